@@ -1,0 +1,10 @@
+std = "lua54"
+max_line_length = 100
+exclude_files = { "build" }
+
+-- A `<close>` variable is there to be closed, which luacheck takes for unused: such names start
+-- with an underscore.
+ignore = { "211/_.*" }
+
+files["tests"] = { std = "+busted" }
+files["lua/meta"] = { unused_args = false, ignore = { "241" } }

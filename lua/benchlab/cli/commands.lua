@@ -1,0 +1,17 @@
+-- Every command, in the order that `--help` lists them. The command `trace analyze` is the module
+-- benchlab.commands.trace.analyze, which is loaded only when it is run.
+
+---@class CommandEntry
+---@field name string
+---@field summary string
+---@field hidden boolean? started by benchlab itself, not by people
+
+---@type { title: string, [integer]: CommandEntry }[]
+return {
+  require "benchlab.commands.measuring",
+  require "benchlab.commands.tracing",
+  {
+    title = "Scripts",
+    { name = "lua", summary = "Run a Lua script with benchlab's modules, as lua5.4 would" },
+  },
+}

@@ -1,0 +1,5 @@
+-- The commands that measure code.
+
+return {
+  title = "Measure code",
+}

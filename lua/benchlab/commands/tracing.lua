@@ -1,0 +1,5 @@
+-- The commands that read traces.
+
+return {
+  title = "Explain stutter",
+}

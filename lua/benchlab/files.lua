@@ -1,0 +1,147 @@
+-- Paths, folders, and reading files as people save them.
+
+local system = require "benchlab.core.os"
+local text = require "benchlab.core.text"
+local lfs = require "lfs"
+
+local files = {}
+
+---@param path string
+---@return string? bytes
+---@return string? message
+function files.read(path)
+  local file <close>, message = io.open(path, "rb")
+  if not file then return nil, "cannot read " .. message end
+  local bytes, reason = file:read "a"
+  if not bytes then return nil, ("cannot read %s: %s"):format(path, reason) end
+  return bytes
+end
+
+---Windows-1252 where it differs from Latin-1, from byte 0x80 on.
+local WINDOWS_1252 = {
+  utf8.codepoint(
+    "€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ",
+    1,
+    -1
+  ),
+}
+
+---@param byte string
+---@return string
+local function from_windows_1252(byte)
+  return utf8.char(WINDOWS_1252[byte:byte() - 0x7F] or byte:byte())
+end
+
+---Removes a byte-order mark, and converts UTF-16 of either order, marked or not.
+---@param bytes string
+---@return string
+local function from_unicode(bytes)
+  if bytes:find "^\xFE\xFF" or bytes:find "^\0[^\0]\0[^\0]" then
+    bytes = text.from_utf16((bytes:gsub("(.)(.)", "%2%1")))
+  elseif bytes:find "^\xFF\xFE" or bytes:find "^[^\0]\0[^\0]\0" then
+    bytes = text.from_utf16(bytes)
+  end
+  return bytes:find "^\xEF\xBB\xBF" and bytes:sub(4) or bytes
+end
+
+---UTF-8 with "\n" line ends, from UTF-8, UTF-16 or Windows-1252 with any line ends.
+---@param bytes string
+---@return string
+function files.decode(bytes)
+  bytes = from_unicode(bytes)
+  if not utf8.len(bytes) then
+    -- One stray byte in a UTF-8 file must not garble its other names.
+    bytes = bytes:gsub("[\x80-\xFF]+", function(run)
+      return utf8.len(run) and run or (run:gsub(".", from_windows_1252))
+    end)
+  end
+  return bytes:find("\r", 1, true) and bytes:gsub("\r\r?\n", "\n"):gsub("\r", "\n") or bytes
+end
+
+---@param path string
+---@return string? text as `files.decode` gives it
+---@return string? message
+function files.read_text(path)
+  local bytes, message = files.read(path)
+  return bytes and files.decode(bytes), message
+end
+
+---Compiles Lua source, never bytecode. Errors name `path` and the line.
+---@param source string
+---@param path string
+---@param environment table?
+---@return function? chunk
+---@return string? message
+function files.compile(source, path, environment)
+  source = from_unicode(source):gsub("^#", "--")
+  if source:find("\0", 1, true) then return nil, path .. " is not a Lua script" end
+  return load(source, "@" .. path, "t", environment or _G)
+end
+
+---@param path string
+---@param environment table?
+---@return function? chunk
+---@return string? message
+function files.load(path, environment)
+  local source, message = files.read(path)
+  if not source then return nil, message end
+  return files.compile(source, path, environment)
+end
+
+---@param path string
+---@return string folder "." when the path names none
+---@return string name
+function files.split(path)
+  local separators = system.platform == "windows" and "/\\" or "/"
+  local folder, name = path:match("^(.*)[" .. separators .. "](.-)$")
+  return folder == "" and "/" or folder or ".", name or path
+end
+
+---Creates a folder and those above it.
+---@param path string
+---@return boolean? ok
+---@return string? message
+function files.make_folder(path)
+  if lfs.attributes(path, "mode") == "directory" then return true end
+  local parent = files.split(path)
+  if parent ~= path then files.make_folder(parent) end
+  local made, reason = lfs.mkdir(path)
+  if made or lfs.attributes(path, "mode") == "directory" then return true end
+  return nil, ("cannot create the folder %s: %s"):format(path, reason)
+end
+
+---Removes a file, or a folder with all that it holds. Links are removed, never followed.
+---@param path string
+function files.remove(path)
+  if lfs.symlinkattributes(path, "mode") == "directory" then
+    for name in lfs.dir(path) do
+      if name ~= "." and name ~= ".." then files.remove(path .. "/" .. name) end
+    end
+    lfs.rmdir(path)
+  else
+    os.remove(path)
+  end
+end
+
+---@param windows string
+---@param xdg string
+---@param in_home string
+---@return string?
+local function user_folder(windows, xdg, in_home)
+  local root = os.getenv(system.platform == "windows" and windows or xdg)
+  if root and root ~= "" then return root .. "/benchlab" end
+  local home = os.getenv "HOME"
+  return home and home ~= "" and ("%s/%s/benchlab"):format(home, in_home) or nil
+end
+
+---@return string? path which need not exist
+function files.config_folder()
+  return user_folder("APPDATA", "XDG_CONFIG_HOME", ".config")
+end
+
+---@return string? path which need not exist
+function files.cache_folder()
+  return user_folder("LOCALAPPDATA", "XDG_CACHE_HOME", ".cache")
+end
+
+return files

@@ -1,0 +1,86 @@
+-- Where results go: standard output, or a file that appears whole or not at all.
+
+local failure = require "benchlab.failure"
+local files = require "benchlab.files"
+local system = require "benchlab.core.os"
+local lfs = require "lfs"
+
+local output = {}
+
+---Raised when the reader of standard output has gone. The command line ends quietly on it.
+output.CLOSED = "standard output was closed"
+
+local EPIPE = 32
+
+---@alias Write fun(...: string)
+
+---@param path string
+---@param ok any
+---@param reason string?
+---@param code integer?
+local function check(path, ok, reason, code)
+  if ok then return end
+  if code == EPIPE then failure.raise(output.CLOSED) end
+  failure.raise("cannot write %s: %s", path, tostring(reason):match ".*: (.*)" or reason)
+end
+
+---Writes to standard output.
+---@param ... string
+function output.write(...)
+  check("standard output", io.stdout:write(...))
+end
+
+function output.flush()
+  check("standard output", io.stdout:flush())
+end
+
+---@param path string
+---@return string draft where to write
+---@return string? target what the draft then replaces; nil for a device or pipe
+local function plan(path)
+  local mode = lfs.attributes(path, "mode")
+  if (mode and mode ~= "file") or path:find "^/dev/std" then return path, nil end
+  local target = system.resolve(path) or path
+  return ("%s.%08x.part"):format(target, math.random(0) & 0xFFFFFFFF), target
+end
+
+---Raises now if `path` could not be written later, so that no long run is lost to a typing slip.
+---@param path string?
+function output.probe(path)
+  if not path or path == "-" then return end
+  if lfs.attributes(path, "mode") == "directory" then check(path, nil, "it is a folder") end
+  local draft, target = plan(path)
+  if not target then return end
+  local file, reason = io.open(draft, "wb")
+  check(path, file, reason)
+  assert(file):close()
+  files.remove(draft)
+end
+
+---Saves text, or all that a function writes. If that fails, an earlier file stays as it was.
+---@param path string "-" for standard output
+---@param content string|fun(write: Write)
+function output.save(path, content)
+  local produce = type(content) == "function" and content
+    or function(write)
+      write(content)
+    end
+  if path == "-" then return produce(output.write) end
+
+  local draft, target = plan(path)
+  local _cleanup <close> = setmetatable({}, {
+    __close = function()
+      if target then os.remove(draft) end
+    end,
+  })
+  local file <close>, reason = io.open(draft, target and "wb" or "ab")
+  check(path, file, reason)
+  ---@cast file -nil
+  produce(function(...)
+    check(path, file:write(...))
+  end)
+  check(path, file:close())
+  if target then check(path, system.replace(draft, target)) end
+end
+
+return output

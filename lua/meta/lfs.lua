@@ -1,0 +1,7 @@
+---@meta lfs
+
+---LuaFileSystem, which is linked in from its package.
+---@type table<string, function>
+local lfs = {}
+
+return lfs

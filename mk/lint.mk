@@ -1,0 +1,45 @@
+# `make lint` checks format, lints and types; `make format` mends the format.
+
+PACKAGES_lint += clang-format clang-tidy lua-check
+
+TOOLS  ?= $(abspath $(BUILD))/tools
+STYLUA := $(TOOLS)/node_modules/.bin/stylua
+LUALS  := $(TOOLS)/luals/bin/lua-language-server
+
+C_FILES   := $(call find,src include tests scripts,-name '*.[ch]' -o -name '*.cc')
+TIDY      := $(SOURCES) $(call find,tests scripts,-name '*.c')
+LUA_TREES := lua scripts tests $(wildcard presets)
+
+.PHONY: lint format lint-format lint-lua lint-types
+
+# Debian packages neither tool. StyLua's npm package is its author's, and knows Lua 5.4.
+$(STYLUA):
+	@command -v npm >/dev/null || sh scripts/dev/packages.sh npm
+	npm install --silent --prefix $(TOOLS) @johnnymorganz/stylua-bin@2.5.2
+
+$(LUALS):
+	@command -v micromamba >/dev/null || \
+	  { echo "Install micromamba, or name a lua-language-server with LUALS=PATH." >&2; exit 2; }
+	micromamba create -q -y -p $(TOOLS)/luals -c conda-forge lua-language-server=3.17.1
+
+lint: packages-lint
+	@$(SUBMAKE) -k -j$(JOBS) lint-format lint-lua lint-types $(TIDY:%=tidy/%)
+	@echo "lint: clean"
+
+lint-format: $(STYLUA)
+	@clang-format --dry-run -Werror $(C_FILES)
+	@$(STYLUA) --check $(LUA_TREES)
+
+lint-lua:
+	@luacheck -q $(LUA_TREES)
+
+lint-types: $(LUALS)
+	@$(LUALS) --check=. --checklevel=Warning --logpath=$(TOOLS)/log --metapath=$(TOOLS)/meta \
+	  >$(TOOLS)/types.txt || { tr '\r' '\n' <$(TOOLS)/types.txt | grep -v '^[ >=]*[0-9/]* *\(\[.*\)\?$$'; exit 1; }
+
+tidy/%: FORCE
+	@out=$$(clang-tidy --quiet $* -- $(COMPILE) 2>&1) || { echo "$$out"; exit 1; }
+
+format: $(STYLUA)
+	@clang-format -i $(C_FILES)
+	@$(STYLUA) $(LUA_TREES)

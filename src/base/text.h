@@ -1,0 +1,34 @@
+/* Text from outside, made safe to keep and show. Nothing here depends on the locale. */
+#ifndef BL_BASE_TEXT_H
+#define BL_BASE_TEXT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { BL_REPLACEMENT_CHARACTER = 0xFFFD, BL_NUMBER_SIZE = 32 };
+
+/* Reads one character and advances *text. A malformed byte reads as the replacement character. */
+uint32_t bl_utf8_read(const char **text, const char *end);
+
+/* Writes at most four bytes and returns how many. */
+size_t bl_utf8_write(uint32_t character, char *out);
+
+/* Converts little-endian UTF-16 and returns the length. `out` holds three bytes a unit. */
+size_t bl_utf16_to_utf8(const uint8_t *units, size_t count, char *out);
+
+/* The length of the longest start of `text` that a JSON string can hold as it is. */
+size_t bl_json_plain_length(const char *text, size_t length);
+
+/* Writes the character at *text as JSON escapes it, advances, and returns the length. */
+size_t bl_json_escape(const char **text, const char *end, char out[static 8]);
+
+/* The shortest decimal of 15 to 17 digits that reads back as the same finite double. */
+size_t bl_format_double(double value, char out[static BL_NUMBER_SIZE]);
+
+/* Edits (a swap of neighbours is one) between two names, ignoring ASCII case. */
+size_t bl_edit_distance(const char *a, const char *b);
+
+/* Writes "did you mean 'x'?" for the names nearest to `word`, or lists them when none is near. */
+void bl_suggest(const char *word, const char *const *names, size_t count, char *out, size_t size);
+
+#endif

@@ -1,0 +1,44 @@
+/* Shared by the bindings. Each file in this folder is the Lua module benchlab.core.FILE; a binding
+ * that needs more files keeps them in a folder of its own name. */
+#ifndef BL_BIND_MODULE_H
+#define BL_BIND_MODULE_H
+
+#include "base/error.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+/* Heads the definition of a module's opener. */
+#define BL_MODULE(name)                             \
+    int luaopen_benchlab_core_##name(lua_State *L); \
+    int luaopen_benchlab_core_##name(lua_State *L)
+
+/* Returns `nil, message`, which is how a failure of the outside world reaches Lua. */
+static inline int bl_push_failure(lua_State *L, const bl_error *error) {
+    luaL_pushfail(L);
+    lua_pushstring(L, error->message);
+    return 2;
+}
+
+/* These set a field of the table on top of the stack. */
+static inline void bl_set_integer(lua_State *L, const char *key, lua_Integer value) {
+    lua_pushinteger(L, value);
+    lua_setfield(L, -2, key);
+}
+
+static inline void bl_set_number(lua_State *L, const char *key, lua_Number value) {
+    lua_pushnumber(L, value);
+    lua_setfield(L, -2, key);
+}
+
+static inline void bl_set_boolean(lua_State *L, const char *key, bool value) {
+    lua_pushboolean(L, value);
+    lua_setfield(L, -2, key);
+}
+
+static inline void bl_set_string(lua_State *L, const char *key, const char *value) {
+    lua_pushstring(L, value);
+    lua_setfield(L, -2, key);
+}
+
+#endif

@@ -1,0 +1,114 @@
+/* benchlab.core.text: encodings, escapes and suggestions. */
+#include "base/text.h"
+#include "bind/module.h"
+
+static void add_character(luaL_Buffer *buffer, uint32_t character) {
+    luaL_addsize(buffer, bl_utf8_write(character, luaL_prepbuffsize(buffer, 4)));
+}
+
+/* Controls, and the marks that reorder or break a line, would let a name redraw the screen. */
+static bool is_control(uint32_t c) {
+    return c < ' ' || (c >= 0x7F && c <= 0x9F) || (c >= 0x2028 && c <= 0x202E) ||
+           (c >= 0x2066 && c <= 0x2069);
+}
+
+static int printable(lua_State *L) {
+    size_t length;
+    const char *text = luaL_checklstring(L, 1, &length), *end = text + length;
+    luaL_Buffer buffer;
+    luaL_buffinit(L, &buffer);
+    while (text < end) {
+        uint32_t character = bl_utf8_read(&text, end);
+        add_character(&buffer, is_control(character) ? BL_REPLACEMENT_CHARACTER : character);
+    }
+    luaL_pushresult(&buffer);
+    return 1;
+}
+
+/* The main East Asian wide and emoji ranges; enough to keep columns straight. */
+static bool is_wide(uint32_t c) {
+    return (c >= 0x1100 && c <= 0x115F) || (c >= 0x2E80 && c <= 0xA4CF) ||
+           (c >= 0xAC00 && c <= 0xD7A3) || (c >= 0xF900 && c <= 0xFAFF) ||
+           (c >= 0xFF00 && c <= 0xFF60) || (c >= 0x1F300 && c <= 0x1FAFF) ||
+           (c >= 0x20000 && c <= 0x3FFFD);
+}
+
+static int width(lua_State *L) {
+    size_t length;
+    const char *text = luaL_checklstring(L, 1, &length), *end = text + length;
+    lua_Integer cells = 0;
+    while (text < end) {
+        uint32_t character = bl_utf8_read(&text, end);
+        bool combining = character >= 0x300 && character <= 0x36F;
+        cells += combining ? 0 : 1 + is_wide(character);
+    }
+    lua_pushinteger(L, cells);
+    return 1;
+}
+
+static int from_utf16(lua_State *L) {
+    size_t size;
+    const uint8_t *units = (const uint8_t *)luaL_checklstring(L, 1, &size);
+    luaL_Buffer buffer;
+    char *out = luaL_buffinitsize(L, &buffer, size / 2 * 3);
+    luaL_pushresultsize(&buffer, bl_utf16_to_utf8(units, size / 2, out));
+    return 1;
+}
+
+static int json_string(lua_State *L) {
+    size_t length;
+    const char *text = luaL_checklstring(L, 1, &length), *end = text + length;
+    luaL_Buffer buffer;
+    luaL_buffinit(L, &buffer);
+    luaL_addchar(&buffer, '"');
+    while (text < end) {
+        size_t plain = bl_json_plain_length(text, (size_t)(end - text));
+        luaL_addlstring(&buffer, text, plain);
+        text += plain;
+        if (text < end)
+            luaL_addsize(&buffer, bl_json_escape(&text, end, luaL_prepbuffsize(&buffer, 8)));
+    }
+    luaL_addchar(&buffer, '"');
+    luaL_pushresult(&buffer);
+    return 1;
+}
+
+static int exact(lua_State *L) {
+    char digits[BL_NUMBER_SIZE];
+    if (lua_isinteger(L, 1))
+        lua_pushfstring(L, "%I", lua_tointeger(L, 1));
+    else
+        lua_pushlstring(L, digits, bl_format_double(luaL_checknumber(L, 1), digits));
+    return 1;
+}
+
+static int suggest(lua_State *L) {
+    const char *word = luaL_checkstring(L, 1);
+    luaL_checktype(L, 2, LUA_TTABLE);
+    size_t count = lua_rawlen(L, 2);
+    const char **names = lua_newuserdatauv(L, count * sizeof *names, 0);
+    for (size_t i = 0; i < count; i++) {
+        luaL_argcheck(L, lua_rawgeti(L, 2, (lua_Integer)i + 1) == LUA_TSTRING, 2,
+                      "not all strings");
+        names[i] = lua_tostring(L, -1);
+        lua_pop(L, 1);
+    }
+    char advice[512];
+    bl_suggest(word, names, count, advice, sizeof advice);
+    lua_pushstring(L, advice);
+    return 1;
+}
+
+BL_MODULE(text) {
+    static const luaL_Reg functions[] = {
+        {"printable", printable},
+        {"width", width},
+        {"from_utf16", from_utf16},
+        {"json_string", json_string},
+        {"exact", exact},
+        {"suggest", suggest},
+        {0},
+    };
+    luaL_newlib(L, functions);
+    return 1;
+}

@@ -1,0 +1,62 @@
+#define _GNU_SOURCE
+#include "os/terminal.h"
+
+#include "os/clock.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static atomic_llong interrupted_at;
+static void (*volatile on_interrupt)(void);
+
+static void handle(int number, void (*handler)(int)) {
+    struct sigaction action = {.sa_handler = handler};
+    sigaction(number, &action, NULL);
+}
+
+/* Unlike SIG_IGN, a handler does not pass to the programs that we start. */
+static void do_nothing(int number) {
+    (void)number;
+}
+
+void bl_terminal_prepare(void) {
+    handle(SIGPIPE, do_nothing);
+    handle(SIGXFSZ, do_nothing);
+}
+
+int bl_terminal_width(FILE *stream) {
+    struct winsize size;
+    if (!isatty(fileno(stream))) return 0;
+    return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+}
+
+static void note_interrupt(int number) {
+    long long now = bl_clock_now(), earlier = 0;
+    bool first = atomic_compare_exchange_strong(&interrupted_at, &earlier, now);
+    if (!first && now - earlier > 1000000000) {
+        handle(number, SIG_DFL);
+        raise(number);
+    }
+    if (on_interrupt) on_interrupt();
+}
+
+void bl_interrupt_catch(void (*notify)(void)) {
+    bl_interrupt_clear();
+    on_interrupt = notify;
+    handle(SIGINT, note_interrupt);
+}
+
+void bl_interrupt_release(void) {
+    handle(SIGINT, SIG_DFL);
+    bl_interrupt_clear();
+}
+
+bool bl_interrupted(void) {
+    return atomic_load_explicit(&interrupted_at, memory_order_relaxed) != 0;
+}
+
+void bl_interrupt_clear(void) {
+    interrupted_at = 0;
+}

@@ -1,0 +1,49 @@
+local files = require "benchlab.files"
+local lfs = require "lfs"
+local output = require "benchlab.output"
+local scratch = require "tests.support.scratch"
+
+describe("reading text", function()
+  it("gives the same UTF-8 however it was saved", function()
+    for _, saved in ipairs {
+      "aé€\nb\n",
+      "\xEF\xBB\xBFaé€\r\nb\r\n",
+      "a\xE9\x80\rb\r",
+      "\xFF\xFEa\0\xE9\0\xAC\x20\n\0b\0\n\0",
+      "\xFE\xFF\0a\0\xE9\x20\xAC\0\n\0b\0\n",
+    } do
+      assert.equal("aé€\nb\n", files.decode(saved))
+    end
+  end)
+
+  it("loads Lua with a byte-order mark or a #! line, and refuses bytecode", function()
+    assert.equal(1, files.compile("\xEF\xBB\xBFreturn 1\r\n", "a.lua")())
+    assert.equal(2, files.compile("#!/usr/bin/benchlab\nreturn 2", "a.lua")())
+    assert.is_nil(files.compile(string.dump(function() end), "a.lua"))
+  end)
+end)
+
+describe("saving a file", function()
+  it("leaves the earlier file, and nothing else, when writing fails", function()
+    local path = scratch.file("report.json", "earlier")
+    assert.has_error(function()
+      output.save(path, function(write)
+        write "half"
+        error("stopped", 0)
+      end)
+    end, "stopped")
+    assert.equal("earlier", files.read(path))
+    local entries = 0
+    for _ in lfs.dir((files.split(path))) do
+      entries = entries + 1
+    end
+    assert.equal(3, entries)
+  end)
+
+  it("says ahead of time that a path cannot be written", function()
+    local path = scratch.folder() .. "/missing/report.json"
+    assert.has_error(function()
+      output.probe(path)
+    end, ("cannot write %s: No such file or directory"):format(path))
+  end)
+end)

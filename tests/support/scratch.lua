@@ -1,0 +1,32 @@
+-- Files and folders that last until the tests end.
+
+local files = require "benchlab.files"
+local output = require "benchlab.output"
+
+local scratch = {}
+
+local root = ("%s/benchlab-test-%08x"):format(os.getenv "TMPDIR" or "/tmp", math.random(1 << 31))
+local made = 0
+
+-- A new folder, holding the files given as { ["relative/path"] = content }.
+function scratch.folder(contents)
+  made = made + 1
+  local folder = root .. "/" .. made
+  assert(files.make_folder(folder))
+  for name, content in pairs(contents or {}) do
+    assert(files.make_folder((files.split(folder .. "/" .. name))))
+    output.save(folder .. "/" .. name, content)
+  end
+  return folder
+end
+
+-- The path of a file in a new folder. Without content, nothing is there yet.
+function scratch.file(name, content)
+  return scratch.folder { [name] = content } .. "/" .. name
+end
+
+function scratch.remove_all()
+  files.remove(root)
+end
+
+return scratch
