@@ -1,0 +1,105 @@
+/* benchlab.core.process: child processes. benchlab.process is the friendlier face of this. */
+#include "os/process.h"
+#include "bind/module.h"
+
+#define PROCESS "benchlab.process"
+
+/* Pushes a userdata that holds the strings of the list at `index`, and a NULL after them. */
+static const char **push_strings(lua_State *L, int index) {
+    size_t count = lua_rawlen(L, index);
+    const char **strings = lua_newuserdatauv(L, (count + 1) * sizeof *strings, 0);
+    for (size_t i = 0; i < count; i++) {
+        bool is_string = lua_rawgeti(L, index, (lua_Integer)i + 1) == LUA_TSTRING;
+        luaL_argcheck(L, is_string, 1, "not all strings");
+        strings[i] = lua_tostring(L, -1);
+        lua_pop(L, 1);
+    }
+    strings[count] = NULL;
+    return strings;
+}
+
+static FILE *optional_stream(lua_State *L, int index) {
+    if (lua_isnoneornil(L, index)) return NULL;
+    const luaL_Stream *stream = luaL_checkudata(L, index, LUA_FILEHANDLE);
+    luaL_argcheck(L, stream->closef, 1, "a file is closed");
+    return stream->f;
+}
+
+/* Leaves the field on the stack, which keeps it alive. */
+static int push_field(lua_State *L, const char *name) {
+    lua_getfield(L, 1, name);
+    return lua_gettop(L);
+}
+
+static int start(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    bl_launch launch = {.arguments = push_strings(L, 1)};
+    luaL_argcheck(L, launch.arguments[0], 1, "no program is named");
+    int environment = push_field(L, "environment");
+    if (lua_istable(L, environment)) launch.environment = push_strings(L, environment);
+    launch.folder = lua_tostring(L, push_field(L, "cwd"));
+    launch.input = optional_stream(L, push_field(L, "stdin"));
+    launch.output = optional_stream(L, push_field(L, "stdout"));
+    launch.errors = optional_stream(L, push_field(L, "stderr"));
+    launch.own_group = lua_toboolean(L, push_field(L, "own_group"));
+
+    bl_process *process = lua_newuserdatauv(L, sizeof *process, 0);
+    *process = (bl_process){0};
+    luaL_setmetatable(L, PROCESS);
+    bl_error error;
+    return bl_process_start(process, &launch, &error) ? 1 : bl_push_failure(L, &error);
+}
+
+static int wait_for(lua_State *L) {
+    bl_process *process = luaL_checkudata(L, 1, PROCESS);
+    if (!bl_process_wait(process, (int64_t)luaL_optnumber(L, 2, BL_FOREVER))) return 0;
+    lua_createtable(L, 0, 5);
+    bl_set_integer(L, "status", process->status);
+    bl_set_string(L, "ended_by", process->ended_by);
+    bl_set_integer(L, "user_ns", process->user_ns);
+    bl_set_integer(L, "system_ns", process->system_ns);
+    bl_set_integer(L, "peak_bytes", process->peak_bytes);
+    return 1;
+}
+
+static int id(lua_State *L) {
+    lua_pushinteger(L, ((bl_process *)luaL_checkudata(L, 1, PROCESS))->id);
+    return 1;
+}
+
+static int interrupt(lua_State *L) {
+    bl_process_interrupt(luaL_checkudata(L, 1, PROCESS));
+    return 0;
+}
+
+static int kill_now(lua_State *L) {
+    bl_process_kill(luaL_checkudata(L, 1, PROCESS));
+    return 0;
+}
+
+static int release(lua_State *L) {
+    ((bl_process *)luaL_checkudata(L, 1, PROCESS))->handle = 0;
+    return 0;
+}
+
+static int divert(lua_State *L) {
+    FILE *stream = optional_stream(L, 1);
+    luaL_argcheck(L, stream == stdout || stream == stderr, 1, "not io.stdout or io.stderr");
+    bl_stream_divert(stream, optional_stream(L, 2));
+    return 0;
+}
+
+BL_MODULE(process) {
+    static const luaL_Reg methods[] = {
+        {"wait", wait_for},   {"id", id},         {"interrupt", interrupt}, {"kill", kill_now},
+        {"release", release}, {"__gc", kill_now}, {"__close", kill_now},    {0},
+    };
+    static const luaL_Reg functions[] = {{"start", start}, {"divert", divert}, {0}};
+    luaL_newmetatable(L, PROCESS);
+    luaL_setfuncs(L, methods, 0);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, -2, "__index");
+    luaL_newlib(L, functions);
+    bl_set_string(L, "null_device", bl_null_device);
+    return 1;
+}
