@@ -1,0 +1,73 @@
+-- How the values of a table read, for the terminal and the HTML page alike.
+
+local units = require "benchlab.units"
+
+local cells = {}
+
+---@type table<Unit, fun(value: number): string>
+local BY_UNIT = {
+  plain = units.count,
+  time = units.time,
+  moment = units.moment,
+  bytes = units.bytes,
+  share = units.percent,
+  address = function(value)
+    return ("0x%x"):format(math.tointeger(value) or 0)
+  end,
+  id = tostring,
+}
+
+---@param value any
+---@param unit Unit?
+---@return string
+function cells.text(value, unit)
+  if value == nil then return units.ABSENT end
+  if type(value) ~= "number" or value - value ~= 0 then return tostring(value) end
+  return BY_UNIT[unit or "plain"](value)
+end
+
+---@param column Column
+---@return boolean
+function cells.is_numeric(column)
+  return column.type == "integer" or column.type == "number" or column.unit ~= "plain"
+end
+
+local LONGEST = 72
+
+---Keeps both ends, since a path differs at its end and a stack at its start.
+---@param text string
+---@return string
+local function shorten(text)
+  local length = #text > LONGEST and utf8.len(text) or 0
+  if length <= LONGEST then return text end
+  return text:sub(1, utf8.offset(text, 32) - 1)
+    .. "..."
+    .. text:sub(utf8.offset(text, 34 - LONGEST))
+end
+
+---What `grid.lines` needs to show the first rows of a table.
+---@param rows Table
+---@param limit integer
+---@param labels table<string, string|false>? other headings; false leaves a column out
+---@return GridColumn[]
+---@return GridCell[][]
+function cells.grid(rows, limit, labels)
+  local shown, headings, lines = {}, {}, {}
+  for _, column in ipairs(rows:columns()) do
+    local label = (labels or {})[column.name]
+    if label ~= false then
+      shown[#shown + 1] = column
+      headings[#shown] = { label = label or column.name, right = cells.is_numeric(column) }
+    end
+  end
+  for row in rows:take(limit):rows() do
+    local line = {}
+    for c, column in ipairs(shown) do
+      line[c] = shorten(cells.text(row[column.name], column.unit))
+    end
+    lines[#lines + 1] = line
+  end
+  return headings, lines
+end
+
+return cells

@@ -1,0 +1,100 @@
+---@meta benchlab.core.table
+
+---@alias Unit "plain"|"time"|"moment"|"bytes"|"share"|"address"|"id"
+---@alias Bindings table<string, any> the values of `$name`
+---@alias Span { ts: integer, dur: integer }
+---@alias JoinOptions { as: string?, on: (string|string[])? }
+
+---One row. Its columns are its fields, and a reference is another row.
+---@class Row
+---@field [string] any
+
+---@class Column
+---@field name string
+---@field type "nil"|"boolean"|"integer"|"number"|"string"|"reference"
+---@field unit Unit
+---@field help string?
+
+---docs/queries.md describes these methods.
+---@class Table
+---@field [integer] Row
+---@operator len: integer
+local Table = {}
+
+---@param test string
+---@param bindings Bindings?
+---@return Table
+function Table:where(test, bindings) end
+
+---@param columns string
+---@param bindings Bindings?
+---@return Table
+function Table:select(columns, bindings) end
+
+---@param keys string?
+---@param aggregates string?
+---@param bindings Bindings?
+---@return Table
+function Table:group(keys, aggregates, bindings) end
+
+---@param keys string
+---@param bindings Bindings?
+---@return Table
+function Table:sort(keys, bindings) end
+
+---@param count integer
+---@return Table
+function Table:take(count) end
+
+---@param spans Table|Row|Span
+---@param options JoinOptions?
+---@return Table
+function Table:during(spans, options) end
+
+---@param events Table
+---@param options JoinOptions
+---@return Table
+function Table:asof(events, options) end
+
+---@param other Table
+---@param options JoinOptions
+---@return Table
+function Table:join(other, options) end
+
+---@param aggregates string
+---@param bindings Bindings?
+---@return any ... one for each aggregate
+function Table:value(aggregates, bindings) end
+
+---@param columns string
+---@param bindings Bindings?
+---@return any[] ... a list for each column, with holes for nil
+function Table:values(columns, bindings) end
+
+---@return fun(): Row?
+function Table:rows() end
+
+---@return Column[]
+function Table:columns() end
+
+---Streams the rows as CSV; or, given a separator, as JSON objects that each follow it.
+---@param write fun(text: string)
+---@param separator string?
+function Table:write(write, separator) end
+
+local engine = { methods = Table, metatable = {} }
+
+---@param columns { name: string, unit: Unit?, values: any[] }[]
+---@param rows integer
+---@return Table
+function engine.from_columns(columns, rows) end
+
+---@param rows integer
+---@return Table numbers a column `i` that counts from 1
+function engine.sequence(rows) end
+
+---@param row Row
+---@return Table
+function engine.of_row(row) end
+
+return engine

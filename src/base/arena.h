@@ -1,0 +1,21 @@
+/* Many allocations that never move and are freed together. A zeroed arena is empty. */
+#ifndef BL_BASE_ARENA_H
+#define BL_BASE_ARENA_H
+
+#include <stddef.h>
+
+typedef struct {
+    void *blocks;
+    char *next, *end;
+    size_t total;
+} bl_arena;
+
+/* Zeroed and aligned to 8, or NULL. */
+void *bl_arena_take(bl_arena *arena, size_t size);
+
+/* A copy with a NUL after it, or NULL. */
+void *bl_arena_copy(bl_arena *arena, const void *bytes, size_t size);
+
+void bl_arena_free(bl_arena *arena);
+
+#endif

@@ -1,0 +1,24 @@
+/* Sorting and selection of integers. */
+#ifndef BL_BASE_ORDER_H
+#define BL_BASE_ORDER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    int64_t key;
+    uint64_t value;
+} bl_keyed;
+
+/* A stable sort by key, in linear time. `spare` has room for `count` items. Returns whichever of
+ * the two arrays holds the result. */
+bl_keyed *bl_sort_using(bl_keyed *items, bl_keyed *spare, size_t count);
+
+/* The same in place. False when memory ends. */
+bool bl_sort(bl_keyed *items, size_t count);
+
+/* Puts the value that belongs at `rank` there, with none greater before it and none less after. */
+void bl_select(int64_t *values, size_t count, size_t rank);
+
+#endif

@@ -1,0 +1,54 @@
+/* Tables and their rows as Lua values, for every module that hands them out. */
+#ifndef BL_BIND_TABLE_BINDING_H
+#define BL_BIND_TABLE_BINDING_H
+
+#include "bind/module.h"
+#include "table/query.h"
+
+#define BL_TABLE_TYPE "benchlab.table"
+#define BL_ROW_TYPE "benchlab.row"
+
+typedef struct {
+    bl_table table;
+    bl_program order; /* while this has a source, the rows are still to be sorted by it */
+} bl_lua_table;
+
+typedef struct {
+    bl_store *store;
+    size_t row;
+} bl_lua_row;
+
+/* The strings of every table in this Lua state. */
+bl_pool *bl_lua_pool(lua_State *L);
+const char *bl_lua_intern(lua_State *L, int index);
+
+/* Pushes a table that is still empty, and so owns whatever is put into it from the start. */
+bl_lua_table *bl_push_table(lua_State *L);
+
+/* Sorts it first, if that was put off. */
+bl_table *bl_check_table(lua_State *L, int index);
+
+void bl_push_row(lua_State *L, bl_store *store, size_t row);
+void bl_push_value(lua_State *L, bl_kind kind, bl_value value);
+
+/* False when the Lua value is of no type that a column can hold. Can raise for want of memory. */
+bool bl_to_value(lua_State *L, int index, bl_typed *out);
+
+/* The host of one query: `$name` is a field of the Lua table at `bindings`. */
+typedef struct {
+    bl_host host;
+    lua_State *L;
+    int bindings;
+} bl_lua_host;
+
+/* `bindings` is a stack index, or 0 for none. */
+void bl_lua_host_start(bl_lua_host *host, lua_State *L, int bindings);
+
+/* Raises the host's error unless `done`; else tells the collector what the table weighs. Returns 1
+ * with the table, which is at `index`, on top. */
+int bl_lua_host_finish(bl_lua_host *host, bool done, int index);
+
+void bl_register_rows(lua_State *L);
+extern const luaL_Reg bl_query_methods[], bl_output_methods[];
+
+#endif

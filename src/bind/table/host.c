@@ -1,0 +1,71 @@
+/* What a query needs from Lua: bound values, and calls of closures that cannot jump out of it. */
+#include "bind/table/binding.h"
+
+typedef struct {
+    const bl_typed *arguments;
+    int count;
+    bool truth;
+    bl_typed *result;
+} closure_call;
+
+/* A function stays on the stack, and is known by its place there. */
+static bl_binding lookup(bl_host *base, const char *name, bl_typed *out) {
+    const bl_lua_host *host = (bl_lua_host *)base;
+    lua_State *L = host->L;
+    if (!host->bindings || !lua_checkstack(L, LUA_MINSTACK)) return BL_UNBOUND;
+    lua_pushstring(L, name);
+    int type = lua_rawget(L, host->bindings);
+    if (type == LUA_TFUNCTION) {
+        out->value = lua_gettop(L);
+        return BL_BOUND_FUNCTION;
+    }
+    bool usable = bl_to_value(L, -1, out);
+    lua_pop(L, 1);
+    return type == LUA_TNIL ? BL_UNBOUND : usable ? BL_BOUND_VALUE : BL_BOUND_UNUSABLE;
+}
+
+static int call_protected(lua_State *L) {
+    const closure_call *call = lua_touserdata(L, 1);
+    for (int i = 0; i < call->count; i++)
+        bl_push_value(L, call->arguments[i].kind, call->arguments[i].value);
+    lua_call(L, call->count, 1);
+    if (call->truth)
+        lua_pushboolean(L, lua_toboolean(L, -1));
+    else if (lua_isinteger(L, -1)) /* a column has one type, and the next row may give a fraction */
+        lua_pushnumber(L, lua_tonumber(L, -1));
+    if (!bl_to_value(L, -1, call->result) || call->result->kind.target)
+        return luaL_error(L,
+                          "a function in a query must return a number, a string, a boolean or nil");
+    return 0;
+}
+
+static bool call(bl_host *base, bl_value function, const bl_typed *arguments, int count, bool truth,
+                 bl_typed *result) {
+    lua_State *L = ((bl_lua_host *)base)->L;
+    lua_pushcfunction(L, call_protected);
+    lua_pushlightuserdata(L, &(closure_call){arguments, count, truth, result});
+    lua_pushvalue(L, (int)function);
+    if (lua_pcall(L, 2, 0, 0) == LUA_OK) return true;
+    return bl_fail(&base->error, "%s",
+                   lua_isstring(L, -1) ? lua_tostring(L, -1) : "a function failed");
+}
+
+void bl_lua_host_start(bl_lua_host *host, lua_State *L, int bindings) {
+    if (bindings && lua_isnoneornil(L, bindings)) bindings = 0;
+    if (bindings) luaL_checktype(L, bindings, LUA_TTABLE);
+    host->host.pool = bl_lua_pool(L);
+    host->host.lookup = lookup;
+    host->host.call = call;
+    host->L = L;
+    host->bindings = bindings;
+}
+
+int bl_lua_host_finish(bl_lua_host *host, bool done, int index) {
+    enum { NOTICEABLE = 16 << 10 };
+    lua_State *L = host->L;
+    if (!done) return luaL_error(L, "%s", host->host.error.message);
+    lua_settop(L, index);
+    size_t weight = bl_table_weight(lua_touserdata(L, index));
+    if (weight > NOTICEABLE) lua_gc(L, LUA_GCSTEP, (int)BL_MIN(weight >> 10, 1 << 20));
+    return 1;
+}

@@ -1,0 +1,178 @@
+#include "table/aggregate.h"
+
+#include "base/order.h"
+#include "table/operators.h"
+
+void bl_aggregate_share(bl_aggregate *aggregate, bl_aggregate *earlier) {
+    const bl_node *a = aggregate->node, *b = earlier->node;
+    if (a->op == BL_OP_PERCENTILE && b->op == BL_OP_PERCENTILE && !earlier->keeper &&
+        a->arguments[0]->column && a->arguments[0]->column == b->arguments[0]->column)
+        aggregate->keeper = earlier;
+}
+
+static bool extend(bl_values *array, size_t count, bl_value initial) {
+    if (!bl_array_reserve(array, count - array->count)) return false;
+    while (array->count < count) array->items[array->count++] = initial;
+    return true;
+}
+
+static bool make_room(bl_aggregate *aggregate, size_t groups) {
+    const bl_node *node = aggregate->node;
+    if (node->op == BL_OP_PERCENTILE && !aggregate->keeper) {
+        if (!bl_array_reserve(&aggregate->kept, groups - aggregate->kept.count)) return false;
+        aggregate->kept.count = groups;
+    }
+    bool has_gap = node->argument_count && node->arguments[0]->op == BL_OP_GAP;
+    return extend(&aggregate->results, groups, node->op == BL_OP_COUNT ? 0 : BL_NIL) &&
+           (node->op != BL_OP_MEAN || extend(&aggregate->counts, groups, 0)) &&
+           (!has_gap || extend(&aggregate->previous, groups, BL_NIL));
+}
+
+/* The difference of each value from the one before it in its group. */
+static const bl_value *gaps(bl_aggregate *aggregate, bl_vector input, const uint32_t *groups,
+                            size_t count) {
+    bl_value *earlier = aggregate->node->arguments[0]->values,
+             *previous = aggregate->previous.items;
+    for (size_t i = 0; i < count; i++) {
+        earlier[i] = previous[groups[i]];
+        if (input.values[i] != BL_NIL) previous[groups[i]] = input.values[i];
+    }
+    bl_operate(BL_OP_SUBTRACT, input, (bl_vector){input.type, earlier}, count, NULL, earlier);
+    return earlier;
+}
+
+/* Folds each value that is not nil into its group's result, which is nil until the first. */
+#define FOLD(combined)                                           \
+    for (size_t i = 0; i < count; i++) {                         \
+        bl_value value = values[i], so_far = results[groups[i]]; \
+        bl_value next = so_far == BL_NIL ? value : (combined);   \
+        results[groups[i]] = value == BL_NIL ? so_far : next;    \
+    }
+
+static void add_up(bl_vector input, const uint32_t *groups, size_t count, bl_value *results) {
+    const bl_value *values = input.values;
+    if (input.type == BL_FLOAT)
+        FOLD(bl_from_double(bl_to_double(so_far) + bl_to_double(value)))
+    else
+        FOLD((bl_value)((uint64_t)so_far + (uint64_t)value))
+}
+
+static void keep_extreme(bl_vector input, bool greatest, const uint32_t *groups, size_t count,
+                         bl_value *results) {
+    const bl_value *values = input.values;
+    if (input.type == BL_FLOAT)
+        FOLD((bl_double_order(value) > bl_double_order(so_far)) == greatest ? value : so_far)
+    else if (greatest)
+        FOLD(BL_MAX(value, so_far))
+    else
+        FOLD(BL_MIN(value, so_far))
+}
+
+static bool keep_all(bl_kept_values *kept, bl_vector input, const uint32_t *groups, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        bl_value value = input.values[i];
+        if (value != BL_NIL &&
+            !bl_array_add(&kept[groups[i]].values,
+                          input.type == BL_FLOAT ? bl_double_order(value) : value))
+            return false;
+    }
+    return true;
+}
+
+static bool fold(bl_aggregate *aggregate, bl_vector input, const uint32_t *groups, size_t count) {
+    const bl_value *values = input.values;
+    bl_value *results = aggregate->results.items;
+    switch (aggregate->node->op) {
+    case BL_OP_COUNT:
+        for (size_t i = 0; i < count; i++) results[groups[i]] += bl_is_true(input.type, values[i]);
+        break;
+    case BL_OP_MEAN:
+        for (size_t i = 0; i < count; i++)
+            aggregate->counts.items[groups[i]] += values[i] != BL_NIL;
+        add_up(input, groups, count, results);
+        break;
+    case BL_OP_SUM: add_up(input, groups, count, results); break;
+    case BL_OP_MIN: keep_extreme(input, false, groups, count, results); break;
+    case BL_OP_MAX: keep_extreme(input, true, groups, count, results); break;
+    case BL_OP_FIRST: FOLD(so_far) break;
+    default: return keep_all(aggregate->kept.items, input, groups, count);
+    }
+    return true;
+}
+
+bool bl_aggregate_add(bl_aggregate *aggregate, const bl_program *program, const bl_batch *batch,
+                      const uint32_t *groups, size_t group_count, bl_host *host) {
+    bl_node *node = aggregate->node;
+    size_t count = batch->count;
+    if (!make_room(aggregate, group_count)) return bl_out_of_memory(&host->error);
+    if (aggregate->keeper) return true;
+    if (!node->argument_count) {
+        bl_value *results = aggregate->results.items;
+        for (size_t i = 0; i < count; i++) results[groups[i]]++;
+        return true;
+    }
+
+    bl_node *argument = node->arguments[0];
+    bl_vector input = {.values = bl_node_evaluate(program, argument, batch, host)};
+    if (!input.values || (node->open && !bl_node_check(program, node, host))) return false;
+    input.type = argument->kind.type;
+    if (argument->op == BL_OP_GAP) input.values = gaps(aggregate, input, groups, count);
+    return fold(aggregate, input, groups, count) || bl_out_of_memory(&host->error);
+}
+
+/* Ranks are mostly asked for in rising order, and each then needs only what lies above the last. */
+static bl_value at_rank(bl_kept_values *kept, size_t rank) {
+    size_t skipped = rank + 1 >= kept->settled ? kept->settled : 0;
+    if (rank >= skipped)
+        bl_select(kept->values.items + skipped, kept->values.count - skipped, rank - skipped);
+    kept->settled = rank + 1;
+    return kept->values.items[rank];
+}
+
+/* Linear interpolation at rank p (n - 1), as NumPy's default. */
+static bl_value percentile(bl_kept_values *kept, double p, bl_type type) {
+    size_t count = kept->values.count;
+    if (!count) return BL_NIL;
+    double place = p * (double)(count - 1);
+    size_t rank = (size_t)place;
+    bl_value low = at_rank(kept, rank), high = place > (double)rank ? BL_NIL : low;
+    for (size_t i = rank + 1; place > (double)rank && i < count; i++)
+        high = BL_MIN(high, kept->values.items[i]);
+
+    double from = bl_as_double(type, type == BL_FLOAT ? bl_double_order(low) : low);
+    double to = bl_as_double(type, type == BL_FLOAT ? bl_double_order(high) : high);
+    return bl_from_double(low == high ? from : from + (to - from) * (place - (double)rank));
+}
+
+bool bl_aggregate_finish(bl_aggregate *aggregate, const bl_program *program, size_t group_count,
+                         bool empty, bl_host *host) {
+    bl_node *node = aggregate->node;
+    if (!bl_node_check(program, node, host)) return false;
+    if (!make_room(aggregate, group_count) || !bl_array_reserve(&aggregate->results, 1))
+        return bl_out_of_memory(&host->error);
+
+    bl_value *results = aggregate->results.items;
+    bl_type type = node->argument_count ? node->arguments[0]->kind.type : BL_UNTYPED;
+    bl_aggregate *keeper = aggregate->keeper ? aggregate->keeper : aggregate;
+    for (size_t g = 0; g < group_count; g++) {
+        if (node->op == BL_OP_SUM && empty) results[g] = 0;
+        if (node->op == BL_OP_MEAN)
+            results[g] =
+                bl_from_double(bl_as_double(type, results[g]) / (double)aggregate->counts.items[g]);
+        if (node->op == BL_OP_PERCENTILE)
+            results[g] = percentile(&keeper->kept.items[g], node->rank, type);
+    }
+    if (node->kind.type == BL_UNTYPED && node->op == BL_OP_SUM) node->kind.type = BL_INTEGER;
+    aggregate->results = (bl_values){0};
+    node->column = bl_column_adopt(node->kind, sizeof *results, results);
+    return node->column || bl_out_of_memory(&host->error);
+}
+
+void bl_aggregate_free(bl_aggregate *aggregate) {
+    for (size_t g = 0; g < aggregate->kept.count; g++)
+        bl_array_free(&aggregate->kept.items[g].values);
+    bl_array_free(&aggregate->kept);
+    bl_array_free(&aggregate->results);
+    bl_array_free(&aggregate->counts);
+    bl_array_free(&aggregate->previous);
+}

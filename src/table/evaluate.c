@@ -1,0 +1,133 @@
+/* Walks an expression's tree once for each batch of rows. */
+#include "os/terminal.h"
+#include "table/operators.h"
+
+bool bl_host_proceed(bl_host *host) {
+    return !bl_interrupted() || bl_fail(&host->error, "interrupted");
+}
+
+/* A small table gets small scratch space, since rules make thousands of queries on a few rows. The
+ * space is followed by room for a row number for each value. */
+static bool reserve(bl_node *node, size_t count) {
+    if (node->values && count <= node->capacity) return true;
+    bl_free(node->values);
+    node->capacity = node->values ? BL_BATCH : count;
+    node->values = bl_alloc(node->capacity, sizeof(bl_value) + sizeof(uint32_t));
+    for (size_t i = 0; node->values && node->op == BL_OP_CONSTANT && i < node->capacity; i++)
+        node->values[i] = node->constant;
+    return node->values != NULL;
+}
+
+static bool call_closure(const bl_program *program, bl_node *node, const bl_vector *arguments,
+                         size_t i, bl_host *host) {
+    bl_typed typed[BL_MOST_ARGUMENTS], result = {0};
+    for (int a = 0; a < node->argument_count; a++)
+        typed[a] = (bl_typed){node->arguments[a]->kind, arguments[a].values[i]};
+    if (!host->call(host, node->constant, typed, node->argument_count, node->truth, &result))
+        return false;
+    node->values[i] = result.value;
+    if (result.value == BL_NIL) return true;
+    if (node->kind.type == BL_UNTYPED) node->kind = result.kind;
+    return node->kind.type == result.kind.type ||
+           bl_program_fail(program, host, node->at, "this function returned both a %s and a %s",
+                           bl_type_names[node->kind.type], bl_type_names[result.kind.type]);
+}
+
+static bool evaluate_closure(const bl_program *program, bl_node *node, const bl_vector *arguments,
+                             size_t count, bl_host *host) {
+    bool remembers = node->argument_count == 1 && arguments[0].type == BL_STRING;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t string = remembers ? (uint64_t)arguments[0].values[i] : 0;
+        uint32_t known = bl_map_get(&node->memo, string, 0);
+        if (known) {
+            node->values[i] = node->results.items[known - 1];
+            continue;
+        }
+        if (!call_closure(program, node, arguments, i, host)) return false;
+        if (remembers && !(bl_array_add(&node->results, node->values[i]) &&
+                           bl_map_set(&node->memo, string, 0, (uint32_t)node->results.count)))
+            return bl_out_of_memory(&host->error);
+    }
+    return true;
+}
+
+static inline bl_value convert(bl_value value, bl_type from, bl_type to) {
+    if (from == to) return value;
+    if (to == BL_BOOLEAN) return value != BL_NIL;
+    if (from == BL_INTEGER && to == BL_FLOAT) return bl_from_double(bl_as_double(from, value));
+    return BL_NIL;
+}
+
+/* `and` and `or`. A closure on the right sees only the rows that the left leaves undecided. */
+static const bl_value *evaluate_choice(const bl_program *program, bl_node *node,
+                                       const bl_batch *batch, bl_host *host) {
+    bl_node *first = node->arguments[0], *second = node->arguments[1];
+    const bl_value *left = bl_node_evaluate(program, first, batch, host);
+    if (!left) return NULL;
+    bl_type left_type = first->kind.type;
+    bool is_and = node->op == BL_OP_AND, narrows = second->open;
+
+    bl_batch rest = *batch;
+    if (narrows) {
+        uint32_t *rows = (uint32_t *)(node->values + node->capacity);
+        rest = (bl_batch){.rows = rows};
+        for (size_t i = 0; i < batch->count; i++)
+            if (bl_is_true(left_type, left[i]) == is_and)
+                rows[rest.count++] = (uint32_t)bl_batch_row(batch, i);
+    }
+    const bl_value *right = bl_node_evaluate(program, second, &rest, host);
+    if (!right || (node->open && !bl_node_check(program, node, host))) return NULL;
+
+    bl_type right_type = second->kind.type, type = node->kind.type;
+    for (size_t i = 0, next = 0; i < batch->count; i++) {
+        bool undecided = bl_is_true(left_type, left[i]) == is_and;
+        bl_value kept = is_and && left_type != type ? BL_NIL : convert(left[i], left_type, type);
+        bl_value other = next < rest.count ? convert(right[next], right_type, type) : BL_NIL;
+        node->values[i] = undecided ? other : kept;
+        next += undecided || !narrows;
+    }
+    return node->values;
+}
+
+const bl_value *bl_node_evaluate(const bl_program *program, bl_node *node, const bl_batch *batch,
+                                 bl_host *host) {
+    if (!reserve(node, batch->count)) return bl_out_of_memory(&host->error), NULL;
+    if (node->op == BL_OP_CONSTANT) return node->values;
+    if (node->column) return bl_column_load(node->column, batch, node->values);
+    if (node->op == BL_OP_AND || node->op == BL_OP_OR)
+        return evaluate_choice(program, node, batch, host);
+
+    bl_vector arguments[BL_MOST_ARGUMENTS] = {0};
+    for (int i = 0; i < node->argument_count; i++) {
+        arguments[i].values = bl_node_evaluate(program, node->arguments[i], batch, host);
+        arguments[i].type = node->arguments[i]->kind.type;
+        if (!arguments[i].values) return NULL;
+    }
+    if (node->op == BL_OP_CLOSURE)
+        return evaluate_closure(program, node, arguments, batch->count, host) ? node->values : NULL;
+    if (node->open && !bl_node_check(program, node, host)) return NULL;
+
+    bl_vector a = arguments[0], b = arguments[node->argument_count > 1];
+    if (node->op == BL_OP_GAP) return a.values; /* the aggregate around it knows the groups */
+    return bl_operate(node->op, a, b, batch->count, host->pool, node->values)
+               ? node->values
+               : (bl_out_of_memory(&host->error), NULL);
+}
+
+bl_column *bl_node_materialize(const bl_program *program, bl_node *node, const bl_table *table,
+                               bl_host *host) {
+    bl_value *all = bl_alloc(table->count, sizeof *all);
+    bl_cursor cursor;
+    for (bl_cursor_start(&cursor, table); all && bl_cursor_next(&cursor);) {
+        const bl_value *values =
+            bl_host_proceed(host) ? bl_node_evaluate(program, node, &cursor.batch, host) : NULL;
+        if (!values) {
+            bl_free(all);
+            return NULL;
+        }
+        memcpy(all + cursor.done, values, cursor.batch.count * sizeof *all);
+    }
+    bl_column *column = bl_column_adopt(node->kind, sizeof *all, all);
+    if (!column) bl_out_of_memory(&host->error);
+    return column;
+}

@@ -1,0 +1,105 @@
+#include "table/pairing.h"
+
+#include "base/order.h"
+
+typedef BL_ARRAY(bl_partner) partner_list;
+
+static bool find_times(const bl_table *table, const bl_column **ts, const bl_column **dur,
+                       bl_host *host) {
+    *ts = bl_store_column(table->store, "ts");
+    *dur = bl_store_column(table->store, "dur");
+    if (!*ts) return bl_fail(&host->error, "both tables need a column 'ts' to be joined by time");
+    bl_type ts_type = (*ts)->kind.type, dur_type = *dur ? (*dur)->kind.type : BL_UNTYPED;
+    return ((ts_type == BL_INTEGER || !ts_type) && (dur_type == BL_INTEGER || !dur_type)) ||
+           bl_fail(&host->error,
+                   "'ts' and 'dur' must be whole nanoseconds (divide with //, not /)");
+}
+
+static bool check_keys(const bl_pairing *pairing, bl_host *host) {
+    const bl_program *left = &pairing->left_keys, *right = &pairing->right_keys;
+    if (left->items.count != right->items.count)
+        return bl_fail(&host->error, "'on' must name as many keys on the left as on the right");
+    for (size_t k = 0; k < left->items.count; k++) {
+        const bl_node *node = left->items.items[k].node;
+        bl_kind a = node->kind, b = right->items.items[k].node->kind;
+        if (a.type && b.type && (a.type != b.type || a.target != b.target))
+            return bl_program_fail(left, host, node->at, "this key is %s, but on the right %s%s",
+                                   bl_type_names[a.type], bl_type_names[b.type],
+                                   a.type == b.type ? " to another table" : "");
+    }
+    return true;
+}
+
+static bool list_partners(bl_pairing *pairing, const bl_table *right, const bl_column *ts,
+                          const bl_column *dur, bl_host *host, partner_list *list) {
+    const bl_value *values[BL_MOST_ITEMS];
+    uint32_t keys[BL_BATCH];
+    if (!bl_array_reserve(list, right->count + 1)) return bl_out_of_memory(&host->error);
+    bl_cursor cursor;
+    for (bl_cursor_start(&cursor, right); bl_cursor_next(&cursor);) {
+        if (!bl_keys_number(&pairing->numbering, &pairing->right_keys, &cursor.batch, host, values,
+                            keys))
+            return false;
+        for (size_t i = 0; i < cursor.batch.count; i++) {
+            size_t row = bl_batch_row(&cursor.batch, i);
+            bl_partner partner = {ts ? bl_column_get(ts, row) : 0,
+                                  dur ? bl_column_get(dur, row) : 0, (uint32_t)row, keys[i]};
+            bool usable = partner.ts != BL_NIL;
+            for (size_t k = 0; k < pairing->right_keys.items.count; k++)
+                usable &= values[k][i] != BL_NIL;
+            if (usable) list->items[list->count++] = partner;
+        }
+    }
+    pairing->key_count = pairing->numbering.count;
+    return true;
+}
+
+static bool arrange(bl_pairing *pairing, const partner_list *list) {
+    bl_keyed *by_time = bl_alloc(list->count, sizeof *by_time);
+    pairing->partners = bl_alloc(list->count, sizeof *pairing->partners);
+    uint32_t *starts = pairing->starts = bl_alloc(pairing->key_count + 2, sizeof *starts);
+    bool done = by_time && pairing->partners && starts;
+    for (size_t i = 0; done && i < list->count; i++) {
+        by_time[i] = (bl_keyed){list->items[i].ts, i};
+        starts[list->items[i].key + 2]++;
+    }
+    done = done && bl_sort(by_time, list->count);
+    /* starts[k + 1] is where key k's next partner goes, and so ends up as the start of key k + 1.
+     */
+    for (size_t k = 2; done && k <= pairing->key_count; k++) starts[k] += starts[k - 1];
+    for (size_t i = 0; done && i < list->count; i++) {
+        bl_partner partner = list->items[by_time[i].value];
+        pairing->partners[starts[partner.key + 1]++] = partner;
+    }
+    bl_free(by_time);
+    return done;
+}
+
+bool bl_pairing_open(bl_pairing *pairing, const bl_table *left, const bl_table *right,
+                     const bl_join *how, bool timed, bl_host *host) {
+    *pairing = (bl_pairing){0};
+    const bl_column *ts = NULL, *dur = NULL;
+    partner_list list = {0};
+    bool done =
+        (!timed || (find_times(left, &pairing->ts, &pairing->dur, host) &&
+                    find_times(right, &ts, &dur, host))) &&
+        bl_program_parse(&pairing->left_keys, how->left_keys, BL_KEYS, left->store, host) &&
+        bl_program_parse(&pairing->right_keys, how->right_keys, BL_KEYS, right->store, host) &&
+        check_keys(pairing, host) && list_partners(pairing, right, ts, dur, host, &list) &&
+        (arrange(pairing, &list) || bl_out_of_memory(&host->error));
+    bl_array_free(&list);
+    return done;
+}
+
+bool bl_pairing_keys(bl_pairing *pairing, const bl_batch *batch, bl_host *host, uint32_t *keys) {
+    const bl_value *values[BL_MOST_ITEMS];
+    return bl_keys_number(&pairing->numbering, &pairing->left_keys, batch, host, values, keys);
+}
+
+void bl_pairing_free(bl_pairing *pairing) {
+    bl_program_free(&pairing->left_keys);
+    bl_program_free(&pairing->right_keys);
+    bl_keys_free(&pairing->numbering);
+    bl_free(pairing->partners);
+    bl_free(pairing->starts);
+}

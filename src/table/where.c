@@ -1,0 +1,137 @@
+/* where: the terms of a test narrow the rows one after another, and those on `ts` by bisection. */
+#include "table/query.h"
+#include "table/timeline.h"
+
+/* Below this many rows, reading them all is quicker than looking for a time index. */
+enum { WORTH_BISECTING = 256 };
+
+typedef struct {
+    bl_program program;
+    BL_ARRAY(bl_node *) terms;
+    size_t first, end;
+} filter;
+
+static bool narrow_by_time(filter *f, const bl_table *table, const bl_node *term) {
+    if (term->op < BL_OP_EQUAL || term->op > BL_OP_AT_LEAST || term->op == BL_OP_UNEQUAL)
+        return false;
+    const bl_node *column = term->arguments[0], *limit = term->arguments[1];
+    if (table->count < WORTH_BISECTING || !column->column ||
+        column->column != bl_store_column(table->store, "ts") || limit->op != BL_OP_CONSTANT ||
+        limit->kind.type != BL_INTEGER || limit->constant == BL_NIL || !bl_timeline_covers(table))
+        return false;
+
+    bl_op op = term->op;
+    int64_t from = op == BL_OP_LESS || op == BL_OP_AT_MOST
+                       ? INT64_MIN
+                       : limit->constant + (op == BL_OP_GREATER);
+    int64_t to =
+        op == BL_OP_GREATER || op == BL_OP_AT_LEAST ? BL_NIL : limit->constant + (op != BL_OP_LESS);
+    size_t first = bl_timeline_bisect(table->store, from),
+           end = bl_timeline_bisect(table->store, to);
+    f->first = BL_MIN(BL_MAX(f->first, first), f->end);
+    f->end = BL_MAX(BL_MIN(f->end, end), f->first);
+    return true;
+}
+
+static bool gather_terms(filter *f, const bl_table *table, bl_node *node) {
+    if (node->op == BL_OP_AND)
+        return gather_terms(f, table, node->arguments[0]) &&
+               gather_terms(f, table, node->arguments[1]);
+    return narrow_by_time(f, table, node) || bl_array_add(&f->terms, node);
+}
+
+/* Cuts a range or a bitmap down to the rows from `first` to `end`. */
+static bool cut(const bl_table *table, size_t first, size_t end, bl_table *out) {
+    *out = (bl_table){bl_store_retain(table->store), end - first, first, end, .bits = NULL};
+    if (!table->bits || first == end) return true;
+    size_t words = (end + 63) / 64 - first / 64;
+    if (!(out->bits = bl_alloc(words, sizeof *out->bits))) return false;
+    memcpy(out->bits, table->bits + (first / 64 - table->first / 64), words * sizeof *out->bits);
+    out->bits[0] &= UINT64_MAX << first % 64;
+    out->bits[words - 1] &= UINT64_MAX >> -end % 64;
+    out->count = 0;
+    for (size_t i = 0; i < words; i++) out->count += (size_t)__builtin_popcountll(out->bits[i]);
+    return true;
+}
+
+/* Leaves in `batch`, listed in `rows`, those that pass a term. */
+static void keep_true(bl_batch *batch, bl_type type, const bl_value *values, uint32_t *rows) {
+    size_t kept = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        rows[kept] = (uint32_t)bl_batch_row(batch, i);
+        kept += bl_is_true(type, values[i]);
+    }
+    *batch = (bl_batch){.count = kept, .rows = rows};
+}
+
+static void mark_true(bl_table *out, const bl_batch *batch, bl_type type, const bl_value *values) {
+    size_t base = out->first / 64, count = 0;
+    for (size_t i = 0; i < batch->count;) {
+        size_t word = bl_batch_row(batch, i) / 64;
+        uint64_t bits = 0;
+        if (!batch->rows && (batch->first + i) % 64 == 0 && i + 64 <= batch->count) {
+            for (size_t bit = 64; bit--;) bits = 2 * bits + bl_is_true(type, values[i + bit]);
+            i += 64;
+        } else {
+            for (size_t row; i < batch->count && (row = bl_batch_row(batch, i)) / 64 == word; i++)
+                bits |= (uint64_t)bl_is_true(type, values[i]) << row % 64;
+        }
+        out->bits[word - base] |= bits;
+        count += (size_t)__builtin_popcountll(bits);
+    }
+    out->count += count;
+}
+
+static bool filter_batch(const filter *f, bl_batch batch, bl_host *host, bl_table *out) {
+    uint32_t rows[BL_BATCH];
+    for (size_t t = 0; t < f->terms.count && batch.count; t++) {
+        bl_node *term = f->terms.items[t];
+        const bl_value *values = bl_node_evaluate(&f->program, term, &batch, host);
+        if (!values) return false;
+        if (t + 1 < f->terms.count) {
+            keep_true(&batch, term->kind.type, values, rows);
+        } else if (out->bits) {
+            mark_true(out, &batch, term->kind.type, values);
+        } else {
+            keep_true(&batch, term->kind.type, values, out->list + out->count);
+            out->count += batch.count;
+        }
+    }
+    return true;
+}
+
+static bool filter_rows(const filter *f, const bl_table *table, bl_host *host, bl_table *out) {
+    *out = (bl_table){bl_store_retain(table->store), .first = table->first, .end = table->end};
+    if (table->list)
+        out->list = bl_alloc(table->count, sizeof *out->list);
+    else
+        out->bits = bl_alloc((table->end + 63) / 64 - table->first / 64, sizeof *out->bits);
+    if (!out->list && !out->bits) return bl_out_of_memory(&host->error);
+
+    bl_cursor cursor;
+    for (bl_cursor_start(&cursor, table); bl_cursor_next(&cursor);)
+        if (!bl_host_proceed(host) || !filter_batch(f, cursor.batch, host, out)) return false;
+    return true;
+}
+
+static bool apply(filter *f, const bl_table *table, bl_host *host, bl_table *out) {
+    if (!gather_terms(f, table, f->program.items.items[0].node))
+        return bl_out_of_memory(&host->error);
+    if (!f->terms.count) return cut(table, f->first, f->end, out) || bl_out_of_memory(&host->error);
+    if (f->first == table->first && f->end == table->end) return filter_rows(f, table, host, out);
+
+    bl_table part;
+    bool done = cut(table, f->first, f->end, &part) ? filter_rows(f, &part, host, out)
+                                                    : bl_out_of_memory(&host->error);
+    bl_table_free(&part);
+    return done;
+}
+
+bool bl_query_where(const bl_table *table, const char *test, bl_host *host, bl_table *out) {
+    filter f = {.first = table->first, .end = table->end};
+    bool done = bl_program_parse(&f.program, test, BL_ONE_TEST, table->store, host) &&
+                apply(&f, table, host, out);
+    bl_array_free(&f.terms);
+    bl_program_free(&f.program);
+    return done;
+}
