@@ -20,6 +20,14 @@ static inline int bl_push_failure(lua_State *L, const bl_error *error) {
     return 2;
 }
 
+/* Registers the metatable of a kind of userdata, which holds its methods too, and pushes it. */
+static inline void bl_define_class(lua_State *L, const char *name, const luaL_Reg *methods) {
+    luaL_newmetatable(L, name);
+    luaL_setfuncs(L, methods, 0);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, -2, "__index");
+}
+
 /* These set a field of the table on top of the stack. */
 static inline void bl_set_integer(lua_State *L, const char *key, lua_Integer value) {
     lua_pushinteger(L, value);

@@ -95,10 +95,7 @@ BL_MODULE(process) {
         {"release", release}, {"__gc", kill_now}, {"__close", kill_now},    {0},
     };
     static const luaL_Reg functions[] = {{"start", start}, {"divert", divert}, {0}};
-    luaL_newmetatable(L, PROCESS);
-    luaL_setfuncs(L, methods, 0);
-    lua_pushvalue(L, -1);
-    lua_setfield(L, -2, "__index");
+    bl_define_class(L, PROCESS, methods);
     luaL_newlib(L, functions);
     bl_set_string(L, "null_device", bl_null_device);
     return 1;
