@@ -18,7 +18,8 @@ scripts.KINDS = {
   suite = { noun = "suite", embedded = "scripts/suites/", config = "suites/" },
   report = { noun = "layout", embedded = "scripts/reports/", config = "reports/" },
   query = { noun = "query", embedded = "scripts/queries/", config = "queries/" },
-  rules = { noun = "rules file", embedded = "scripts/", config = "" },
+  rules = { noun = "rules file", embedded = "scripts/rules/", config = "rules/" },
+  settings = { noun = "script", embedded = "scripts/", config = "" },
   preset = { noun = "preset", embedded = "presets/", config = "presets/" },
 }
 
@@ -90,6 +91,9 @@ function scripts.find(kind, word)
   end
   local name = word:gsub("%.lua$", "")
   local script, message = scripts.configured(kind, name)
+  if not script and not message then
+    script, message = scripts.configured("settings", name)
+  end
   if script or message then return script, message end
   script = scripts.embedded(kind, name)
   if script then return script end

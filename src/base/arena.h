@@ -13,6 +13,11 @@ typedef struct {
 /* Zeroed and aligned to 8, or NULL. */
 void *bl_arena_take(bl_arena *arena, size_t size);
 
+/* Gives back the unwritten end of the last allocation, from `unused` on, which is aligned to 8. */
+static inline void bl_arena_trim(bl_arena *arena, void *unused) {
+    arena->next = unused;
+}
+
 /* A copy with a NUL after it, or NULL. */
 void *bl_arena_copy(bl_arena *arena, const void *bytes, size_t size);
 

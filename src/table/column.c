@@ -31,6 +31,10 @@ bl_column *bl_column_new(bl_kind kind, int width, size_t rows) {
     return bl_column_adopt(kind, width, bl_alloc(rows, (size_t)width));
 }
 
+bl_column *bl_column_self(bl_store *store) {
+    return make((bl_column){.kind = {BL_REFERENCE, BL_PLAIN, store}});
+}
+
 bl_column *bl_column_lookup(bl_column *index, bl_column *source) {
     if (!index || !source) return NULL;
     return make((bl_column){.kind = source->kind, .index = index, .source = source});
@@ -53,6 +57,7 @@ void bl_column_release(bl_column *column) {
 static inline bl_value widen(const void *data, int width, size_t row) {
     bl_value value;
     switch (width) {
+    case 0: return (bl_value)row;
     case 1: return (value = (bl_value)((const int8_t *)data)[row]) == BL_NIL8 ? BL_NIL : value;
     case 2: return (value = ((const int16_t *)data)[row]) == BL_NIL16 ? BL_NIL : value;
     case 4: return (value = ((const int32_t *)data)[row]) == BL_NIL32 ? BL_NIL : value;
@@ -61,29 +66,16 @@ static inline bl_value widen(const void *data, int width, size_t row) {
 }
 
 /* Compiles the loop once for each width. */
-#define FOR_EACH_WIDTH(column, loop) \
-    switch ((column)->width) {       \
-    case 1: {                        \
-        enum { WIDTH = 1 };          \
-        loop;                        \
-        break;                       \
-    }                                \
-    case 2: {                        \
-        enum { WIDTH = 2 };          \
-        loop;                        \
-        break;                       \
-    }                                \
-    case 4: {                        \
-        enum { WIDTH = 4 };          \
-        loop;                        \
-        break;                       \
-    }                                \
-    default: {                       \
-        enum { WIDTH = 8 };          \
-        loop;                        \
-        break;                       \
-    }                                \
+// clang-format off
+#define FOR_EACH_WIDTH(column, loop)              \
+    switch ((column)->width) {                    \
+    case 0: { enum { WIDTH = 0 }; loop; break; }  \
+    case 1: { enum { WIDTH = 1 }; loop; break; }  \
+    case 2: { enum { WIDTH = 2 }; loop; break; }  \
+    case 4: { enum { WIDTH = 4 }; loop; break; }  \
+    default: { enum { WIDTH = 8 }; loop; break; } \
     }
+// clang-format on
 
 /* out[i] = column[rows[i]]. The two arrays may be the same. */
 static void gather(const bl_column *column, const bl_value *rows, size_t count, bl_value *out) {

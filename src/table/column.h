@@ -70,7 +70,7 @@ typedef struct {
 typedef struct bl_column {
     unsigned references;
     bl_kind kind;
-    int width; /* of a value in `data`: 1, 2, 4 or 8 bytes, signed */
+    int width; /* of a value in `data`: 1, 2, 4 or 8 bytes, signed; 0 when row i holds i */
     void *data;
     struct bl_column *index, *source;
 } bl_column;
@@ -95,6 +95,9 @@ bl_column *bl_column_adopt(bl_kind kind, int width, void *data);
 
 /* Zeroed, for the caller to fill. */
 bl_column *bl_column_new(bl_kind kind, int width, size_t rows);
+
+/* Each row of a store as a reference to itself. */
+bl_column *bl_column_self(bl_store *store);
 
 bl_column *bl_column_lookup(bl_column *index, bl_column *source);
 

@@ -233,6 +233,12 @@ static const bl_field *leading_field(parser *p, const char *name, const char *at
 
 static bl_node *path(parser *p, const char *name, const char *at) {
     const bl_field *field = leading_field(p, name, at);
+    bl_field self = {.help = "the row itself"};
+    if (!field && !p->wants_aggregate && strcmp(name, "self") == 0) {
+        if (!(self.column = bl_column_self((bl_store *)p->store)))
+            return bl_out_of_memory(&p->host->error), NULL;
+        field = &self;
+    }
     if (!field) {
         char problem[512];
         bl_store_explain_unknown(p->store, name, problem, sizeof problem);
@@ -243,6 +249,7 @@ static bl_node *path(parser *p, const char *name, const char *at) {
                     name, name);
 
     bl_node *node = column(p, at, field);
+    bl_column_release(self.column);
     while (node && bl_token_is(&p->token, ".")) {
         if (!(field = member(p, node->kind))) return NULL;
         bl_column *index = node->column;

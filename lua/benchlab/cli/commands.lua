@@ -12,6 +12,7 @@ return {
   require "benchlab.commands.tracing",
   {
     title = "Scripts",
+    { name = "init", summary = "Copy out a starter suite, or any embedded script, for editing" },
     { name = "lua", summary = "Run a Lua script with benchlab's modules, as lua5.4 would" },
   },
 }

@@ -2,4 +2,14 @@
 
 return {
   title = "Explain stutter",
+  { name = "trace analyze", summary = "Say which frames were slow and why, and where time went" },
+  { name = "trace report", summary = "Show the DPC and ISR times of each CPU and driver" },
+  { name = "trace frames", summary = "Show frame rates and lows from a trace or a frame log" },
+  { name = "trace compare", summary = "Compare two traces or frame logs" },
+  { name = "trace query", summary = "Run a query, or a script, on a trace" },
+  { name = "trace export", summary = "Write a table of a trace as CSV" },
+  { name = "trace sections", summary = "List the sections of a report and the tables of a trace" },
+  { name = "trace demo", summary = "Simulate a game with a few stalls, and analyse its trace" },
+  { name = "prompt", summary = "Ask questions of a trace at a prompt (also -i)" },
+  { name = "rules", summary = "List the rules in force, and where each came from" },
 }

@@ -48,4 +48,17 @@ function grid.lines(columns, rows, paint)
   return lines
 end
 
+---A plain list under headings, with a line end after each row.
+---@param labels string[]
+---@param rows GridCell[][]
+---@param paint Paint?
+---@return string
+function grid.text(labels, rows, paint)
+  local columns = {}
+  for i, label in ipairs(labels) do
+    columns[i] = { label = label }
+  end
+  return table.concat(grid.lines(columns, rows, paint), "\n") .. "\n"
+end
+
 return grid

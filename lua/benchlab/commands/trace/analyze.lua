@@ -1,0 +1,92 @@
+-- benchlab trace analyze: every section that a trace has the events for.
+
+local catalog = require "benchlab.trace.catalog"
+local deliver = require "benchlab.report.deliver"
+local failure = require "benchlab.failure"
+local layout = require "benchlab.layout"
+local options = require "benchlab.trace.options"
+local output = require "benchlab.output"
+local report = require "benchlab.report"
+local rules = require "benchlab.rules"
+local terminal = require "benchlab.terminal"
+local values = require "benchlab.cli.values"
+
+---@param parser table
+local function configure(parser)
+  parser:argument("trace", "An .etl file, or the several files of one capture."):args "+"
+  options.declare_focus(parser)
+  options.declare_window(parser)
+  parser
+    :option(
+      "-s --section",
+      "Only these sections, with commas between; see 'benchlab trace sections'."
+    )
+    :argname "LIST"
+    :count "*"
+  parser:flag("--functions", "Group DPCs and ISRs by function, not by driver.")
+  options.declare_stutter(parser)
+  parser
+    :option("--explain", "Explain this many of the slowest frames.", "5")
+    :argname "N"
+    :convert(values.integer("--explain", 0))
+  options.declare_rules(parser)
+  options.declare_layout(parser)
+  parser:mutex(
+    parser
+      :option("--presentmon", "PresentMon, to be run over the trace; or a CSV that it made.")
+      :argname "PATH",
+    parser:flag("--no-presentmon", "Do not look for PresentMon in PRESENTMON and PATH.")
+  )
+  deliver.declare(parser)
+  parser:option("--html", "Write one page with charts, which works offline."):argname "FILE"
+  parser:option("--folded", "Write the focus process's stacks, for a flame graph."):argname "FILE"
+  parser
+    :option("--perfetto", "Write frames, thread states and interrupts for Perfetto.")
+    :argname "FILE"
+end
+
+---@param args table
+---@return integer status
+local function run(args)
+  deliver.probe(args, args.trace)
+  rules.load(args.rules)
+  local names = #args.section > 0 and values.split(args.section) or nil
+  local sections = report.choose(layout.load(args.layout), names)
+
+  ---@type ReportOptions
+  local settings = {
+    process = args.process,
+    functions = args.functions,
+    stutter = args.stutter,
+    explain = args.explain,
+    presentmon = not args.no_presentmon and args.presentmon,
+    shared = {},
+  }
+  local has_extras = args.html or args.folded or args.perfetto
+  local trace =
+    options.open(args.trace, args, not has_extras and report.tables_used(sections, settings) or nil)
+  if has_extras then
+    settings.focus = require("benchlab.trace.focus").choose(trace, args.process)
+  end
+  if args.folded and not (trace:has "samples" and settings.focus) then
+    failure.raise("--folded: %s", catalog.absence(catalog.BY_NAME.samples))
+  end
+
+  local built = report.build(trace, sections, settings)
+  if args.folded then
+    output.save(args.folded, require("benchlab.report.folded").text(trace, settings.focus))
+  end
+  if args.perfetto then output.save(args.perfetto, require "benchlab.report.perfetto"(trace)) end
+  if args.html then
+    local charts = require("benchlab.report.charts").of_trace(trace, settings)
+    output.save(args.html, require "benchlab.render.html"(built, args.top, charts))
+  end
+  local status = deliver.report(built, args)
+  for _, reason in ipairs(names and built.absent or {}) do
+    terminal.warn(reason)
+  end
+  return status
+end
+
+---@type Command
+return { configure = configure, run = run }

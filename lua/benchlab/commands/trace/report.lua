@@ -1,0 +1,27 @@
+-- benchlab trace report: the section `dpc` alone.
+
+local deliver = require "benchlab.report.deliver"
+local layout = require "benchlab.layout"
+local options = require "benchlab.trace.options"
+local report = require "benchlab.report"
+
+---@type Command
+return {
+  configure = function(parser)
+    parser:argument("trace", "An .etl file, or the several files of one capture."):args "+"
+    parser:flag("--functions", "Group by function (driver+offset), not by driver.")
+    options.declare_window(parser)
+    options.declare_layout(parser)
+    deliver.declare(parser)
+  end,
+
+  run = function(args)
+    deliver.probe(args, args.trace)
+    local sections = report.choose(layout.load(args.layout), { "dpc" })
+    local settings = { functions = args.functions, shared = {} }
+    local trace = options.open(args.trace, args, report.tables_used(sections, settings))
+    local built = report.build(trace, sections, settings)
+    table.move(built.absent, 1, #built.absent, #built.warnings + 1, built.warnings)
+    return deliver.report(built, args)
+  end,
+}

@@ -1,0 +1,28 @@
+-- benchlab trace sections: what can be asked for with --section, --table and `tr.`.
+
+local catalog = require "benchlab.trace.catalog"
+local grid = require "benchlab.render.grid"
+local layout = require "benchlab.layout"
+local options = require "benchlab.trace.options"
+local output = require "benchlab.output"
+local terminal = require "benchlab.terminal"
+
+---@type Command
+return {
+  configure = options.declare_layout,
+
+  run = function(args)
+    local sections, tables = {}, {}
+    for i, section in ipairs(layout.load(args.layout)) do
+      ---@cast section Section
+      local needs = table.concat(section.needs or {}, ", "):gsub("|", " or ")
+      sections[i] = { section.name, section.about or section.title or "", needs }
+    end
+    for i, entry in ipairs(catalog.TABLES) do
+      tables[i] = { entry.name, entry.about, entry.preset or "any" }
+    end
+    local paint = terminal.painter(io.stdout)
+    output.write(grid.text({ "section", "shows", "needs" }, sections, paint), "\n")
+    output.write(grid.text({ "table", "holds", "preset" }, tables, paint))
+  end,
+}

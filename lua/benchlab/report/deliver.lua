@@ -1,0 +1,72 @@
+-- The options that say where a report goes, and sending it there.
+
+local output = require "benchlab.output"
+local terminal = require "benchlab.terminal"
+local values = require "benchlab.cli.values"
+
+local deliver = {}
+
+---@param parser table
+function deliver.declare(parser)
+  parser
+    :option("--top", "Show at most N rows of a table. JSON has them all.", "15")
+    :argname "N"
+    :convert(values.integer("--top", 1))
+  parser:option("-o --out", "Write the text to FILE."):argname "FILE"
+  parser
+    :option("--json", "Write JSON to FILE; - is standard output, instead of the text.")
+    :argname "FILE"
+end
+
+local OUTPUTS = { "out", "json", "csv", "html", "folded", "perfetto" }
+
+---Finds out before the work whether its results can be kept, and that none would replace an input.
+---@param args table
+---@param inputs string[]
+function deliver.probe(args, inputs)
+  local resolve, failure = require("benchlab.core.os").resolve, require "benchlab.failure"
+  local taken = {}
+  for _, input in ipairs(inputs) do
+    taken[resolve(input) or input] = "an input"
+  end
+  for _, name in ipairs(OUTPUTS) do
+    local path = args[name] and (resolve(args[name]) or args[name])
+    if path and taken[path] and path ~= "/dev/null" then
+      failure.raise("--%s %s is also %s: choose another file", name, args[name], taken[path])
+    end
+    if path then taken[path] = "the output of --" .. name end
+    output.probe(args[name])
+  end
+end
+
+---@param built Report
+---@param args table
+---@param format string? of the JSON, when it is not a trace's report
+---@return integer status
+function deliver.report(built, args, format)
+  if args.json then output.save(args.json, require "benchlab.render.json"(built, format)) end
+
+  local is_taken = args.json == "-"
+    or args.html == "-"
+    or args.folded == "-"
+    or args.perfetto == "-"
+  if args.out or not is_taken then
+    local path = args.out or "-"
+    local paint = path == "-" and terminal.painter(io.stdout) or terminal.plain
+    output.save(path, require "benchlab.render.text"(built, args.top, paint))
+  end
+
+  local status = 0
+  for _, warning in ipairs(built.warnings) do
+    terminal.warn(warning)
+  end
+  for _, sheet in ipairs(built.sheets) do
+    for _, message in ipairs(sheet.errors) do
+      terminal.error(message)
+      status = 2
+    end
+  end
+  return status
+end
+
+return deliver

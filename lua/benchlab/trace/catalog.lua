@@ -1,0 +1,153 @@
+-- The tables of a trace: what each holds, how to tell that it was recorded, and what records it.
+
+local catalog = {}
+
+---@class CatalogEntry
+---@field name string
+---@field about string
+---@field counts string[] it is there when any of these was recorded; always when there are none
+---@field events string? what is missing without it
+---@field answers string? the question that cannot be answered without it
+---@field preset string?
+---@field whole boolean? a window takes the rows that start in it, instead of clipping them
+
+---@type CatalogEntry[]
+catalog.TABLES = {
+  { name = "processes", about = "the lifetime of each process", counts = {} },
+  { name = "threads", about = "the lifetime of each thread", counts = {} },
+  { name = "modules", about = "each executable, library and driver in memory", counts = {} },
+  {
+    name = "cswitch",
+    about = "context switches",
+    counts = { "cswitch" },
+    events = "context switches",
+    answers = "precise CPU time, and what threads waited for",
+    preset = "cpu",
+  },
+  {
+    name = "ready",
+    about = "the moments when waiting threads were woken",
+    counts = { "ready" },
+    events = "ready events",
+    answers = "how long threads waited for a CPU, and who woke them",
+    preset = "cpu",
+  },
+  {
+    name = "states",
+    about = "each stretch that a thread ran, was ready or waited",
+    counts = { "cswitch" },
+    events = "context switches",
+    preset = "cpu",
+  },
+  {
+    name = "samples",
+    about = "CPU samples, idle ones too",
+    counts = { "samples" },
+    events = "CPU samples",
+    answers = "which code was running",
+    preset = "cpu",
+  },
+  {
+    name = "stacks",
+    about = "each distinct call stack; tr:unwind reads them",
+    counts = { "stacks" },
+    events = "call stacks",
+    answers = "who called that code, and where threads waited",
+    preset = "cpu",
+  },
+  {
+    name = "interrupts",
+    about = "DPCs and ISRs",
+    counts = { "dpc", "isr" },
+    events = "DPCs or ISRs",
+    answers = "how long drivers held the CPUs",
+    preset = "dpc",
+  },
+  {
+    name = "faults",
+    about = "hard page faults",
+    counts = { "hard_faults" },
+    events = "hard faults",
+    answers = "who waited for memory to be read from disk",
+    preset = "disk",
+  },
+  {
+    name = "disk",
+    about = "disk reads and writes",
+    counts = { "disk_reads", "disk_writes" },
+    events = "disk I/O",
+    answers = "who read and wrote which files",
+    preset = "disk",
+  },
+  {
+    name = "presents",
+    about = "calls of Present",
+    counts = { "presents", "kernel_presents" },
+    events = "presents",
+    preset = "game",
+    whole = true,
+  },
+  {
+    name = "frames",
+    about = "the intervals between presents",
+    counts = { "presents", "kernel_presents" },
+    events = "presents",
+    answers = "which frames were slow, and why",
+    preset = "game",
+    whole = true,
+  },
+  {
+    name = "gpu",
+    about = "each stretch that the GPU worked for a process",
+    counts = { "gpu_packets" },
+    events = "GPU packets",
+    answers = "whether the GPU held frames up",
+    preset = "game",
+  },
+}
+
+---@type table<string, CatalogEntry>
+catalog.BY_NAME = {}
+
+---@type string[]
+catalog.NAMES = {}
+
+for i, entry in ipairs(catalog.TABLES) do
+  catalog.BY_NAME[entry.name], catalog.NAMES[i] = entry, entry.name
+end
+
+---The first of the needs that a trace does not meet. "a|b" is met by either table.
+---@param trace Trace
+---@param needs string[]?
+---@return CatalogEntry? missing
+function catalog.unmet(trace, needs)
+  for _, need in ipairs(needs or {}) do
+    local met = false
+    for name in need:gmatch "[^|]+" do
+      met = met or trace:has(name)
+    end
+    if not met then return catalog.BY_NAME[need:match "[^|]+"] end
+  end
+  return nil
+end
+
+---@param names string[]? tables, as `needs` and `uses` list them
+---@return string? problem
+function catalog.problem(names)
+  for _, entry in ipairs(names or {}) do
+    for name in tostring(entry):gmatch "[^|]+" do
+      if not catalog.BY_NAME[name] then
+        return require("benchlab.fields").unknown("table", name, catalog.NAMES)
+      end
+    end
+  end
+  return nil
+end
+
+---@param entry CatalogEntry
+---@return string advice
+function catalog.absence(entry)
+  return ("this trace has no %s (record them with --preset %s)"):format(entry.events, entry.preset)
+end
+
+return catalog

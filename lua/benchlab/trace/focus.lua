@@ -1,0 +1,67 @@
+-- The process that a report is about.
+
+local failure = require "benchlab.failure"
+local fields = require "benchlab.fields"
+local rules = require "benchlab.rules"
+
+local focus = {}
+
+---The tables that choosing one reads.
+focus.USES = { "frames", "states", "samples" }
+
+---The one that presents most, but for the compositor; or else the busiest.
+---@param trace Trace
+---@param candidates Table processes
+---@return Row? process
+local function most_active(trace, candidates)
+  candidates = candidates:select "process = self"
+  local bindings = { is_compositor = rules.matcher "compositors" }
+  for _, measure in ipairs {
+    { "frames", false, "count()", "not $is_compositor(process.name)" },
+    { "states", "state == 'running'", "sum(dur)" },
+    { "samples", false, "count()" },
+    { "frames", false, "count()" },
+  } do
+    local name, counted, amount, allowed = table.unpack(measure)
+    if trace:has(name) then
+      local best = (counted and trace[name]:where(counted) or trace[name])
+        :group("process", "amount = " .. amount)
+        :join(candidates, { as = "candidate", on = "process" })
+        :where("candidate and " .. (allowed or "true"), bindings)
+        :sort "-amount"
+        :take(1)
+      if #best > 0 then return best[1].process end
+    end
+  end
+  return nil
+end
+
+---@param trace Trace
+---@param wanted string a name, in any case and with or without ".exe"; or a pid
+---@return Table processes at least one
+local function named(trace, wanted)
+  local lower = wanted:lower()
+  local matches = trace.processes:where("$is_named(name) or pid == $pid", {
+    pid = wanted:find "^%d+$" and math.tointeger(tonumber(wanted)) or -1,
+    is_named = function(name)
+      return name and (name:lower() == lower or name:lower() == lower .. ".exe")
+    end,
+  })
+  if #matches > 0 then return matches end
+  local by_pid = wanted:find "^%d+$" or trace.processes:value "count(name and pid > 0)" == 0
+  local known = by_pid and "pid .. ''" or "name"
+  local names =
+    trace.processes:where("pid > 0 and " .. known):group("known = " .. known):values "known"
+  return failure.raise(fields.unknown("process", wanted, names))
+end
+
+---@param trace Trace
+---@param wanted string? as given to --process
+---@return Row? process nil when nothing ran
+function focus.choose(trace, wanted)
+  if not wanted then return most_active(trace, trace.processes:where "pid > 0") end
+  local matches = named(trace, wanted)
+  return #matches > 1 and most_active(trace, matches) or matches[1]
+end
+
+return focus

@@ -1,0 +1,152 @@
+-- `tr`: an open trace, whose fields are its tables.
+
+local catalog = require "benchlab.trace.catalog"
+local core = require "benchlab.core.trace"
+local fields = require "benchlab.fields"
+local query = require "benchlab.query"
+local terminal = require "benchlab.terminal"
+local units = require "benchlab.units"
+
+local trace = {}
+
+---@class Trace
+---@field path string
+---@field info TraceInfo
+---@field span Span the stretch of time that its tables cover
+---@field whole Trace the same trace without a window
+---@field processes Table
+---@field threads Table
+---@field modules Table
+---@field cswitch Table
+---@field ready Table
+---@field states Table
+---@field samples Table
+---@field stacks Table
+---@field interrupts Table
+---@field faults Table
+---@field disk Table
+---@field presents Table
+---@field frames Table
+---@field gpu Table
+---@field package core CoreTrace
+---@field package decoded table<string, boolean>
+local Trace = {}
+
+local metatable = {}
+
+---Whether the events behind a table were recorded.
+---@param name string
+---@return boolean
+function Trace:has(name)
+  local entry = catalog.BY_NAME[name] or error(fields.unknown("table", name, catalog.NAMES), 2)
+  for _, count in ipairs(entry.counts) do
+    if self.info.counts[count] then return true end
+  end
+  return #entry.counts == 0
+end
+
+---A row for each frame of each row's `stack`, innermost first.
+---@param rows Table
+---@return Table
+function Trace:unwind(rows)
+  local frames, message = self.core:unwind(rows)
+  return frames or error(message, 2)
+end
+
+---The same trace from one moment to another. Spans are clipped to it. A frame is kept whole, in the
+---window where it starts, since a clipped one would pass for a fast one.
+---@param from integer? nanoseconds; the start when nil
+---@param to integer? the end when nil
+---@return Trace
+function Trace:window(from, to)
+  local first, last = self.span.ts, self.span.ts + self.span.dur
+  from, to = math.max(from or first, first), math.min(to or last, last)
+  return setmetatable({
+    path = self.path,
+    info = self.info,
+    span = { ts = from, dur = math.max(to - from, 0) },
+    whole = self.whole,
+    core = self.core,
+    decoded = self.decoded,
+  }, metatable)
+end
+
+---@param self Trace
+---@param entry CatalogEntry
+---@return Table
+local function load_table(self, entry)
+  if self.whole == self then
+    local rows = self.core:table(entry.name)
+    -- Threads that no event introduces are met in whatever order the workers come to them.
+    return entry.name == "threads" and rows:sort "ts, tid, process.pid" or rows
+  end
+  local rows = self.whole[entry.name]
+  if #entry.counts == 0 or entry.name == "stacks" then return rows end
+  -- What lies on the trace's very ends, or beyond them, belongs to the windows there.
+  local from, to = self.span.ts, self.span.ts + self.span.dur
+  from, to = from > self.info.first and from or -1 << 61, to < self.info.last and to or 1 << 61
+  if entry.whole then return rows:where("ts >= $from and ts < $to", { from = from, to = to }) end
+  return rows:during { ts = from, dur = to - from }
+end
+
+function metatable.__index(self, name)
+  if Trace[name] then return Trace[name] end
+  local entry = catalog.BY_NAME[name] or error(fields.unknown("table", name, catalog.NAMES), 2)
+  if not self:has(name) then error(("tr.%s: %s"):format(name, catalog.absence(entry)), 2) end
+  if not self.decoded[name] then
+    error(("tr.%s was not decoded: list it in the section's `uses`"):format(name), 2)
+  end
+  self[name] = load_table(self, entry)
+  return self[name]
+end
+
+function metatable.__tostring(self)
+  local rows = {}
+  for i, entry in ipairs(catalog.TABLES) do
+    local there = self:has(entry.name)
+    rows[i] = {
+      table = "tr." .. entry.name,
+      rows = there and self.decoded[entry.name] and #self[entry.name] or nil,
+      holds = there and entry.about or ("not recorded (--preset %s)"):format(entry.preset),
+    }
+  end
+  local title = ("%s: %s, %s"):format(
+    require("benchlab.core.text").printable(self.path),
+    units.time(self.span.dur),
+    units.counted(self.info.cpus, "CPU")
+  )
+  return title .. "\n" .. query.table(rows, "table, rows, holds"):format()
+end
+
+---@class OpenOptions
+---@field tables string[]? the only tables to decode
+---@field workers integer? how many threads decode; by default, one for each CPU
+
+---@param paths string|string[] several are the parts of one capture
+---@param options OpenOptions?
+---@return Trace?
+---@return string? message
+function trace.open(paths, options)
+  options = options or {}
+  local problem = fields.problem(options, { tables = "table", workers = "number" })
+    or catalog.problem(options.tables)
+  if problem then error(problem, 2) end
+  if type(paths) ~= "table" then paths = { paths } end
+
+  local decoded = { processes = true, threads = true }
+  for _, name in ipairs(options.tables or catalog.NAMES) do
+    decoded[name] = true
+  end
+  local opened, message = core.read(paths, decoded, options.workers, function(fraction)
+    terminal.progress(("Reading %s: %d%%"):format(paths[1], math.floor(100 * fraction)))
+  end)
+  terminal.progress(nil)
+  if not opened then return nil, message end
+
+  local info = opened:facts()
+  local self = { path = table.concat(paths, " + "), info = info, core = opened, decoded = decoded }
+  self.span, self.whole = { ts = info.first, dur = info.last - info.first }, self
+  return setmetatable(self, metatable)
+end
+
+return trace

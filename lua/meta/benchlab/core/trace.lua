@@ -1,0 +1,48 @@
+---@meta benchlab.core.trace
+
+---Times are nanoseconds since the start of the trace.
+---@class TraceInfo
+---@field format "etl"
+---@field system string
+---@field cpus integer
+---@field first integer 0, unless the oldest part was overwritten
+---@field last integer
+---@field complete_from integer from when every CPU's events are there
+---@field started_at integer? seconds since 1970
+---@field zero_ticks integer the recorder's clock at time 0
+---@field frequency integer that clock's ticks a second
+---@field sample_interval integer?
+---@field lost_events integer
+---@field lost_buffers integer
+---@field simulated boolean made up by `benchlab trace demo`
+---@field cut_off boolean
+---@field inferred_states boolean
+---@field approximate_gpu boolean
+---@field counts table<string, integer?> nil for what was not recorded
+
+---@class CoreTrace
+local CoreTrace = {}
+
+---@param name string
+---@return Table
+function CoreTrace:table(name) end
+
+---@return TraceInfo
+function CoreTrace:facts() end
+
+---@param rows Table
+---@return Table?
+---@return string? message
+function CoreTrace:unwind(rows) end
+
+local core = {}
+
+---@param paths string[]
+---@param tables table<string, boolean> which to build
+---@param workers integer?
+---@param progress fun(fraction: number)?
+---@return CoreTrace?
+---@return string? message
+function core.read(paths, tables, workers, progress) end
+
+return core

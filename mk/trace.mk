@@ -1,0 +1,28 @@
+# Reading traces: its packages, its part of `make demo`, and its benchmarks.
+
+PACKAGES_run   += libedit-dev libjs-dygraphs
+PACKAGES_test  += bsdutils chromium
+PACKAGES_bench += coreutils
+SYSTEM_LIBS    += -ledit
+
+DYGRAPHS         ?= /usr/share/javascript/dygraphs
+DYGRAPHS_LICENCE ?= /usr/share/doc/libjs-dygraphs/copyright
+EMBEDDED += dygraphs/dygraph.min.js=$(DYGRAPHS)/dygraph.min.js dygraphs/copyright=$(DYGRAPHS_LICENCE)
+
+DEMOS   += demo-trace
+BENCHES += bench-trace bench-query
+
+.PHONY: demo-trace bench-trace bench-query
+
+demo-trace: $(BENCHLAB)
+	$(BENCHLAB) trace demo --out-dir $(BUILD)/demo
+
+bench-trace: $(BENCHLAB)
+	@$(BENCHLAB) lua tests/bench/trace.lua $(BUILD)/bench
+
+bench-query: $(BENCHLAB) $(BUILD)/bench/query_loop
+	@$(BENCHLAB) lua tests/bench/query.lua $(BUILD)/bench/query_loop
+
+$(BUILD)/bench/query_loop: tests/bench/query_loop.c src/os/$(PLATFORM)/clock.c src/os/$(PLATFORM)/memory.c
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) -O3 -o $@ $^

@@ -1,0 +1,134 @@
+local layout = require "benchlab.layout"
+local query = require "benchlab.query"
+
+---@param numbers integer[] rising
+---@return string ranges such as "0-3,7"
+local function as_ranges(numbers)
+  local parts = {}
+  for i, number in ipairs(numbers) do
+    if numbers[i - 1] ~= number - 1 then
+      parts[#parts + 1] = tostring(number)
+    elseif numbers[i + 1] ~= number + 1 then
+      parts[#parts] = parts[#parts] .. "-" .. number
+    end
+  end
+  return table.concat(parts, ",")
+end
+
+---@param cells Table
+---@return Table cpus for each kind and driver, where it ran
+local function list_cpus(cells)
+  local lists = {}
+  for cell in cells:sort "kind, driver, cpu":rows() do
+    local last = lists[#lists]
+    if not last or last.kind ~= cell.kind or last.driver ~= cell.driver then
+      lists[#lists + 1] = { kind = cell.kind, driver = cell.driver }
+    end
+    table.insert(lists[#lists], cell.cpu)
+  end
+  for _, list in ipairs(lists) do
+    list.cpus = as_ranges(list)
+  end
+  return query.table(lists, "kind, driver, cpus")
+end
+
+---@param tr Trace
+---@param cells Table
+---@return Table
+local function by_cpu(tr, cells)
+  return cells
+    :group(
+      "cpu",
+      [[isr_count = $isr and sum(kind == 'isr' and n or 0), isr_time = $isr and sum(kind == 'isr' and time or 0),
+        dpc_count = $dpc and sum(kind == 'dpc' and n or 0), dpc_time = $dpc and sum(kind == 'dpc' and time or 0)]],
+      { isr = tr.info.counts.isr ~= nil, dpc = tr.info.counts.dpc ~= nil }
+    )
+    :select(
+      [[cpu, isr_count, isr_time, isr_share = share(isr_time, $length),
+        dpc_count, dpc_time, dpc_share = share(dpc_time, $length)]],
+      { length = tr.span.dur }
+    )
+    :sort "cpu"
+end
+
+layout.section "dpc" {
+  title = "DPCs and ISRs",
+  about = "DPC and ISR time by CPU and by driver, their rates, a histogram and the longest calls",
+  needs = { "interrupts" },
+  uses = { "interrupts" },
+
+  ---@type fun(tr: Trace, out: Sheet, options: ReportOptions)
+  build = function(tr, out, options)
+    local calls = tr.interrupts:select(
+      "ts, dur, cpu, kind, driver = " .. (options.functions and "symbol" or "module")
+    )
+    local cells = calls:group(
+      "driver, kind, cpu, from = pow2(dur // 1us) * 1us",
+      "n = count(), time = sum(dur)"
+    )
+    out:table(by_cpu(tr, cells), {
+      key = "by_cpu",
+      title = "By CPU",
+      whole = true,
+      empty = "None in this window.",
+      labels = {
+        isr_count = "ISRs",
+        isr_time = "time",
+        isr_share = "share",
+        dpc_count = "DPCs",
+        dpc_time = "time",
+        dpc_share = "share",
+      },
+    })
+
+    local drivers = calls:group(
+      "driver, kind",
+      [[count = count(), total = sum(dur), p50 = p50(dur), p99 = p99(dur), p999 = p99.9(dur),
+        max = max(dur), span = max(ts) - first(ts), longest_gap = max(gap(ts))]]
+    )
+    local times = "kind, driver, count, total, mean = total / count, p50, p99, p999, max"
+    out:table(
+      drivers:select(times):sort "-total",
+      { key = "by_driver", title = "By driver", labels = { p999 = "p99.9" } }
+    )
+
+    local rates = drivers
+      :join(list_cpus(cells:group "kind, driver, cpu"), { as = "on", on = "kind, driver" })
+      :select(
+        [[kind, driver, per_second = count / $seconds, mean_interval = count > 1 and span / (count - 1),
+        max_interval = longest_gap, cpus = on.cpus]],
+        { seconds = tr.span.dur / 1e9 }
+      )
+    out:table(rates:sort "-per_second", {
+      key = "rates",
+      title = "How often",
+      labels = {
+        per_second = "calls/s",
+        mean_interval = "mean interval",
+        max_interval = "longest interval",
+      },
+    })
+
+    local histogram = cells:group(
+      "from, below = from > 0 and 2 * from or 1us",
+      "isr = sum(kind == 'isr' and n or 0), dpc = sum(kind == 'dpc' and n or 0), count = sum(n)"
+    )
+    out:table(histogram:sort "from", {
+      key = "histogram",
+      title = "How long",
+      whole = true,
+      bar = "count",
+      labels = {
+        isr = tr.info.counts.isr and "ISRs" or false,
+        dpc = tr.info.counts.dpc and "DPCs" or false,
+        count = false,
+      },
+    })
+
+    out:table(calls:sort "-dur":take(100):select "ts, dur, cpu, kind, driver", {
+      key = "longest",
+      title = "The longest calls",
+      labels = { ts = "at", dur = "time" },
+    })
+  end,
+}

@@ -1,0 +1,210 @@
+local explain = require "benchlab.explain"
+local json = require "benchlab.json"
+local layout = require "benchlab.layout"
+local units = require "benchlab.units"
+
+local time = units.time
+
+local MEMBERS = {
+  "ts_ns",
+  "dur_ns",
+  "typical_ns",
+  "running_ns",
+  "ready_ns",
+  "waiting_ns",
+  "interrupt_ns",
+  "unknown_ns",
+  "cause",
+  "culprit",
+  "via",
+  "says",
+  "hint",
+  "evidence",
+  "also",
+  "not_checked",
+}
+
+---@param rows Table|nil
+---@param describe fun(row: Row): string
+---@return string? list of the first three
+local function list(rows, describe)
+  local items = {}
+  for i = 1, math.min(rows and #rows or 0, 3) do
+    items[i] = describe(assert(rows)[i])
+  end
+  return #items > 0 and table.concat(items, ", ") or nil
+end
+
+---What else happened during a frame. Whatever was not recorded stays nil.
+---@param tr Trace
+---@param frame Frame
+---@return table
+local function look_around(tr, frame)
+  local seen, own = { gpu_busy_ns = frame.gpu_busy }, { process = frame.thread.process }
+  if tr:has "states" then
+    local running = tr.states:during(frame):where("state == 'running' and process == $process", own)
+    seen.process_cpu_ns = running:value "sum(dur)"
+    seen.waits = frame.states
+      :where "state == 'waiting'"
+      :group("reason, waker, driver", "total = sum(dur)")
+      :sort "-total"
+    seen.preempted_by = frame.states
+      :where "preemptor"
+      :group("process = preemptor.process", "total = sum(dur)")
+      :sort "-total"
+  end
+  if tr:has "interrupts" then
+    seen.all_interrupts_ns = tr.interrupts:during(frame):where "not nested":value "sum(dur)"
+    seen.own_cpu_interrupts_ns = tr:has "states"
+        and frame.interrupts:where "not nested":value "sum(dur)"
+      or nil
+    seen.longest_interrupt = tr:has "states"
+        and frame.interrupts:sort "-dur":take(1):select "module, kind, cpu, dur"
+      or nil
+  end
+  if tr:has "faults" then
+    seen.hard_faults, seen.hard_faults_ns = frame.faults:value "count(), sum(dur)"
+  end
+  if tr:has "samples" then
+    seen.functions = frame.samples:group("symbol", "samples = count()"):sort "-samples":take(5)
+  end
+  return seen
+end
+
+---@param frame Frame
+---@param seen table
+---@return { [1]: string, [2]: string? }[]
+local function in_words(frame, seen)
+  local split = frame.running
+    and ("running %s, ready %s, waiting %s"):format(
+        time(frame.running),
+        time(frame.ready),
+        time(frame.waiting)
+      )
+      .. (frame.interrupt and ", interrupted " .. time(frame.interrupt) or "")
+      .. (frame.unknown > 0 and ", unknown " .. time(frame.unknown) or "")
+  local longest = list(seen.longest_interrupt, function(call)
+    return ("; the longest there %s, in %s"):format(time(call.dur), call.module)
+  end)
+  local own_cpus = seen.own_cpu_interrupts_ns
+    and (", %s on its CPUs"):format(time(seen.own_cpu_interrupts_ns))
+  return {
+    { "Render thread", tostring(frame.thread) .. (split and ": " .. split or "") },
+    {
+      "Waited on",
+      list(seen.waits, function(wait)
+        local waker = wait.waker and (wait.waker.name or wait.waker) or wait.driver
+        return ("%s %s%s"):format(
+          wait.reason,
+          time(wait.total),
+          waker and (" (woken by %s)"):format(waker) or ""
+        )
+      end),
+    },
+    {
+      "Preempted by",
+      list(seen.preempted_by, function(row)
+        return ("%s for %s"):format(row.process, time(row.total))
+      end),
+    },
+    {
+      "Ran",
+      list(seen.functions, function(row)
+        return ("%s (%s)"):format(row.symbol, units.counted(row.samples, "sample"))
+      end),
+    },
+    { "Process CPU", seen.process_cpu_ns and time(seen.process_cpu_ns) },
+    {
+      "DPC and ISR",
+      seen.all_interrupts_ns
+        and time(seen.all_interrupts_ns) .. " in all" .. (own_cpus or "") .. (longest or ""),
+    },
+    {
+      "Hard faults",
+      seen.hard_faults and (seen.hard_faults == 0 and "none" or ("%d, for %s"):format(
+        seen.hard_faults,
+        time(seen.hard_faults_ns)
+      )),
+    },
+    { "GPU busy", frame.gpu_busy and time(frame.gpu_busy) },
+  }
+end
+
+---@param tr Trace
+---@param out Sheet
+---@param found Explanation
+---@return table entry for JSON
+local function write_frame(tr, out, found)
+  local frame, seen, also = found.frame, look_around(tr, found.frame), {}
+  for i, other in ipairs(found.also) do
+    also[i] = other.cause .. ": " .. other.says
+  end
+  out:heading(explain.title(found))
+  out:facts {
+    { "Likely cause", found.says },
+    { "Followed", #found.via > 0 and "the wait for " .. table.concat(found.via, ", then ") or nil },
+    { "What helps", found.hint },
+    { "Also seen", #also > 0 and table.concat(also, "; ") or nil },
+    table.unpack(in_words(frame, seen)),
+  }
+  out:table(found.evidence, { key = false, title = "Evidence" })
+
+  for _, name in ipairs {
+    "cause",
+    "culprit",
+    "via",
+    "says",
+    "hint",
+    "evidence",
+    "also",
+    "not_checked",
+  } do
+    seen[name] = found[name]
+  end
+  for _, name in ipairs { "ts", "dur", "running", "ready", "waiting", "interrupt", "unknown" } do
+    seen[name .. "_ns"] = frame[name]
+  end
+  seen.typical_ns, seen.thread =
+    frame.dur - frame.excess.dur, frame.thread.name or tostring(frame.thread.tid)
+  return json.object(seen, MEMBERS)
+end
+
+layout.section "explain" {
+  title = "Why frames were slow",
+  about = "the causes of all the focus process's stutters, and its slowest frames one by one",
+  needs = { "frames" },
+  focus = true,
+
+  ---@type fun(tr: Trace, out: Sheet, options: ReportOptions)
+  build = function(tr, out, options)
+    local explainer = explain.start(tr, options)
+    local causes, verdict = explainer:summarise()
+    out:conclude(verdict)
+    out:facts { { "Verdict", verdict } }
+    out:table(
+      causes,
+      {
+        member = "stutters",
+        labels = { lost = "time lost", period = causes:value "count(period)" > 0 and "every" },
+      }
+    )
+
+    local entries = {}
+    for row in explainer.frames:sort "-dur":take(options.explain):rows() do
+      entries[#entries + 1] = write_frame(tr, out, explainer:explain(row, true))
+    end
+    out:data(nil, entries)
+
+    if #explainer.not_checked > 0 then
+      out:note(
+        ("Not checked, for want of events: %s."):format(table.concat(explainer.not_checked, ", "))
+      )
+    end
+    for _, warning in ipairs(explainer.warnings) do
+      out:warn(warning)
+    end
+    for _, message in ipairs(explainer.errors) do
+      out:fail(message)
+    end
+  end,
+}

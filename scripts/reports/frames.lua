@@ -1,0 +1,18 @@
+local layout = require "benchlab.layout"
+local summary = require "benchlab.frames.summary"
+
+layout.section "frames" {
+  title = "Frames",
+  about = "frame rate, lows, stutters and frame times of each swap chain",
+  needs = { "frames" },
+  uses = { "frames" },
+  focus = true,
+
+  ---@type fun(tr: Trace, out: Sheet, options: ReportOptions)
+  build = function(tr, out, options)
+    summary.write(out, summary.streams_of_trace(tr, options.focus), options.stutter)
+    if tr.info.approximate_gpu then
+      out:warn "GPU busy is approximate: the trace does not say which engine ran each packet, so time in the GPU's queue counts too"
+    end
+  end,
+}

@@ -1,0 +1,45 @@
+local layout = require "benchlab.layout"
+
+layout.section "processes" {
+  title = "Processes",
+  about = "CPU time, samples, switch-ins, threads, ready time, hard faults and disk bytes",
+  needs = { "processes" },
+  uses = { "states", "cswitch", "samples", "faults", "disk" },
+
+  ---@type fun(tr: Trace, out: Sheet)
+  build = function(tr, out)
+    if #tr.processes == 1 and not (tr:has "states" or tr:has "samples") then return end
+    local rows = tr.processes:select "process = self"
+    local columns, labels = { "name = process.name, pid = process.pid" }, {}
+
+    ---Adds a column from a table's rows; or, if that was not recorded, one that only JSON has.
+    ---@param name string
+    ---@param unit string "ns" for a time
+    ---@param events Table|false
+    ---@param aggregate string
+    local function add(name, unit, events, aggregate)
+      if events then
+        rows = rows:join(
+          events:group("process", "amount = " .. aggregate),
+          { as = name, on = "process" }
+        )
+      end
+      local value = events and name .. ".amount or " or "nil and "
+      columns[#columns + 1] = name .. " = " .. value .. "0" .. unit
+      labels[name] = events and name:gsub("_", " ") or false
+    end
+
+    local states = tr:has "states" and tr.states:group("thread, state", "time = sum(dur)")
+    states = states and states:select "process = thread.process, state, time"
+    add("cpu", "ns", states and states:where "state == 'running'", "sum(time)")
+    add("samples", "", tr:has "samples" and tr.samples, "count()")
+    add("switch_ins", "", tr:has "cswitch" and tr.cswitch:select "process = new.process", "count()")
+    add("threads", "", #tr.threads > 1 and tr.threads:during(tr.span), "count()")
+    add("ready", "ns", states and tr:has "ready" and states:where "state == 'ready'", "sum(time)")
+    add("hard_faults", "", tr:has "faults" and tr.faults, "count()")
+    add("disk_bytes", "", tr:has "disk" and tr.disk, "sum(bytes)")
+
+    rows = rows:select(table.concat(columns, ", "))
+    out:table(rows:sort "-cpu, -samples, -disk_bytes, -threads, pid", { labels = labels })
+  end,
+}

@@ -1,0 +1,148 @@
+/* benchlab.core.trace: reads trace files into tables. lua/benchlab/trace/ makes `tr` of them. */
+#include "bind/table/binding.h"
+#include "etl/etl.h"
+#include "os/clock.h"
+#include "os/terminal.h"
+
+#define TRACE_TYPE "benchlab.trace"
+
+enum { MOST_FILES = 64, PROGRESS_ARGUMENT = 4 };
+
+typedef struct {
+    bl_capture capture;
+    lua_State *L;
+    int64_t next_report;
+} reading;
+
+/* Short work shows no progress. */
+static bool report_progress(bl_capture *capture, double fraction) {
+    reading *r = (reading *)capture;
+    if (lua_isfunction(r->L, PROGRESS_ARGUMENT) && bl_clock_now() > r->next_report) {
+        r->next_report = bl_clock_now() + 100000000;
+        lua_pushvalue(r->L, PROGRESS_ARGUMENT);
+        lua_pushnumber(r->L, fraction);
+        if (lua_pcall(r->L, 1, 0, 0) != LUA_OK) lua_pop(r->L, 1);
+    }
+    return !bl_interrupted();
+}
+
+static unsigned check_tables(lua_State *L, int index) {
+    luaL_checktype(L, index, LUA_TTABLE);
+    unsigned tables = 0;
+    for (int table = 0; table < BL_TRACE_TABLES; table++, lua_pop(L, 1)) {
+        lua_getfield(L, index, bl_trace_table_name((bl_trace_table)table));
+        tables |= (unsigned)lua_toboolean(L, -1) << table;
+    }
+    return tables;
+}
+
+static size_t check_paths(lua_State *L, int index, const char **paths) {
+    luaL_checktype(L, index, LUA_TTABLE);
+    size_t count = lua_rawlen(L, index);
+    luaL_argcheck(L, count >= 1 && count <= MOST_FILES, index, "from 1 to 64 files make a trace");
+    for (size_t i = 0; i < count; i++, lua_pop(L, 1)) {
+        luaL_argcheck(L, lua_rawgeti(L, index, (lua_Integer)i + 1) == LUA_TSTRING, index,
+                      "a path is not a string");
+        paths[i] = lua_tostring(L, -1);
+    }
+    return count;
+}
+
+static int read_trace(lua_State *L) {
+    const char *paths[MOST_FILES];
+    size_t count = check_paths(L, 1, paths);
+    unsigned tables = check_tables(L, 2);
+    lua_Integer workers = luaL_optinteger(L, 3, bl_thread_count());
+    lua_settop(L, PROGRESS_ARGUMENT);
+    bl_pool *pool = bl_lua_pool(L);
+    bl_trace *trace = lua_newuserdatauv(L, sizeof *trace, 0);
+    *trace = (bl_trace){0};
+    luaL_setmetatable(L, TRACE_TYPE);
+
+    reading r = {.L = L, .next_report = bl_clock_now() + 250000000};
+    r.capture.workers = (int)BL_MAX(1, BL_MIN(workers, BL_MOST_WORKERS));
+    r.capture.progress = report_progress;
+    bl_trace_request(&r.capture, tables);
+    bl_error error;
+    bool done = bl_etl_read(&r.capture, paths, count, &error) &&
+                (bl_trace_build(trace, &r.capture, tables, pool) || bl_out_of_memory(&error));
+    bl_capture_free(&r.capture);
+    if (done) return 1;
+    bl_trace_free(trace);
+    return bl_push_failure(L, &error);
+}
+
+static const bl_trace *check_trace(lua_State *L) {
+    const bl_trace *trace = luaL_checkudata(L, 1, TRACE_TYPE);
+    luaL_argcheck(L, trace->tables[0], 1, "this trace was closed");
+    return trace;
+}
+
+static int get_table(lua_State *L) {
+    const bl_trace *trace = check_trace(L);
+    const char *name = luaL_checkstring(L, 2);
+    for (int table = 0; table < BL_TRACE_TABLES; table++) {
+        if (strcmp(name, bl_trace_table_name((bl_trace_table)table)) != 0) continue;
+        bl_lua_table *object = bl_push_table(L);
+        object->table = bl_table_of(bl_store_retain(trace->tables[table]));
+        return 1;
+    }
+    return luaL_argerror(L, 2, "no such table");
+}
+
+static int get_facts(lua_State *L) {
+    const bl_facts *facts = &check_trace(L)->facts;
+    lua_newtable(L);
+    bl_set_string(L, "format", facts->format);
+    bl_set_string(L, "system", facts->system);
+    bl_set_integer(L, "cpus", facts->cpus);
+    bl_set_integer(L, "first", facts->first);
+    bl_set_integer(L, "last", facts->last);
+    bl_set_integer(L, "complete_from", facts->complete_from);
+    if (facts->started_at) bl_set_integer(L, "started_at", facts->started_at);
+    if (facts->sample_interval) bl_set_integer(L, "sample_interval", facts->sample_interval);
+    bl_set_integer(L, "zero_ticks", facts->zero_ticks);
+    bl_set_integer(L, "frequency", facts->frequency);
+    bl_set_integer(L, "lost_events", (lua_Integer)facts->lost_events);
+    bl_set_integer(L, "lost_buffers", (lua_Integer)facts->lost_buffers);
+    bl_set_boolean(L, "simulated", facts->simulated);
+    bl_set_boolean(L, "cut_off", facts->cut_off);
+    bl_set_boolean(L, "inferred_states", facts->inferred_states);
+    bl_set_boolean(L, "approximate_gpu", facts->approximate_gpu);
+    lua_newtable(L);
+    for (int i = 0; i < BL_COUNTERS; i++)
+        if (facts->counts[i] || facts->enabled[i])
+            bl_set_integer(L, bl_counter_names[i], (lua_Integer)facts->counts[i]);
+    lua_setfield(L, -2, "counts");
+    return 1;
+}
+
+static int unwind(lua_State *L) {
+    const bl_trace *trace = check_trace(L);
+    const bl_table *rows = bl_check_table(L, 2);
+    lua_settop(L, 2);
+    bl_lua_host host;
+    bl_lua_host_start(&host, L, 0);
+    bl_table *out = &bl_push_table(L)->table;
+    *out = bl_table_of(bl_trace_unwind(trace, rows, &host.host.error));
+    if (!out->store) return bl_push_failure(L, &host.host.error);
+    return bl_lua_host_finish(&host, true, 3);
+}
+
+static int close_trace(lua_State *L) {
+    bl_trace_free(luaL_checkudata(L, 1, TRACE_TYPE));
+    return 0;
+}
+
+BL_MODULE(trace) {
+    static const luaL_Reg functions[] = {{"read", read_trace}, {0}};
+    static const luaL_Reg methods[] = {{"table", get_table},     {"facts", get_facts},
+                                       {"unwind", unwind},       {"__gc", close_trace},
+                                       {"__close", close_trace}, {0}};
+    luaL_newmetatable(L, TRACE_TYPE);
+    luaL_setfuncs(L, methods, 0);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, -2, "__index");
+    luaL_newlib(L, functions);
+    return 1;
+}

@@ -1,0 +1,73 @@
+/* Decoding the records of one buffer into events. Each worker has a decoder of its own. */
+#ifndef BL_ETL_DECODER_H
+#define BL_ETL_DECODER_H
+
+#include "base/bytes.h"
+#include "etl/logfile.h"
+#include "trace/capture.h"
+
+typedef struct {
+    const bl_capture *capture;
+    bl_collector *out;
+    bl_etl_clock clock;
+    int16_t cpu;
+    int64_t last_ticks;      /* the latest record's, less the clock's zero */
+    uint32_t group_masks[2]; /* what the kernel was asked to record */
+    int64_t sample_interval;
+    uint64_t compact_states[64]; /* how often each code was seen in compact switches */
+    BL_ARRAY(uint8_t) stored, expanded;
+    char spare[64]; /* keeps workers off each other's cache lines */
+} bl_decoder;
+
+typedef struct {
+    const uint8_t *payload;
+    size_t size;
+    size_t pointer; /* 4 or 8: one file can mix both */
+    uint64_t ticks;
+    uint32_t pid, tid; /* BL_NO_ID when its header has none */
+    unsigned version;
+} bl_record;
+
+/* Returns the time of the first record, or INT64_MAX. Damage ends the buffer, and is counted. */
+int64_t bl_decode_records(bl_decoder *decoder, const uint8_t *records, size_t size);
+
+/* A kernel event is known by its group and opcode. */
+#define BL_HOOK(group, opcode) ((group) << 8 | (opcode))
+
+/* These return false for a record that is too short, and ignore a kind that they do not know. */
+bool bl_decode_name(bl_decoder *decoder, unsigned hook, const bl_record *record);
+bool bl_decode_graphics(bl_decoder *decoder, const uint8_t *provider, unsigned id,
+                        const bl_record *record);
+bool bl_decode_compact_switches(bl_decoder *decoder, const bl_record *record);
+
+/* Once every buffer is decoded, turns the compact switches' codes into states and reasons. */
+void bl_settle_compact_switches(bl_capture *capture, const uint64_t seen[64], uint32_t build);
+
+static inline uint64_t bl_record_pointer(const bl_record *record, size_t offset) {
+    return record->pointer == 8 ? bl_u64(record->payload + offset)
+                                : bl_u32(record->payload + offset);
+}
+
+static inline int64_t bl_record_time(const bl_decoder *decoder, const bl_record *record) {
+    return bl_etl_time(&decoder->clock, record->ticks);
+}
+
+/* Counts an event, and says whether to keep it. */
+static inline bool bl_decoder_counts(bl_decoder *decoder, bl_counter counter, bl_event_kind kind) {
+    decoder->out->counts[counter]++;
+    return bl_capture_wants(decoder->capture, kind);
+}
+
+/* The frames from `offset` to the record's end, kept by the capture. NULL when there are none. */
+const uint64_t *bl_record_frames(bl_decoder *decoder, const bl_record *record, size_t offset,
+                                 size_t *depth);
+
+/* A GUID as it lies in a file. */
+#define BL_GUID(a, b, c, d, e)                                                             \
+    {                                                                                      \
+        (a) & 255, (a) >> 8 & 255, (a) >> 16 & 255, (a) >> 24, (b)&255, (b) >> 8, (c)&255, \
+            (c) >> 8, (d) >> 8, (d)&255, (e) >> 40, (e) >> 32 & 255, (e) >> 24 & 255,      \
+            (e) >> 16 & 255, (e) >> 8 & 255, (e)&255                                       \
+    }
+
+#endif

@@ -1,0 +1,11 @@
+/* Reads Event Tracing for Windows logs (.etl) on any system. docs/formats.md lists what it reads.
+ */
+#ifndef BL_ETL_ETL_H
+#define BL_ETL_ETL_H
+
+#include "trace/trace.h"
+
+/* Several files are parts of one capture, made on the same clock. */
+bl_reader bl_etl_read;
+
+#endif

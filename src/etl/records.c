@@ -1,0 +1,123 @@
+/* Walks the records of a buffer. Byte 3 of each is a marker, and byte 2 the form of its header. */
+#include "etl/kernel.h"
+
+#include <string.h>
+
+typedef enum { UNUSED, KERNEL, CLASSIC, MANIFEST } header_form;
+
+typedef struct {
+    uint8_t form, length, pointer;
+} header_type;
+
+static const header_type header_types[256] = {
+    [1] = {KERNEL, 32, 4},    [2] = {KERNEL, 32, 8},    /* system */
+    [3] = {KERNEL, 24, 4},    [4] = {KERNEL, 24, 8},    /* compact */
+    [16] = {KERNEL, 16, 4},   [17] = {KERNEL, 16, 8},   /* perfinfo, which has no ids */
+    [10] = {CLASSIC, 48, 4},  [20] = {CLASSIC, 48, 8},  /* full */
+    [11] = {CLASSIC, 72, 4},  [21] = {CLASSIC, 72, 8},  /* instance */
+    [18] = {MANIFEST, 80, 4}, [19] = {MANIFEST, 80, 8}, /* event */
+};
+
+enum { SHORTEST_RECORD = 8, NOT_KERNEL = 255 };
+
+/* Kernel events can also come under their group's GUID. */
+static unsigned group_of(const uint8_t *guid) {
+    static const struct {
+        uint8_t guid[16], group;
+    } groups[] = {
+        {BL_GUID(0x3d6fa8d0, 0xfe05, 0x11d0, 0x9dda, 0x00c04fd7ba7c), 3},
+        {BL_GUID(0x3d6fa8d1, 0xfe05, 0x11d0, 0x9dda, 0x00c04fd7ba7c), 5},
+        {BL_GUID(0x3d6fa8d3, 0xfe05, 0x11d0, 0x9dda, 0x00c04fd7ba7c), 2},
+        {BL_GUID(0x3d6fa8d4, 0xfe05, 0x11d0, 0x9dda, 0x00c04fd7ba7c), 1},
+        {BL_GUID(0x2cb15d1d, 0x5fc1, 0x11d2, 0xabe1, 0x00a0c911f518), 20},
+        {BL_GUID(0xce1dbfb4, 0x137e, 0x4da6, 0x87b0, 0x3f59aa102cbc), 15},
+        {BL_GUID(0x90cbdc39, 0x4a3e, 0x11d1, 0x84f4, 0x0000f80464e3LL), 4},
+        {BL_GUID(0xdef2fe46, 0x7bd6, 0x4b80, 0xbd94, 0xf57fe20d0ce3), 24},
+    };
+    for (size_t i = 0; i < BL_COUNT(groups); i++)
+        if (memcmp(groups[i].guid, guid, 16) == 0) return groups[i].group;
+    return NOT_KERNEL;
+}
+
+const uint64_t *bl_record_frames(bl_decoder *decoder, const bl_record *record, size_t offset,
+                                 size_t *depth) {
+    *depth = BL_MIN((record->size - offset) >> (record->pointer == 8 ? 3 : 2), BL_DEEPEST_STACK);
+    if (!*depth) return NULL;
+    if (record->pointer == 8)
+        return bl_collect_frames(decoder->out, record->payload + offset, *depth);
+    uint64_t frames[BL_DEEPEST_STACK];
+    for (size_t i = 0; i < *depth; i++) frames[i] = bl_u32(record->payload + offset + 4 * i);
+    return bl_collect_frames(decoder->out, frames, *depth);
+}
+
+/* Where the payload starts after an event header's extended items; past `size` if they overrun. */
+static size_t skip_extended_items(const uint8_t *record, size_t size, size_t offset) {
+    for (bool more = bl_u16(record + 4) & 1; more;) {
+        if (offset + 8 > size || bl_u16(record + offset) < 8) return size + 1;
+        more = bl_u16(record + offset + 4) & 1;
+        offset += bl_u16(record + offset);
+    }
+    return offset;
+}
+
+static bool decode_by_guid(bl_decoder *d, const uint8_t *bytes, size_t size, header_type type) {
+    enum { CLASSIC_EVENT = 0x100 };
+    size_t start =
+        type.form == MANIFEST ? skip_extended_items(bytes, size, type.length) : type.length;
+    if (start > size) return false;
+    bl_record record = {bytes + start,
+                        size - start,
+                        type.pointer,
+                        bl_u64(bytes + 16),
+                        bl_u32(bytes + 12),
+                        bl_u32(bytes + 8),
+                        type.form == MANIFEST ? bytes[42] : bl_u16(bytes + 6)};
+    if (type.form == MANIFEST && !(bl_u16(bytes + 4) & CLASSIC_EVENT))
+        return bl_decode_graphics(d, bytes + 24, bl_u16(bytes + 40), &record);
+    return decode_kernel(d, BL_HOOK(group_of(bytes + 24), bytes[type.form == MANIFEST ? 45 : 4]),
+                         &record);
+}
+
+static inline bool decode_by_hook(bl_decoder *d, const uint8_t *bytes, size_t size,
+                                  header_type type, uint64_t ticks) {
+    /* A PEBS index and hardware counters can lie between the header and the payload. */
+    size_t start = type.length + 8U * ((bytes[1] >> 7) + (bytes[1] & 7U));
+    if (start > size) return false;
+    bool has_ids = type.length > 16;
+    bl_record record = {bytes + start,
+                        size - start,
+                        type.pointer,
+                        ticks,
+                        has_ids ? bl_u32(bytes + 12) : BL_NO_ID,
+                        has_ids ? bl_u32(bytes + 8) : BL_NO_ID,
+                        bytes[0]};
+    return decode_kernel(d, bl_u16(bytes + 6), &record);
+}
+
+int64_t bl_decode_records(bl_decoder *decoder, const uint8_t *records, size_t size) {
+    int64_t first = INT64_MAX, last_ticks = decoder->last_ticks;
+    uint64_t count = 0, bad = 0;
+    size_t offset = 0;
+    for (size_t length; offset + SHORTEST_RECORD <= size;
+         offset += (length + 7) & ~(size_t)7, count++) {
+        const uint8_t *bytes = records + offset;
+        header_type type = header_types[bytes[2]];
+        bool is_message = (bytes[3] & 0xD0) == 0x90; /* WPP's, which has nothing for us */
+        if (!is_message && ((bytes[3] & 0xC0) != 0xC0 || type.form == UNUSED)) break;
+        length = bl_u16(bytes + (!is_message && type.form == KERNEL ? 4 : 0));
+        if (length > size - offset || length < (is_message ? SHORTEST_RECORD : type.length)) break;
+        if (is_message) continue;
+
+        uint64_t ticks = bl_u64(bytes + (type.length == 16 ? 8 : 16));
+        last_ticks = BL_MAX(last_ticks, (int64_t)(ticks - (uint64_t)decoder->clock.zero));
+        if (first == INT64_MAX) first = bl_etl_time(&decoder->clock, ticks);
+        bad += !(type.form == KERNEL ? decode_by_hook(decoder, bytes, length, type, ticks)
+                                     : decode_by_guid(decoder, bytes, length, type));
+    }
+    bool is_filler = offset + 4 > size || bl_u32(records + offset) == UINT32_MAX;
+    decoder->out->counts[BL_N_SKIPPED_BYTES] += is_filler ? 0 : size - offset;
+    decoder->out->counts[BL_N_RECORDS] += count;
+    decoder->out->counts[BL_N_SHORT_RECORDS] += bad;
+    decoder->last_ticks = last_ticks;
+    return first;
+}

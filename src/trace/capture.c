@@ -1,0 +1,107 @@
+#include "trace/capture.h"
+
+#include <string.h>
+
+enum { LONGEST_RUN = 512 };
+
+// clang-format off
+const char *const bl_counter_names[BL_COUNTERS] = {
+    "records", "cswitch", "ready", "samples", "dpc", "isr", "hard_faults",
+    "disk_reads", "disk_writes", "presents", "kernel_presents", "gpu_packets", "stacks",
+    "processes", "threads", "modules",
+    "short_records", "skipped_bytes",
+};
+// clang-format on
+
+const size_t bl_event_sizes[BL_EVENT_KINDS] = {
+    [BL_SWITCH_EVENTS] = sizeof(bl_switch_event),
+    [BL_WAKE_EVENTS] = sizeof(bl_wake_event),
+    [BL_SAMPLE_EVENTS] = sizeof(bl_sample_event),
+    [BL_STACK_EVENTS] = sizeof(bl_stack_event),
+    [BL_INTERRUPT_EVENTS] = sizeof(bl_interrupt_event),
+    [BL_FAULT_EVENTS] = sizeof(bl_transfer_event),
+    [BL_DISK_EVENTS] = sizeof(bl_transfer_event),
+    [BL_PRESENT_EVENTS] = sizeof(bl_present_event),
+    [BL_GPU_EVENTS] = sizeof(bl_gpu_event),
+    [BL_NAME_EVENTS] = sizeof(bl_name_event),
+};
+
+/* A run is in order already, but for spans, which are recorded when they end. */
+static void insertion_sort(char *start, const char *end, size_t size, char *spare) {
+    for (char *event = start + size; event < end; event += size) {
+        char *place = event;
+        while (place > start && bl_event_time(place - size) > bl_event_time(event)) place -= size;
+        if (place == event) continue;
+        memcpy(spare, event, size);
+        memmove(place + size, place, (size_t)(event - place));
+        memcpy(place, spare, size);
+    }
+}
+
+static void close_run(bl_collector *collector, bl_event_kind kind) {
+    bl_event_list *list = &collector->lists[kind];
+    if (!list->start) return;
+    size_t size = bl_event_sizes[kind];
+    insertion_sort(list->start, list->next, size, collector->spare);
+    bl_run run = {list->start, (uint32_t)((size_t)(list->next - list->start) / size),
+                  collector->cpu, collector->place++};
+    collector->failed |= !bl_array_add(&list->runs, run);
+    bl_arena_trim(&list->arena, list->next);
+    list->start = list->next = list->end = NULL;
+}
+
+void *bl_collect_in_new_run(bl_collector *collector, bl_event_kind kind) {
+    close_run(collector, kind);
+    bl_event_list *list = &collector->lists[kind];
+    size_t size = bl_event_sizes[kind];
+    list->start = bl_arena_take(&list->arena, LONGEST_RUN * size);
+    if (!list->start) {
+        collector->failed = true;
+        return collector->spare;
+    }
+    list->next = list->start + size;
+    list->end = list->start + LONGEST_RUN * size;
+    return list->start;
+}
+
+const uint64_t *bl_collect_frames(bl_collector *collector, const void *frames, size_t depth) {
+    int32_t number = bl_pool_intern(&collector->stacks, frames, depth * sizeof(uint64_t));
+    collector->failed |= number < 0;
+    return number < 0 ? NULL : (const void *)bl_pool_get(&collector->stacks, number).bytes;
+}
+
+bool bl_collector_close_runs(bl_collector *collector) {
+    for (int kind = 0; kind < BL_EVENT_KINDS; kind++) close_run(collector, (bl_event_kind)kind);
+    return !collector->failed;
+}
+
+void bl_capture_total(bl_capture *capture) {
+    for (int w = 0; w < capture->workers; w++)
+        for (int i = 0; i < BL_COUNTERS; i++)
+            capture->facts.counts[i] += capture->collectors[w].counts[i];
+}
+
+size_t bl_capture_count(const bl_capture *capture, bl_event_kind kind) {
+    size_t count = 0;
+    for (int w = 0; w < capture->workers; w++) {
+        const bl_event_list *list = &capture->collectors[w].lists[kind];
+        for (size_t r = 0; r < list->runs.count; r++) count += list->runs.items[r].count;
+    }
+    return count;
+}
+
+void bl_capture_discard(bl_capture *capture, bl_event_kind kind) {
+    for (int w = 0; w < capture->workers; w++) {
+        bl_arena_free(&capture->collectors[w].lists[kind].arena);
+        bl_array_free(&capture->collectors[w].lists[kind].runs);
+    }
+}
+
+void bl_capture_free(bl_capture *capture) {
+    for (int kind = 0; kind < BL_EVENT_KINDS; kind++)
+        bl_capture_discard(capture, (bl_event_kind)kind);
+    for (int w = 0; w < capture->workers; w++) {
+        bl_arena_free(&capture->collectors[w].names);
+        bl_pool_free(&capture->collectors[w].stacks);
+    }
+}

@@ -1,0 +1,147 @@
+/* What a reader hands to the model: events as the system recorded them, in any order, with raw ids
+ * and addresses. Each begins with its time in nanoseconds since the start of the trace. */
+#ifndef BL_TRACE_EVENTS_H
+#define BL_TRACE_EVENTS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    BL_SWITCH_EVENTS,
+    BL_WAKE_EVENTS,
+    BL_SAMPLE_EVENTS,
+    BL_STACK_EVENTS,
+    BL_INTERRUPT_EVENTS,
+    BL_FAULT_EVENTS,
+    BL_DISK_EVENTS,
+    BL_PRESENT_EVENTS,
+    BL_GPU_EVENTS,
+    BL_NAME_EVENTS,
+    BL_EVENT_KINDS
+} bl_event_kind;
+
+/* Readers keep every time within this of zero (36 years), so that sums and differences are safe. */
+#define BL_FURTHEST_TIME ((int64_t)1 << 60)
+
+enum { BL_MOST_CPUS = 2048, BL_DEEPEST_STACK = 1024, BL_UNKNOWN_PRIORITY = INT8_MAX };
+
+#define BL_NO_ID UINT32_MAX          /* a thread or process that was not recorded */
+#define BL_NEXT_TID (UINT32_MAX - 1) /* whichever thread the CPU's next switch takes off */
+
+/* What becomes of a thread that is switched out. The numbers are Windows'. */
+typedef enum {
+    BL_LEFT_READY = 1,
+    BL_LEFT_RUNNING = 2,
+    BL_LEFT_STANDBY = 3,
+    BL_LEFT_TERMINATED = 4,
+    BL_LEFT_WAITING = 5,
+    BL_LEFT_DEFERRED_READY = 7,
+} bl_left_state;
+
+typedef struct {
+    int64_t ts;
+    uint32_t old_tid, new_tid; /* 0 is idle */
+    int16_t cpu;
+    int8_t old_priority, new_priority;
+    uint8_t state, reason; /* the reason indexes the reader's own names */
+} bl_switch_event;
+
+enum {
+    BL_WAKE_IN_INTERRUPT = 1,
+    BL_WAKE_PAGED_OUT = 2, /* the thread cannot run until a second wake */
+};
+
+typedef struct {
+    int64_t ts;
+    uint32_t tid, waker_tid; /* the waker is mostly BL_NO_ID: whoever ran on the CPU */
+    int16_t cpu;
+    uint8_t flags;
+} bl_wake_event;
+
+typedef struct {
+    int64_t ts;
+    uint64_t address;
+    uint32_t tid;
+    int16_t cpu;
+} bl_sample_event;
+
+/* The stack, or one half of the stack, of the events of this thread at this time. */
+typedef struct {
+    int64_t ts;
+    union {
+        const uint64_t *frames; /* innermost first */
+        uint64_t key;           /* when `depth` is 0; a name event defines it */
+    };
+    int64_t delay : 47; /* until the record was written */
+    uint64_t in_kernel : 1, depth : 16;
+    uint32_t tid;
+    int16_t cpu;
+} bl_stack_event;
+
+typedef enum { BL_DPC, BL_ISR } bl_interrupt_kind;
+
+#define BL_LONGEST_INTERRUPT (((int64_t)1 << 46) - 1)
+
+typedef struct {
+    int64_t ts;
+    uint64_t routine;
+    uint64_t dur : 47, kind : 1, cpu : 16;
+} bl_interrupt_event;
+
+/* A hard fault, or a disk's read or write. */
+typedef struct {
+    int64_t ts, dur;
+    uint64_t file, offset; /* name events name the file */
+    uint32_t tid, bytes, disk;
+    bool is_write;
+} bl_transfer_event;
+
+typedef enum { BL_API_DXGI, BL_API_D3D9, BL_API_KERNEL } bl_present_api;
+
+typedef struct {
+    int64_t ts;
+    uint64_t swap_chain;
+    uint32_t pid, tid;
+    uint8_t api;
+    bool returns; /* this is the end of the thread's open call */
+    bool is_test, dropped;
+} bl_present_event;
+
+typedef enum {
+    BL_GPU_DEVICE,         /* `object` is a device of the adapter `parent` */
+    BL_GPU_CONTEXT,        /* a context of the device `parent`, on the node `number` */
+    BL_GPU_HARDWARE_QUEUE, /* a queue of the context `parent` */
+    BL_GPU_QUEUED,         /* from here on `object` is a context or queue, and `number` a packet */
+    BL_GPU_WAIT_QUEUED,
+    BL_GPU_DEQUEUED,
+    BL_GPU_DMA_STARTED,
+    BL_GPU_DMA_ENDED,
+} bl_gpu_step;
+
+typedef struct {
+    int64_t ts;
+    uint64_t object, parent;
+    uint32_t number, pid;
+    uint8_t step;
+} bl_gpu_event;
+
+typedef enum { BL_A_PROCESS, BL_A_THREAD, BL_A_MODULE, BL_A_FILE, BL_A_STACK_KEY } bl_subject;
+
+typedef enum {
+    BL_BEGINS,
+    BL_ENDS,
+    BL_EXISTS, /* a rundown, or a new name */
+} bl_phase;
+
+/* A step in the life of something that other events know only by a number. */
+typedef struct {
+    int64_t ts;
+    uint64_t id;      /* a pid, a tid, a module's base, or a key */
+    uint64_t size;    /* of a module */
+    const void *data; /* its name or path in UTF-8, or a stack key's frames; may be NULL */
+    uint32_t length;  /* in bytes, or frames */
+    uint32_t pid;     /* the owner; 0 for a kernel module */
+    uint8_t subject, phase;
+} bl_name_event;
+
+#endif

@@ -1,0 +1,61 @@
+/* The trace while it is being built: an array for each column. schema.c says what each one means,
+ * and turns them into tables. A row number or string that is unknown is BL_NIL32. */
+#ifndef BL_TRACE_MODEL_H
+#define BL_TRACE_MODEL_H
+
+#include "trace/trace.h"
+
+typedef struct {
+    size_t count, capacity;
+} bl_extent;
+
+typedef enum { BL_RUNNING, BL_READY, BL_WAITING, BL_UNKNOWN_STATE } bl_thread_state;
+
+// clang-format off
+typedef struct {
+    bl_extent extents[BL_TRACE_TABLES];
+    struct { int64_t *ts, *dur, *pid; int32_t *name; } processes;
+    struct { int64_t *ts, *dur, *tid; int32_t *name, *process; } threads;
+    struct { int64_t *ts, *dur, *base, *size; int32_t *name, *path, *process; } modules;
+    struct { int64_t *address; int32_t *module, *symbol, *image; } locations;
+    struct { int32_t *inner, *outer; int16_t *depth; } stacks;
+    struct {
+        int64_t *ts; int32_t *old, *new, *stack; int16_t *cpu;
+        int8_t *old_priority, *new_priority, *state, *reason;
+    } cswitch;
+    struct { int64_t *ts; int32_t *thread, *waker, *driver, *stack; int16_t *cpu; int8_t *flags; } ready;
+    struct {
+        int64_t *ts, *dur; int32_t *thread, *wake, *preemptor, *stack; int16_t *cpu;
+        int8_t *state, *reason;
+    } states;
+    struct { int64_t *ts; int32_t *thread, *location, *stack; int16_t *cpu; } samples;
+    struct { int64_t *ts, *dur; int32_t *location; int16_t *cpu; int8_t *kind, *nested; } interrupts;
+    struct bl_transfer_rows {
+        int64_t *ts, *dur, *offset, *bytes, *disk, *service; int32_t *thread, *file; int8_t *kind;
+    } faults, disk;
+    struct {
+        int64_t *ts, *dur, *swap_chain; int32_t *thread, *process; int8_t *api, *dropped;
+    } presents;
+    struct { int64_t *ts, *dur, *gpu_busy; int32_t *thread, *present; } frames;
+    struct { int64_t *ts, *dur; int32_t *process; } gpu;
+
+    bl_pool halves; /* of stacks: each a run of int32_t locations, innermost first */
+} bl_model;
+// clang-format on
+
+static inline size_t bl_model_rows(const bl_model *model, bl_trace_table table) {
+    return model->extents[table].count;
+}
+
+/* Makes room for `more` rows, which is zeroed. The arrays may move. */
+bool bl_model_reserve(bl_model *model, bl_trace_table table, size_t more);
+
+/* Adds `count` rows and returns the first, or -1 when memory ends. The arrays may move. */
+int32_t bl_model_add(bl_model *model, bl_trace_table table, size_t count);
+
+/* Moves the arrays into the trace's tables. */
+bool bl_model_publish(bl_model *model, bl_pool *pool, bl_trace *trace);
+
+void bl_model_free(bl_model *model);
+
+#endif

@@ -1,0 +1,150 @@
+/* Modules, and the locations in them: which one held an address, in a process, at a time. */
+#include "trace/builder.h"
+
+#include <stdlib.h>
+
+/* A process that exits unloads everything, and then runs on for a moment. */
+#define AFTERLIFE ((int64_t)1000000000)
+
+static int32_t name_of(bl_builder *b, const char *path, size_t length) {
+    bool is_windows =
+        length && (path[0] == '\\' || memchr(path, '\\', length) || !memchr(path, '/', length));
+    size_t start = length;
+    while (start && path[start - 1] != '/' && !(is_windows && path[start - 1] == '\\')) start--;
+    char name[256];
+    length = BL_MIN(length - start, sizeof name);
+    for (size_t i = 0; i < length; i++) {
+        char c = path[start + i];
+        name[i] = (char)(is_windows && c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+    }
+    return length ? bl_builder_string(b, name, length) : bl_builder_string(b, "unnamed", 7);
+}
+
+static bl_image *add_module(bl_builder *b, const bl_name_event *event, int32_t process,
+                            int64_t from) {
+    bl_model *m = &b->model;
+    int32_t row = bl_model_add(m, BL_MODULES, 1);
+    uint64_t end = event->size > ~event->id ? UINT64_MAX : event->id + event->size;
+    if (row < 0 ||
+        !bl_array_add(&b->images, (bl_image){event->id, end, 0, {from, INT64_MAX}, process, row}) ||
+        !bl_map_set(&b->loaded, event->id, (uint32_t)process, (uint32_t)row + 1))
+        return NULL;
+    m->modules.base[row] = (int64_t)event->id;
+    m->modules.size[row] = (int64_t)event->size;
+    m->modules.name[row] = name_of(b, event->data, event->length);
+    m->modules.path[row] = bl_builder_string(b, event->data, event->length);
+    m->modules.process[row] = process;
+    return &b->images.items[row];
+}
+
+bool bl_note_module(bl_builder *b, const bl_name_event *event) {
+    int32_t process = bl_find_process(b, event->pid, event->ts);
+    uint32_t number = bl_map_get(&b->loaded, event->id, (uint32_t)process);
+    bl_image *image = number ? &b->images.items[number - 1] : NULL;
+    bool is_open = image && image->loaded.until == INT64_MAX;
+    if (event->phase == BL_BEGINS) {
+        if (is_open) image->loaded.until = event->ts;
+        return add_module(b, event, process, event->ts) != NULL;
+    }
+    if (!is_open &&
+        !(image = add_module(b, event, process, image ? image->loaded.until : INT64_MIN)))
+        return false;
+    if (event->phase == BL_ENDS) image->loaded.until = event->ts;
+    return true;
+}
+
+static int compare_images(const void *a, const void *b) {
+    const bl_image *x = a, *y = b;
+    if (x->process != y->process) return x->process < y->process ? -1 : 1;
+    if (x->base != y->base) return x->base < y->base ? -1 : 1;
+    return x->row - y->row;
+}
+
+bool bl_seal_modules(bl_builder *b) {
+    const bl_facts *facts = &b->capture->facts;
+    bl_image *images = b->images.items;
+    if (images) qsort(images, b->images.count, sizeof *images, compare_images);
+    for (size_t i = 0; images && i < b->images.count; i++) {
+        bool follows = i && images[i - 1].process == images[i].process;
+        images[i].furthest_end = BL_MAX(images[i].end, follows ? images[i - 1].furthest_end : 0);
+        int64_t from = BL_MAX(images[i].loaded.from, facts->first);
+        b->model.modules.ts[images[i].row] = from;
+        b->model.modules.dur[images[i].row] =
+            BL_MAX(BL_MIN(images[i].loaded.until, facts->last) - from, 0);
+    }
+    return true;
+}
+
+/* Narrows `valid` so that it does not cross `edge`. */
+static void stop_at(bl_validity *valid, int64_t edge, int64_t ts) {
+    if (edge <= ts)
+        valid->from = BL_MAX(valid->from, edge);
+    else
+        valid->until = BL_MIN(valid->until, edge);
+}
+
+/* Of the modules over the address, the one that is loaded wins, and then the one loaded last. */
+static const bl_image *find_image(const bl_builder *b, int32_t process, uint64_t address,
+                                  int64_t ts, bl_validity *valid) {
+    const bl_image *images = b->images.items, *best = NULL,
+                   key = {address, .process = process, .row = INT32_MAX};
+    size_t after = 0;
+    for (size_t high = b->images.count; after < high;) {
+        size_t middle = (after + high) / 2;
+        if (compare_images(&images[middle], &key) < 0)
+            after = middle + 1;
+        else
+            high = middle;
+    }
+    while (after-- && images[after].process == process && images[after].furthest_end > address) {
+        const bl_image *image = &images[after];
+        if (image->end <= address) continue;
+        int64_t gone =
+            image->loaded.until == INT64_MAX ? INT64_MAX : image->loaded.until + AFTERLIFE;
+        stop_at(valid, image->loaded.from, ts);
+        stop_at(valid, image->loaded.until, ts);
+        stop_at(valid, gone, ts);
+        if (ts < image->loaded.from || ts >= gone) continue;
+        bool loaded = ts < image->loaded.until, best_loaded = best && ts < best->loaded.until;
+        if (!best || loaded > best_loaded ||
+            (loaded == best_loaded && image->loaded.from > best->loaded.from))
+            best = image;
+    }
+    return best;
+}
+
+static int32_t add_location(bl_builder *b, const bl_image *image, uint64_t address) {
+    bl_model *m = &b->model;
+    int32_t row = bl_model_add(m, BL_LOCATIONS, 1);
+    if (row < 0) return row;
+    int32_t module = image ? m->modules.name[image->row] : bl_builder_string(b, "unknown", 7);
+    bl_buffer *symbol = &b->scratch;
+    symbol->bytes.count = 0;
+    if (image && module != BL_NIL32) {
+        bl_buffer_add(symbol, bl_pool_get(b->pool, module).bytes,
+                      bl_pool_get(b->pool, module).length);
+        bl_buffer_add(symbol, "+", 1);
+    }
+    bl_buffer_add_hex(symbol, address - (image ? image->base : 0));
+    m->locations.address[row] = (int64_t)address;
+    m->locations.module[row] = module;
+    m->locations.symbol[row] = bl_builder_string(b, symbol->bytes.items, symbol->bytes.count);
+    m->locations.image[row] = image ? image->row : BL_NIL32;
+    return symbol->failed ? -1 : row;
+}
+
+void bl_look_up_location(bl_builder *b, int32_t process, uint64_t address, int64_t ts,
+                         bl_recalled *out) {
+    *out = (bl_recalled){address, process, .valid = BL_ALWAYS};
+    const bl_image *image = find_image(b, process, address, ts, &out->valid);
+    if (!image && process != b->idle_process)
+        image = find_image(b, b->idle_process, address, ts, &out->valid);
+
+    uint32_t tag = image ? (uint32_t)image->row : BL_NIL32;
+    bl_lock_acquire(&b->lock);
+    out->value = (int32_t)bl_map_get(&b->locations, address, tag) - 1;
+    if (out->value < 0 && ((out->value = add_location(b, image, address)) < 0 ||
+                           !bl_map_set(&b->locations, address, tag, (uint32_t)out->value + 1)))
+        b->failed = true;
+    bl_lock_release(&b->lock);
+}

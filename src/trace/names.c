@@ -1,0 +1,134 @@
+/* Processes, threads and files: a row for each lifetime, and which one an id meant at a time. */
+#include "trace/builder.h"
+
+enum { STRANGE_PROCESS, STRANGE_THREAD };
+
+int32_t bl_builder_string(bl_builder *b, const void *text, size_t length) {
+    int32_t number = length ? bl_pool_intern(b->pool, text, length) : BL_NIL32;
+    if (number < 0) b->failed = true;
+    return number < 0 ? BL_NIL32 : number;
+}
+
+static int32_t add_process(bl_builder *b, uint32_t pid, const char *name) {
+    bl_model *m = &b->model;
+    int32_t row = bl_model_add(m, BL_PROCESSES, 1);
+    if (row < 0) return row;
+    m->processes.ts[row] = b->capture->facts.first;
+    m->processes.dur[row] = b->capture->facts.last - b->capture->facts.first;
+    m->processes.pid[row] = pid == BL_NO_ID ? BL_NIL : pid;
+    m->processes.name[row] = bl_builder_string(b, name, strlen(name));
+    return row;
+}
+
+static int32_t add_thread(bl_builder *b, uint32_t tid, int32_t process, const char *name) {
+    bl_model *m = &b->model;
+    int32_t row = process == BL_NIL32 ? -1 : bl_model_add(m, BL_THREADS, 1);
+    if (row < 0) return row;
+    m->threads.ts[row] = b->capture->facts.first;
+    m->threads.dur[row] = b->capture->facts.last - b->capture->facts.first;
+    m->threads.tid[row] = tid;
+    m->threads.name[row] = bl_builder_string(b, name, strlen(name));
+    m->threads.process[row] = process;
+    return row;
+}
+
+static int32_t remember_stranger(bl_builder *b, uint32_t id, uint32_t kind, int32_t row) {
+    if (row >= 0 && bl_map_set(&b->strangers, id, kind, (uint32_t)row + 1)) return row;
+    b->failed = true;
+    return BL_NIL32;
+}
+
+int32_t bl_find_process(bl_builder *b, uint32_t pid, int64_t ts) {
+    if (!pid) return b->idle_process;
+    bl_validity valid;
+    const bl_lifetime *life = bl_history_find(&b->processes, pid, ts, &valid);
+    if (life) return life->row;
+    uint32_t known = bl_map_get(&b->strangers, pid, STRANGE_PROCESS);
+    if (known) return (int32_t)known - 1;
+    return remember_stranger(b, pid, STRANGE_PROCESS,
+                             add_process(b, pid, pid == BL_NO_ID ? "unknown" : ""));
+}
+
+void bl_look_up_thread(bl_builder *b, uint32_t tid, uint32_t pid, int64_t ts, bl_recalled *out) {
+    const bl_lifetime *life = bl_history_find(&b->threads, tid, ts, &out->valid);
+    bl_lock_acquire(&b->lock);
+    int32_t row = !tid                 ? b->idle_thread
+                  : tid >= BL_NEXT_TID ? BL_NIL32
+                  : life               ? life->row
+                         : (int32_t)bl_map_get(&b->strangers, tid, STRANGE_THREAD) - 1;
+    if (row < 0)
+        row = remember_stranger(b, tid, STRANGE_THREAD,
+                                add_thread(b, tid, bl_find_process(b, pid, ts), ""));
+    out->key = tid;
+    out->value = row;
+    out->process = row == BL_NIL32 ? b->idle_process : b->model.threads.process[row];
+    bl_lock_release(&b->lock);
+}
+
+int32_t bl_find_file(bl_builder *b, uint64_t key, int64_t ts) {
+    bl_validity valid;
+    bl_lifetime *life = bl_history_find(&b->files, key, ts, &valid);
+    if (!life) return BL_NIL32;
+    if (life->row < 0) life->row = bl_builder_string(b, life->event->data, life->event->length);
+    return life->row;
+}
+
+static void update_span(const bl_name_event *event, int64_t *ts, int64_t *dur) {
+    int64_t end = event->phase == BL_ENDS ? event->ts : *ts + *dur;
+    if (event->phase == BL_BEGINS) *ts = event->ts;
+    *dur = BL_MAX(end - *ts, 0);
+}
+
+static bool note_process(bl_builder *b, const bl_name_event *event) {
+    bl_lifetime *life = bl_history_note(&b->processes, event);
+    if (!life || (life->row < 0 && (life->row = add_process(b, (uint32_t)event->id, "")) < 0))
+        return false;
+    bl_model *m = &b->model;
+    if (event->length)
+        m->processes.name[life->row] = bl_builder_string(b, event->data, event->length);
+    update_span(event, &m->processes.ts[life->row], &m->processes.dur[life->row]);
+    return true;
+}
+
+static bool note_thread(bl_builder *b, const bl_name_event *event) {
+    bl_lifetime *life = bl_history_note(&b->threads, event);
+    if (!life) return false;
+    if (life->row < 0)
+        life->row =
+            add_thread(b, (uint32_t)event->id, bl_find_process(b, event->pid, event->ts), "");
+    if (life->row < 0) return false;
+    bl_model *m = &b->model;
+    if (event->length)
+        m->threads.name[life->row] = bl_builder_string(b, event->data, event->length);
+    update_span(event, &m->threads.ts[life->row], &m->threads.dur[life->row]);
+    return true;
+}
+
+/* Every CPU's idle thread has the id 0, in the process 0: each is one row, made beforehand. */
+static bool note_owners(void *context, const void *pointer) {
+    const bl_name_event *event = pointer;
+    return event->subject != BL_A_PROCESS || !event->id || note_process(context, event);
+}
+
+static bool note_others(void *context, const void *pointer) {
+    bl_builder *b = context;
+    const bl_name_event *event = pointer;
+    switch (event->subject) {
+    case BL_A_THREAD: return !event->id || note_thread(b, event);
+    case BL_A_MODULE: return bl_note_module(b, event);
+    case BL_A_FILE: return bl_history_note(&b->files, event) != NULL;
+    case BL_A_STACK_KEY: return bl_history_note(&b->stack_keys, event) != NULL;
+    default: return true;
+    }
+}
+
+/* Processes take a pass of their own, because a rundown can name one after its threads. */
+bool bl_build_names(bl_builder *b) {
+    return (b->idle_process = add_process(b, 0, "Idle")) >= 0 &&
+           (b->idle_thread = add_thread(b, 0, b->idle_process, "Idle")) >= 0 &&
+           bl_merge_each(b->capture, BL_NAME_EVENTS, note_owners, b) &&
+           bl_history_seal(&b->processes) &&
+           bl_merge_each(b->capture, BL_NAME_EVENTS, note_others, b) &&
+           bl_history_seal(&b->threads) && bl_history_seal(&b->files) &&
+           bl_history_seal(&b->stack_keys) && bl_seal_modules(b);
+}

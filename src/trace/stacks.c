@@ -1,0 +1,225 @@
+/* Gives samples, switches and wakes their stacks. A stack is a kernel half and a user half, which
+ * are recorded apart, and each distinct half and pair is kept once. */
+#include "trace/builder.h"
+
+/* A table whose rows can own stacks, and how far a slice has come in it. */
+typedef struct {
+    const int64_t *ts;
+    const int16_t *cpu;
+    const int32_t *thread; /* NULL when the CPU alone tells whose a stack is */
+    int32_t *stack;
+    size_t count, next;
+} owners;
+
+typedef struct {
+    int64_t ts, until; /* the second is when the user half was recorded */
+    int32_t thread, inner, outer;
+    int16_t cpu;
+} halves;
+
+enum { OWNER_TABLES = 3 };
+
+typedef struct {
+    bl_builder *b;
+    /* By worker: the stacks that lack a user half, and those whose user half could serve them. */
+    struct {
+        BL_ARRAY(halves) list;
+        bool has_lack;
+        char spare[64];
+    } loose[BL_MOST_WORKERS];
+} attacher;
+
+static void resolve_half(bl_builder *b, int worker, const uint64_t *frames, size_t depth,
+                         int64_t ts, bl_recalled *out) {
+    int32_t locations[BL_DEEPEST_STACK];
+    for (size_t i = 0; i < depth; i++) {
+        const bl_recalled *location = bl_find_location(b, worker, out->process, frames[i], ts);
+        locations[i] = location->value;
+        out->valid.from = BL_MAX(out->valid.from, location->valid.from);
+        out->valid.until = BL_MIN(out->valid.until, location->valid.until);
+    }
+    bl_lock_acquire(&b->lock);
+    out->value = bl_pool_intern(&b->model.halves, locations, depth * sizeof *locations);
+    bl_lock_release(&b->lock);
+    if (out->value >= 0) return;
+    out->value = BL_NIL32;
+    b->failed = true;
+}
+
+static int32_t find_half(bl_builder *b, int worker, const bl_stack_event *event, int32_t process) {
+    const uint64_t *frames = event->frames;
+    size_t depth = event->depth;
+    if (!depth) {
+        bl_validity valid;
+        const bl_lifetime *key =
+            bl_history_find(&b->stack_keys, event->key, event->ts + event->delay, &valid);
+        if (!key || (key->ended && key->end < event->ts + event->delay)) return BL_NIL32;
+        frames = key->event->data;
+        depth = key->event->length;
+    }
+    bl_recalled *entry = bl_recall(b, worker, BL_RECALL_HALVES, (uintptr_t)frames, process);
+    if (!bl_recall_holds(entry, (uintptr_t)frames, event->ts) || entry->process != process) {
+        *entry = (bl_recalled){(uintptr_t)frames, process, .valid = BL_ALWAYS};
+        resolve_half(b, worker, frames, depth, event->ts, entry);
+    }
+    return entry->value;
+}
+
+static size_t depth_of(const bl_model *m, int32_t half) {
+    return half == BL_NIL32 ? 0 : bl_pool_get(&m->halves, half).length / sizeof(int32_t);
+}
+
+static int32_t add_stack(bl_model *m, int32_t inner, int32_t outer) {
+    int32_t row = bl_model_add(m, BL_STACKS, 1);
+    if (row < 0) return row;
+    m->stacks.inner[row] = inner;
+    m->stacks.outer[row] = outer;
+    m->stacks.depth[row] = (int16_t)(depth_of(m, inner) + depth_of(m, outer));
+    return row;
+}
+
+static int32_t find_stack(bl_builder *b, int worker, int32_t inner, int32_t outer) {
+    if (inner == BL_NIL32 && outer == BL_NIL32) return BL_NIL32;
+    uint64_t key = (uint64_t)inner << 32 | (uint32_t)outer;
+    bl_recalled *entry = bl_recall(b, worker, BL_RECALL_STACKS, key, 0);
+    if (bl_recall_holds(entry, key, 0)) return entry->value;
+
+    bl_lock_acquire(&b->lock);
+    int32_t row = (int32_t)bl_map_get(&b->stacks, key, 0) - 1;
+    if (row < 0 && ((row = add_stack(&b->model, inner, outer)) < 0 ||
+                    !bl_map_set(&b->stacks, key, 0, (uint32_t)row + 1)))
+        b->failed = true;
+    bl_lock_release(&b->lock);
+    *entry = (bl_recalled){key, 0, row, BL_ALWAYS};
+    return row;
+}
+
+static void seek(owners *table, int64_t ts) {
+    for (size_t high = table->count; table->next < high;) {
+        size_t middle = (table->next + high) / 2;
+        if (table->ts[middle] < ts)
+            table->next = middle + 1;
+        else
+            high = middle;
+    }
+}
+
+/* Idle CPUs share a thread, and are often sampled on the same tick. */
+static void give_stack(const bl_builder *b, owners *table, const halves *pair, int32_t stack) {
+    bool by_cpu = !table->thread || pair->thread == b->idle_thread;
+    while (table->next < table->count && table->ts[table->next] < pair->ts) table->next++;
+    size_t end = BL_MIN(table->count, table->next + BL_MOST_CPUS);
+    for (size_t row = table->next; row < end && table->ts[row] == pair->ts; row++)
+        if ((!table->thread || table->thread[row] == pair->thread) &&
+            (!by_cpu || table->cpu[row] == pair->cpu))
+            table->stack[row] = stack;
+}
+
+/* The first kernel half and the first user half that belong with the event `i`. False when it was
+ * itself found from an earlier one. */
+static bool pair_up(bl_builder *b, const bl_slice *slice, size_t i, halves *pair) {
+    const bl_stack_event *event = bl_slice_event(slice, i), *found[2] = {NULL, NULL};
+    size_t first = i;
+    while (first && i - first < BL_MOST_CPUS && slice->items[first - 1].key == event->ts) first--;
+    for (size_t j = first;
+         j < BL_MIN(slice->count, i + BL_MOST_CPUS) && slice->items[j].key == event->ts; j++) {
+        const bl_stack_event *other = bl_slice_event(slice, j);
+        if (other->tid != event->tid || (!event->tid && other->cpu != event->cpu)) continue;
+        if (j < i) return false;
+        if (!found[other->in_kernel]) found[other->in_kernel] = other;
+    }
+    const bl_recalled *thread = bl_find_thread(b, slice->worker, event->tid, event->ts);
+    pair->ts = event->ts;
+    pair->until = event->ts + (found[false] ? found[false]->delay : 0);
+    pair->thread = thread->value;
+    pair->cpu = found[true] ? found[true]->cpu : event->cpu;
+    pair->inner =
+        found[true] ? find_half(b, slice->worker, found[true], thread->process) : BL_NIL32;
+    pair->outer =
+        found[false] ? find_half(b, slice->worker, found[false], thread->process) : BL_NIL32;
+    return true;
+}
+
+static void find_owners(const bl_model *m, int64_t ts, owners *tables) {
+    tables[0] = (owners){m->samples.ts,
+                         m->samples.cpu,
+                         m->samples.thread,
+                         m->samples.stack,
+                         bl_model_rows(m, BL_SAMPLES),
+                         0};
+    tables[1] = (owners){m->cswitch.ts,
+                         m->cswitch.cpu,
+                         m->cswitch.new,
+                         m->cswitch.stack,
+                         bl_model_rows(m, BL_CSWITCH),
+                         0};
+    tables[2] =
+        (owners){m->ready.ts, m->ready.cpu, NULL, m->ready.stack, bl_model_rows(m, BL_WAKES), 0};
+    for (size_t t = 0; t < OWNER_TABLES; t++) seek(&tables[t], ts);
+}
+
+static void attach(bl_builder *b, int worker, owners *tables, const halves *pair) {
+    int32_t stack = find_stack(b, worker, pair->inner, pair->outer);
+    for (size_t t = 0; t < OWNER_TABLES; t++) give_stack(b, &tables[t], pair, stack);
+}
+
+static bool attach_slice(void *context, const bl_slice *slice) {
+    attacher *a = context;
+    __typeof__(*a->loose) *loose = &a->loose[slice->worker];
+    owners tables[OWNER_TABLES];
+    find_owners(&a->b->model, slice->items[0].key, tables);
+    for (size_t i = 0; i < slice->count; i++) {
+        halves pair;
+        if (!pair_up(a->b, slice, i, &pair)) continue;
+        attach(a->b, slice->worker, tables, &pair);
+        if (pair.thread == a->b->idle_thread || pair.thread == BL_NIL32) continue;
+        bool lacks = pair.outer == BL_NIL32;
+        loose->has_lack |= lacks;
+        if ((lacks || pair.until > pair.ts) && !bl_array_add(&loose->list, pair)) return false;
+    }
+    return !a->b->failed;
+}
+
+/* A user half is recorded once, when the thread returns from the kernel, with the time of the first
+ * event of that stay. It serves every later event of the stay too. */
+static bool share_user_halves(attacher *a) {
+    bl_builder *b = a->b;
+    size_t count = 0;
+    bool has_lack = false;
+    for (int w = 0; w < BL_MOST_WORKERS; w++) {
+        count += a->loose[w].list.count;
+        has_lack |= a->loose[w].has_lack;
+    }
+    if (!has_lack) return true;
+
+    bl_keyed *order = bl_alloc(count, sizeof *order), *next = order;
+    halves *latest = bl_alloc(bl_model_rows(&b->model, BL_THREADS), sizeof *latest);
+    for (size_t w = 0; order && w < BL_MOST_WORKERS; w++)
+        for (size_t i = 0; i < a->loose[w].list.count; i++)
+            *next++ = (bl_keyed){a->loose[w].list.items[i].ts, i * BL_MOST_WORKERS + w};
+    bool done = order && latest && bl_sort(order, count);
+    owners tables[OWNER_TABLES];
+    find_owners(&b->model, INT64_MIN, tables);
+    for (size_t i = 0; done && i < count; i++) {
+        halves pair =
+            a->loose[order[i].value % BL_MOST_WORKERS].list.items[order[i].value / BL_MOST_WORKERS];
+        halves *stay = &latest[pair.thread];
+        if (pair.outer != BL_NIL32) {
+            *stay = pair;
+        } else if (stay->ts < pair.ts && pair.ts < stay->until) {
+            pair.outer = stay->outer;
+            attach(b, 0, tables, &pair);
+        }
+    }
+    bl_free(order);
+    bl_free(latest);
+    return done;
+}
+
+bool bl_build_stacks(bl_builder *b) {
+    attacher a = {.b = b};
+    bool done = bl_merge(b->capture, BL_STACK_EVENTS, b->capture->workers, attach_slice, &a) &&
+                share_user_halves(&a);
+    for (int w = 0; w < BL_MOST_WORKERS; w++) bl_array_free(&a.loose[w].list);
+    return done;
+}

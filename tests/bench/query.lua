@@ -1,0 +1,42 @@
+-- Usage: benchlab lua tests/bench/query.lua QUERY_LOOP
+-- A filter and a grouped sum over 50 million rows, beside a hand-written C loop on the same values.
+
+local engine = require "benchlab.core.table"
+local process = require "benchlab.process"
+local system = require "benchlab.core.os"
+local units = require "benchlab.units"
+require "benchlab.query"
+
+local ROWS, TARGET = 50000000, 3
+
+local events =
+  engine.sequence(ROWS):select "dur = i * i % 1000003 % 1000, thread = i * i % 999983 % 2000"
+collectgarbage()
+
+print(("where and group over %s rows, by 2,000 keys"):format(units.count(ROWS)))
+for _, case in ipairs { { "half the rows pass", 500 }, { "1% pass", 990 } } do
+  local ours, theirs = math.huge, math.huge
+  for _ = 1, 3 do
+    local time, total =
+      assert(process.output { ..., tostring(ROWS), tostring(case[2]) }):match "(%d+) (%d+)"
+    theirs = math.min(theirs, tonumber(time))
+    for _ = 1, 3 do
+      local start = system.now()
+      local sums =
+        events:where("dur >= $limit", { limit = case[2] }):group("thread", "total = sum(dur)")
+      ours = math.min(ours, system.now() - start)
+      assert(sums:value "sum(total)" == tonumber(total), "the two disagree")
+    end
+  end
+  local line = "  %-38s %9s / %-9s = %5.2f   target %.2f  %s"
+  print(
+    line:format(
+      case[1] .. " / C loop",
+      units.time(ours),
+      units.time(theirs),
+      ours / theirs,
+      TARGET,
+      ours / theirs <= TARGET and "met" or "MISSED"
+    )
+  )
+end

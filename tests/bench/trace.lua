@@ -1,0 +1,129 @@
+-- Usage: benchlab lua tests/bench/trace.lua FOLDER [small|large]
+-- Times whole `trace` commands beside md5sum of the same file, taking turns, and prints the ratios.
+-- The large traces are simulated, and kept in FOLDER for the next run.
+
+local failure = require "benchlab.failure"
+local files = require "benchlab.files"
+local game = require "benchlab.simulate.game"
+local lfs = require "lfs"
+local output = require "benchlab.output"
+local process = require "benchlab.process"
+local system = require "benchlab.core.os"
+local units = require "benchlab.units"
+
+local folder, only = ...
+local benchlab = system.executable()
+local LARGE_FRAMES = 27000
+
+local function simulated(frames)
+  local path = ("%s/game-%d.etl"):format(folder, frames)
+  if not lfs.attributes(path) then
+    print(("Writing %s, once..."):format(path))
+    failure.check(files.make_folder(folder))
+    output.save(path, function(write)
+      game.play(
+        write,
+        { frames = frames, stalls = game.touring(40), functions = 5000, etl = { cpus = 8 } }
+      )
+    end)
+  end
+  return path
+end
+
+-- The median time and the greatest peak resident size of each program.
+local function race(rounds, programs)
+  local results = {}
+  for round = 0, rounds do
+    for i, program in ipairs(programs) do
+      program.stdout = false
+      local start = system.now()
+      local outcome = failure.check(process.run(program))
+      results[i] = results[i] or { peak = 0 }
+      if round > 0 then results[i][round] = system.now() - start end
+      results[i].peak = math.max(results[i].peak, outcome.peak_bytes)
+      assert(outcome.status == 0, outcome.err)
+    end
+  end
+  for _, result in ipairs(results) do
+    table.sort(result)
+    result.time = result[(rounds + 1) // 2]
+  end
+  return table.unpack(results)
+end
+
+local function show(what, ours, theirs, ratio, target)
+  local verdict = ratio <= target and "met" or "MISSED"
+  print(
+    ("  %-38s %9s / %-9s = %5.2f   target %.2f  %s"):format(
+      what,
+      ours,
+      theirs,
+      ratio,
+      target,
+      verdict
+    )
+  )
+end
+
+local function compare(path, rounds, report_target)
+  local size = lfs.attributes(path, "size")
+  local records = require("benchlab").open(path, { tables = {} }).info.counts.records
+  print(("%s: %.0f MB, %s records"):format(path, size / 1e6, units.count(records)))
+  local md5, report, analysis = race(rounds, {
+    { "md5sum", path },
+    { benchlab, "trace", "report", path },
+    { benchlab, "trace", "analyze", "--no-presentmon", path },
+  })
+  show(
+    "trace report / md5sum",
+    units.time(report.time),
+    units.time(md5.time),
+    report.time / md5.time,
+    report_target
+  )
+  show(
+    "trace analyze / md5sum",
+    units.time(analysis.time),
+    units.time(md5.time),
+    analysis.time / md5.time,
+    1
+  )
+  analysis.size = size
+  return analysis
+end
+
+local small = (os.getenv "BENCHLAB_TEST_DATA" or "../shared/data") .. "/etl/win7-dpc-cswitch.etl"
+if not lfs.attributes(small) then
+  print(small .. " is not there (set BENCHLAB_TEST_DATA); skipped")
+elseif not only or only == "small" then
+  compare(small, 31, 0.5)
+end
+if only == "small" then return end
+
+local large = compare(simulated(LARGE_FRAMES), 11, 0.25)
+show(
+  "its peak resident size / the file's",
+  units.bytes(large.peak),
+  units.bytes(large.size),
+  large.peak / large.size,
+  1
+)
+if only == "large" then return end
+
+-- Growth is judged for each byte, so linear is 1. A tenth more allows for noise.
+local huge = compare(simulated(10 * LARGE_FRAMES), 3, 0.25)
+local growth = huge.size / large.size
+show(
+  "analyze's time a byte, at ten times",
+  units.time(huge.time),
+  units.time(large.time),
+  huge.time / large.time / growth,
+  1.1
+)
+show(
+  "its memory a byte, at ten times",
+  units.bytes(huge.peak),
+  units.bytes(large.peak),
+  huge.peak / large.peak / growth,
+  1.1
+)
