@@ -4,12 +4,24 @@
 local text = require "benchlab.core.text"
 
 ---@class benchlab
+---@field seed integer of this run; set before a suite loads
+---@field [string] any
 local benchlab = { version = "0.1.0" }
 
----The module that defines each public function, under the same name.
+---The module that defines each public name, under the same name.
 ---@type table<string, string>
 local HOMES = {
+  amount = "benchlab.suite.amounts",
+  bench = "benchlab.suite",
+  buffer = "benchlab.core.native",
+  command = "benchlab.suite.command",
+  defaults = "benchlab.suite",
+  kernels = "benchlab.core.native",
+  native = "benchlab.suite.native",
   open = "benchlab.trace",
+  path = "benchlab.suite",
+  shell = "benchlab.suite.command",
+  suspend = "benchlab.core.bench",
 }
 
 return setmetatable(benchlab, {

@@ -1,0 +1,26 @@
+-- benchlab compare: two saved results, of any tool.
+
+local independent = require "benchlab.compare.independent"
+local present = require "benchlab.compare.present"
+local results = require "benchlab.results"
+
+---@type Command
+return {
+  configure = function(parser)
+    parser:argument(
+      "old",
+      "Results of benchlab, Go, Google Benchmark, hyperfine, Criterion or libtest."
+    )
+    parser:argument("new", "Likewise.")
+    present.declare(parser, 5)
+  end,
+
+  run = function(args)
+    present.probe(args)
+    local old, new = results.load(args.old), results.load(args.new)
+    local rules = { metric = args.metric, threshold = args.threshold / 100, alpha = args.alpha }
+    local comparison = independent.compare(old, new, rules)
+    if not comparison.results[1] then table.insert(comparison.warnings, "nothing was compared") end
+    return present.comparison(comparison, args)
+  end,
+}

@@ -1,0 +1,42 @@
+-- benchlab convert: any tool's results as Go's format or as our report.
+
+local files = require "benchlab.files"
+local json = require "benchlab.json"
+local options = require "benchlab.measure.options"
+local output = require "benchlab.output"
+local results = require "benchlab.results"
+local terminal = require "benchlab.terminal"
+local values = require "benchlab.cli.values"
+
+---@param from ResultSet
+---@return string
+local function as_report(from)
+  local original = from.report and not from.warnings[1] and files.read_text(from.path)
+  if original and original:find "%S" then return original end
+  local report, untimed = require("benchlab.results.records").report(from)
+  for _, name in ipairs(untimed) do
+    terminal.warn(("%s has no time, which a report needs; --format go keeps it"):format(name))
+  end
+  return json.encode(report)
+end
+
+---@type Command
+return {
+  configure = function(parser)
+    parser:argument(
+      "input",
+      "Results of benchlab, Go, Google Benchmark, hyperfine, Criterion or libtest."
+    )
+    options
+      .add(parser, "--format NAME", "go or json.", values.choice, { "go", "json" })
+      :default "go"
+    options.add(parser, "-o --output FILE", "Save it there."):default "-"
+  end,
+
+  run = function(args)
+    local from = results.load(args.input)
+    output.save(args.output, args.format == "json" and as_report(from) or function(write)
+      require("benchlab.results.write.go").write(write, from)
+    end)
+  end,
+}

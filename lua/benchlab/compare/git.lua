@@ -1,0 +1,75 @@
+-- An earlier revision of a suite. It goes into a clone that borrows the repository's objects, since
+-- a worktree or a stash would write to the user's repository.
+
+local failure = require "benchlab.failure"
+local files = require "benchlab.files"
+local lfs = require "lfs"
+local process = require "benchlab.process"
+local scripts = require "benchlab.scripts"
+local system = require "benchlab.core.os"
+local terminal = require "benchlab.terminal"
+
+local git = {}
+
+---Inside a git hook these are set, and would turn any git command upon the user's repository.
+local UNBOUND =
+  { GIT_DIR = false, GIT_WORK_TREE = false, GIT_INDEX_FILE = false, GIT_COMMON_DIR = false }
+
+---@param folder string
+---@param ... string
+---@return string? line
+---@return string? message
+local function run(folder, ...)
+  local out, message = process.output { cwd = folder, env = UNBOUND, "git", ... }
+  return out and out:gsub("\n$", ""), message and message:match "[^\n]*"
+end
+
+---@param line string
+---@param folder string
+local function build(line, folder)
+  terminal.note("building the old revision: " .. line)
+  local program = process.shell(line)
+  program.cwd, program.env, program.own_group = folder, UNBOUND, true
+  program.stdout, program.stderr = io.stderr, io.stderr
+  local outcome = failure.check(process.run(program))
+  if outcome.status ~= 0 then failure.raise("--build %s", process.describe(outcome)) end
+end
+
+---@param revision string
+---@param script Script the suite in the working tree
+---@param scratch string an empty folder
+---@param build_line string?
+---@return SuiteOrigin
+function git.check_out(revision, script, scratch, build_line)
+  local folder, name = files.split(system.resolve(script.path) or script.path)
+  local root, message = run(folder, "rev-parse", "--show-toplevel")
+  if not root then
+    failure.raise("--git needs %s to be in a repository: %s", script.path, message)
+  end
+  ---@cast root -nil
+  local commit = run(
+    root,
+    "rev-parse",
+    "--verify",
+    "--quiet",
+    "--end-of-options",
+    revision .. "^{commit}"
+  ) or failure.raise("there is no revision '%s' in %s (see git log)", revision, root)
+
+  local tree = scratch .. "/tree"
+  terminal.progress("checking out " .. revision)
+  failure.check(run(scratch, "clone", "--quiet", "--shared", "--no-checkout", "--", root, tree))
+  failure.check(run(tree, "checkout", "--quiet", "--detach", commit))
+  if build_line then build(build_line, tree) end
+
+  local inside = failure.check(run(folder, "rev-parse", "--show-prefix")) .. name
+  local old = scripts.at(tree .. "/" .. inside)
+    or failure.raise("%s is not in revision %s; commit the suite first", inside, revision)
+  -- Hooks open paths relative to the current folder, so the old side gets its twin.
+  local here = lfs.currentdir() .. "/"
+  local twin = here:sub(1, #root + 1) == root .. "/" and tree .. here:sub(#root + 1) or nil
+  if twin and not lfs.attributes(twin) then twin = tree end
+  return { script = old, cwd = twin, cache = scratch .. "/native" }
+end
+
+return git

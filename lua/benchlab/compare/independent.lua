@@ -1,0 +1,238 @@
+-- Compares two runs that were made one after the other: medians, and the U test on raw samples.
+
+local failure = require "benchlab.failure"
+local fields = require "benchlab.fields"
+local go_names = require "benchlab.results.go_names"
+local records = require "benchlab.results.records"
+local set = require "benchlab.results.set"
+local stats = require "benchlab.core.stats"
+local u_test = require "benchlab.compare.u_test"
+local verdict = require "benchlab.compare.verdict"
+
+local independent = {}
+
+---The test is exact up to this many pairs of samples, and the normal approximation beyond.
+local MOST_EXACT_PAIRS = 625
+
+---@class CompareRules
+---@field metric string
+---@field threshold number
+---@field alpha number
+
+---One side of one benchmark.
+---@class Sampled
+---@field values number[]
+---@field median number
+---@field ns number?
+---@field is_shaky boolean whether its own report graded it poor
+
+---@param from ResultSet
+---@return table<string, table> results of a report, by name
+local function stored_results(from)
+  local by_name = {}
+  for _, result in ipairs(set.table(set.table(from.report).results)) do
+    by_name[set.table(result).name or ""] = result
+  end
+  return by_name
+end
+
+---@param series ResultSeries
+---@param metric string
+---@return string? unit
+local function unit_for(series, metric)
+  local unit = go_names.unit(metric)
+  return series.values[unit] and unit or series.values[metric] and metric or nil
+end
+
+---A report's own median is used, since its outliers may have been trimmed.
+---@param series ResultSeries
+---@param unit string
+---@param stored table
+---@return Sampled
+local function sampled(series, unit, stored)
+  local median, times = set.table(stored.summary).median, series.values["ns/op"]
+  local ns = set.is_number(median) and median >= 0 and median or times and stats.median(times)
+  return {
+    values = series.values[unit],
+    median = unit == "ns/op" and ns or stats.median(series.values[unit]),
+    ns = ns,
+    is_shaky = set.table(stored.reliability).grade == "poor",
+  }
+end
+
+---Between the far ends of the two medians' own intervals, so it errs on the wide side.
+---@param result Compared
+---@param old Sampled
+---@param new Sampled
+---@param alpha number
+local function add_interval(result, old, new, alpha)
+  local old_low, old_high = stats.median_interval(old.values, 1 - alpha / 2)
+  local new_low, new_high = stats.median_interval(new.values, 1 - alpha / 2)
+  if not (old_low and new_low and result.change) or old_low <= 0 or new_low < 0 then return end
+  result.low = math.min(new_low / old_high - 1, result.change)
+  result.high = math.max(new_high / old_low - 1, result.change)
+end
+
+---@param result Compared
+---@param old Sampled
+---@param new Sampled
+---@param threshold number
+---@return boolean
+local function is_too_noisy(result, old, new, threshold)
+  local noise = 0
+  for _, side in ipairs { old, new } do
+    noise = math.max(
+      noise,
+      side.median ~= 0 and stats.summary(side.values).iqr / math.abs(side.median) or 0
+    )
+  end
+  -- How far the change is from earning another verdict.
+  local margin = math.abs(math.abs(result.change or math.huge) - threshold)
+  return result.verdict == "inconclusive"
+    or noise > margin
+    or (old.is_shaky or new.is_shaky) and margin < 0.25
+end
+
+---@param name string
+---@param old Sampled
+---@param new Sampled
+---@param rules CompareRules
+---@param higher_is_better boolean
+---@return Compared
+local function compare_one(name, old, new, rules, higher_is_better)
+  local difference = new.median - old.median
+  local result = {
+    name = name,
+    old = old.median,
+    new = new.median,
+    old_ns = old.ns,
+    new_ns = new.ns,
+    old_samples = old.values,
+    new_samples = new.values,
+    change = difference == 0 and 0 or old.median ~= 0 and difference / math.abs(old.median) or nil,
+    rising = difference > 0,
+    warnings = {},
+  }
+  if u_test.least_p(#old.values, #new.values) < rules.alpha then
+    result.p = stats.u_test(old.values, new.values, #old.values * #new.values <= MOST_EXACT_PAIRS)
+  else
+    result.warnings[1] = ("too few samples to test (%d and %d); alpha %g needs %d a side"):format(
+      #old.values,
+      #new.values,
+      rules.alpha,
+      u_test.samples_needed(rules.alpha)
+    )
+  end
+  add_interval(result, old, new, rules.alpha)
+  -- Nothing takes no time: a zero there is a failed measurement, not something to regress from.
+  local is_void = rules.metric == "time" and (old.median == 0 or new.median == 0)
+  result.verdict = not is_void
+      and verdict.proven(result, rules.threshold, rules.alpha, higher_is_better)
+    or math.abs(result.change or math.huge) <= rules.threshold and "unchanged"
+    or "inconclusive"
+  if result.p and not is_void and is_too_noisy(result, old, new, rules.threshold) then
+    table.insert(
+      result.warnings,
+      "the runs were too noisy to trust this verdict; `benchlab ab` can settle it"
+    )
+  end
+  return result
+end
+
+---@param old table
+---@param new table
+---@return string? warning
+local function machine_difference(old, new)
+  local differences = {}
+  for _, key in ipairs { "cpu", "logical_cpus", "os", "arch", "host" } do
+    local texts = {}
+    for _, value in ipairs { old[key] or false, new[key] or false } do
+      local is_known = (type(value) == "string" or set.is_number(value))
+        and value ~= "unknown"
+        and value ~= 0
+      value = key == "logical_cpus" and math.tointeger(value) or records.architecture(value)
+      texts[#texts + 1] = is_known and tostring(value) or nil
+    end
+    if texts[2] and texts[1] ~= texts[2] then
+      differences[#differences + 1] = ("%s %s against %s"):format(key, texts[1], texts[2])
+    end
+  end
+  return differences[1] and "the machines differ: " .. table.concat(differences, "; ")
+end
+
+---Pairs benchmarks by name. What is left is paired by Go's spelling without the number of CPUs, so
+---that `heap` meets `BenchmarkHeap-8`, wherever that leaves no doubt.
+---@param olds ResultSeries[]
+---@param news ResultSeries[]
+---@return table<ResultSeries, ResultSeries> partners both ways
+local function pair_up(olds, news)
+  local partners = {}
+  for _, is_loose in ipairs { false, true } do
+    local found = { {}, {} }
+    for side, list in ipairs { olds, news } do
+      for _, series in ipairs(list) do
+        local key = is_loose and go_names.spell(series.record.name) or series.name
+        if not partners[series] then found[side][key] = found[side][key] == nil and series end
+      end
+    end
+    for key, old in pairs(found[1]) do
+      local new = found[2][key]
+      if old and new then
+        partners[old], partners[new] = new, old
+      end
+    end
+  end
+  return partners
+end
+
+---@param lists ResultSeries[][]
+---@param metric string
+local function refuse_metric(lists, metric)
+  local known = {}
+  for _, list in ipairs(lists) do
+    for _, series in ipairs(list) do
+      if unit_for(series, metric) then return end
+      for _, unit in ipairs(series.units) do
+        known[go_names.metric(unit)] = true
+      end
+    end
+  end
+  if next(known) then failure.raise(fields.unknown("--metric", metric, fields.names(known))) end
+end
+
+---@param old ResultSet
+---@param new ResultSet
+---@param rules CompareRules
+---@return BenchComparison
+function independent.compare(old, new, rules)
+  local comparison = verdict.comparison("independent", { old.path, new.path }, rules)
+  comparison.warnings[1] = machine_difference(old.machine, new.machine)
+  local olds, news = records.series(old), records.series(new)
+  refuse_metric({ olds, news }, rules.metric)
+  local partners, old_stored, new_stored =
+    pair_up(olds, news), stored_results(old), stored_results(new)
+  for _, before in ipairs(olds) do
+    local after, unit = partners[before], unit_for(before, rules.metric)
+    if not after then
+      table.insert(comparison.only_old, before.name)
+    elseif not unit or not after.values[unit] then
+      local lacking = unit and new.path or old.path
+      table.insert(
+        comparison.warnings,
+        ("%s has no %s in %s, and is not compared"):format(before.name, rules.metric, lacking)
+      )
+    else
+      local better = (old.unit_facts[unit] or new.unit_facts[unit] or {}).better
+      local higher_is_better = better == "higher" or not better and go_names.is_rate(unit)
+      local was = sampled(before, unit, old_stored[before.name] or {})
+      local is = sampled(after, unit, new_stored[after.name] or {})
+      table.insert(comparison.results, compare_one(before.name, was, is, rules, higher_is_better))
+    end
+  end
+  for _, after in ipairs(news) do
+    comparison.only_new[#comparison.only_new + 1] = not partners[after] and after.name or nil
+  end
+  return comparison
+end
+
+return independent

@@ -1,0 +1,180 @@
+-- Measures one case: the timed pass, then a pass for each thing that would disturb the timing.
+
+local bench = require "benchlab.core.bench"
+local counters = require "benchlab.measure.counters"
+local failure = require "benchlab.failure"
+local instance = require "benchlab.measure.instance"
+local system = require "benchlab.core.os"
+
+local passes = {}
+
+---A slow case stops at its time limit, but not before it has this many samples.
+local LEAST_SAMPLES = 10
+local MOST_COUNTED_OPERATIONS = 10000
+
+---@class MeasureRequest
+---@field samples integer
+---@field sample_time number
+---@field warmup number
+---@field max_time number
+---@field seed integer
+---@field counters string[] besides the suite's
+---@field batch integer? operations in a sample, if that is fixed
+---@field cpus integer[]?
+---@field calls { ranks: integer, rounds: integer?, duration_ns: number? }?
+---@field profiles ("cpu"|"memory")[]?
+---@field clock (fun(): integer)?
+
+---@class Measurement
+---@field batch integer
+---@field samples_ns number[]
+---@field counted table<string, { batch: integer, samples: number[] }> per operation
+---@field refused table<string, string>
+---@field preempted number? the share of the time, if that is known
+---@field suspensions number per operation
+---@field overhead_ns number? of an empty body of this kind
+---@field work table<string, number>?
+---@field calls table?
+---@field profiles table<string, CaseProfile>
+
+---@param live Instance
+---@param pass Pass
+---@param n integer
+---@param request { samples: integer, max_time: number }
+---@param into Measurement gets the counters
+---@param each fun(time: integer, elapsed: integer, preempted: integer?, suspensions: integer)?
+local function sample(live, pass, n, request, into, each)
+  live:count(pass)
+  local spent = 0
+  for taken = 1, request.samples do
+    local time, elapsed, preempted, suspensions = live:run(n)
+    if each then each(time, elapsed, preempted, suspensions) end
+    for i, name in ipairs(pass.names) do
+      into.counted[name] = into.counted[name] or { batch = n, samples = {} }
+      into.counted[name].samples[taken] = live.sampler:total(i) / n
+    end
+    spent = spent + elapsed
+    if system.interrupted() or (spent >= request.max_time and taken >= LEAST_SAMPLES) then break end
+  end
+  live:count(nil)
+end
+
+---@param live Instance
+---@param request MeasureRequest
+---@param into Measurement
+local function time_samples(live, request, into)
+  local n, watched, lost, suspended = into.batch, 0, 0, 0
+  sample(live, live.passes[1], n, request, into, function(time, elapsed, preempted, suspensions)
+    table.insert(into.samples_ns, time / n)
+    if preempted then
+      watched, lost = watched + elapsed, lost + preempted
+    end
+    suspended = suspended + suspensions
+  end)
+  into.preempted = watched > 0 and lost / watched or nil
+  into.suspensions = suspended / (n * math.max(#into.samples_ns, 1))
+end
+
+---Allocations are exact, so a few short batches do. A power of ten keeps their averages round.
+---@param live Instance
+---@param request MeasureRequest
+---@param into Measurement
+local function count_the_rest(live, request, into)
+  for i = 2, #live.passes do
+    local pass, n, limits = live.passes[i], into.batch, request
+    if system.interrupted() then return end
+    if pass.allocations then
+      n = math.min(MOST_COUNTED_OPERATIONS, math.floor(10 ^ (#tostring(n) - 1)))
+      limits = { samples = math.min(request.samples, LEAST_SAMPLES), max_time = 0 }
+    end
+    sample(live, pass, n, limits, into)
+  end
+end
+
+---@param case Case
+---@return Sampler? sampler of a body that does nothing; nil for a command without a shell
+local function empty_body(case)
+  local run = require("benchlab.core.native").kernels.empty
+  if case.kind == "lua" then
+    run = instance.loop(function() end, nil)
+  elseif case.kind == "command" then
+    if not case.run.line then return nil end
+    local command = require "benchlab.suite.command"
+    local shell = command.bind(command.shell "", {}, ".")
+    run = instance.loop(shell.run, shell)
+  end
+  local sampler = bench.case({}, 0)
+  sampler:bind(run)
+  return sampler
+end
+
+---@param sampler Sampler
+---@return number ns for one operation, at best
+local function least_time(sampler)
+  local n, least = sampler:calibrate(0, 5e4), math.huge
+  for _ = 1, 8 do
+    least = math.min(least, sampler:run(n) / n)
+  end
+  return least
+end
+
+---@param case Case
+---@param p table
+---@return table<string, number>?
+local function work_of(case, p)
+  local work = case.benchmark.work
+  if type(work) == "function" then work = work(p) end
+  for unit, amount in pairs(type(work) == "table" and work or { work }) do
+    if type(unit) ~= "string" or type(amount) ~= "number" or amount < 0 or amount - amount ~= 0 then
+      failure.raise "'work' gives amounts by name, such as { bytes = 4096 }"
+    end
+  end
+  return work
+end
+
+---@param live Instance
+---@param request MeasureRequest
+---@param into Measurement
+local function run_passes(live, request, into)
+  into.work = work_of(live.case, live.p)
+  local warmup, calls = math.min(request.warmup, request.max_time), request.calls
+  into.batch = request.batch or live.sampler:calibrate(warmup, request.sample_time)
+  if request.batch and warmup > 0 then live.sampler:run(1) end
+  if system.interrupted() then return end
+  time_samples(live, request, into)
+  count_the_rest(live, request, into)
+
+  local empty = empty_body(live.case)
+  into.overhead_ns = empty and least_time(empty)
+  if calls and not system.interrupted() then
+    into.calls = live.sampler:time_calls(calls.ranks, calls.rounds, calls.duration_ns)
+    into.calls.empty = empty and empty:time_calls(1, 1000, 1e7).ranks[1].min
+  end
+  for _, kind in ipairs(live.case.kind ~= "command" and request.profiles or {}) do
+    local duration = math.min(request.max_time, request.samples * request.sample_time)
+    into.profiles[kind] = require("benchlab.measure.profile").record(live, kind, duration)
+  end
+end
+
+---Raises what a hook raises, except after Ctrl-C, which also ends a running command.
+---@param case Case
+---@param request MeasureRequest
+---@return Measurement
+function passes.measure(case, request)
+  local _confined <close> = require("benchlab.measure.machine").confine(request.cpus)
+  collectgarbage()
+  local wanted = counters.wanted {
+    case.benchmark.counters or case.suite.defaults.counters or {},
+    request.counters,
+    case.kind == "command" and counters.OF_COMMANDS or {},
+  }
+  local live <close> = instance.open(case, request.seed, wanted, request.clock)
+  local into =
+    { samples_ns = {}, counted = {}, refused = live.refused, profiles = {}, suspensions = 0 }
+  local ok, problem = pcall(run_passes, live, request, into)
+  if not ok and not system.interrupted() then error(problem, 0) end
+  if wanted.time then into.counted.time = { batch = into.batch, samples = into.samples_ns } end
+  return into
+end
+
+return passes

@@ -1,0 +1,54 @@
+-- Makes a result of what a worker measured.
+
+local fields = require "benchlab.fields"
+local json = require "benchlab.json"
+local reliability = require "benchlab.measure.reliability"
+local report = require "benchlab.results.report"
+
+local result = {}
+
+---@param made BenchResult
+---@param measured Measurement
+local function add_counters(made, measured)
+  for name, counted in pairs(measured.counted) do
+    if counted.samples[1] then report.count(made, name, counted.batch, counted.samples) end
+  end
+  local cycles = made.counters.cycles or made.counters["cpu-cycles"]
+  if made.counters.instructions and cycles and cycles > 0 then
+    made.counters.ipc = made.counters.instructions / cycles
+  end
+  for _, name in ipairs(fields.names(measured.refused)) do
+    table.insert(made.warnings, ("%s was not counted: %s"):format(name, measured.refused[name]))
+  end
+end
+
+---@param case Case
+---@param measured Measurement with at least one sample
+---@param outliers string
+---@param environment Environment
+---@return BenchResult
+function result.of(case, measured, outliers, environment)
+  local details = { batch = measured.batch, work = measured.work, outliers = outliers }
+  local made = report.result(case.name, measured.samples_ns, details)
+  made.benchmark, made.params, made.kind = case.family, json.object(case.params), case.kind
+  made.overhead_ns, made.calls = measured.overhead_ns, measured.calls
+  made.is_baseline = case.baseline == case.name or nil
+  add_counters(made, measured)
+
+  made.reliability = reliability.grade {
+    samples_ns = measured.samples_ns,
+    batch = measured.batch,
+    kind = case.kind,
+    overhead_ns = measured.overhead_ns,
+    preempted = measured.preempted,
+    suspensions = measured.suspensions,
+    has_reset = case.benchmark.reset ~= nil,
+    environment = environment,
+  }
+  for _, reason in ipairs(made.reliability.reasons) do
+    table.insert(made.warnings, reason.says)
+  end
+  return made
+end
+
+return result

@@ -1,0 +1,144 @@
+-- The inside of a worker: it loads one suite, and runs its cases as its parent asks.
+
+local counters = require "benchlab.measure.counters"
+local failure = require "benchlab.failure"
+local instance = require "benchlab.measure.instance"
+local messages = require "benchlab.measure.messages"
+local suite = require "benchlab.suite"
+local system = require "benchlab.core.os"
+
+local service = {}
+
+local handlers = {}
+
+---The case that is taking turns, and where its metric is among the sampler's totals.
+---@type Instance?, integer?
+local live, metric_index
+
+---Kept for the life of the worker; see `shift_heap`.
+local padding = {}
+
+---Two workers differ in small ways, such as the length of a path, that would place their objects
+---differently in the same way at every launch. Random padding turns that bias into noise.
+local function shift_heap()
+  math.randomseed(system.now())
+  for _ = 1, 32 do
+    padding[#padding + 1] = ("x"):rep(math.random(1 << math.random(10)))
+  end
+end
+
+---@param name string
+---@return Case
+local function find(name)
+  return suite.current.named[name]
+    or failure.raise "the suite did not declare it again; it must declare the same at every load"
+end
+
+---@param request { script: Script, seed: integer, cache: string, quietly: boolean }
+function handlers.load(request)
+  local core, nothing = require "benchlab.core.process", require("benchlab.process").nothing()
+  require("benchlab.suite.compiler").cache = request.cache
+  require("benchlab.measure.machine").is_worker = true
+  shift_heap()
+  core.divert(io.stdout, nothing)
+  core.divert(io.stderr, request.quietly and nothing or nil)
+  suite.load(request.script, request.seed)
+  core.divert(io.stdout, nil)
+  core.divert(io.stderr, nil)
+end
+
+---@return CaseOutline[]
+function handlers.list()
+  local outlines = {}
+  for i, case in ipairs(suite.current.cases) do
+    local pin = case.benchmark.pin or case.suite.defaults.pin
+    outlines[i] = { name = case.name, kind = case.kind, pin = pin, params = case.params }
+  end
+  return outlines
+end
+
+---@param request MeasureRequest|{ name: string }
+---@return Measurement
+function handlers.measure(request)
+  return require("benchlab.measure.passes").measure(find(request.name), request)
+end
+
+---@param case Case
+---@param metric string
+---@return Hook|true
+local function counter_for(case, metric)
+  local own = counters.wanted { case.benchmark.counters or case.suite.defaults.counters or {} }
+  local is_known = counters.wanted({ counters.OF_COMMANDS })[metric]
+    or counters.source(metric) ~= nil
+  return own[metric] or is_known or failure.raise(counters.problem { metric } or "")
+end
+
+---@param request { name: string, seed: integer, metric: string }
+function handlers.prepare(request)
+  local case, metric = find(request.name), request.metric
+  shift_heap()
+  live = instance.open(case, request.seed, { [metric] = counter_for(case, metric) })
+  if live.refused[metric] then
+    local reason = live.refused[metric]
+    handlers.finish()
+    failure.raise("cannot count %s: %s", metric, reason)
+  end
+  local pass = live.passes[#live.passes]
+  live:count(pass)
+  for i, name in ipairs(pass.names) do
+    if name == metric then metric_index = i end
+  end
+end
+
+---@param sample_ns number
+---@return integer n
+function handlers.calibrate(sample_ns)
+  return assert(live).sampler:calibrate(8 * sample_ns, sample_ns)
+end
+
+function handlers.finish()
+  local _closing <close> = live
+  live = nil
+end
+
+---Time in which the system ran something else says nothing about the body, and is left out.
+---@param message string
+---@return string reply
+local function take_turn(message)
+  local n = messages.TURN_REQUEST:unpack(message)
+  local time, elapsed, preempted = assert(live):run(n)
+  local ns = time * (1 - (preempted or 0) / math.max(elapsed, 1)) / n
+  ---@cast live -nil
+  return messages.TURN_REPLY:pack(ns, metric_index and live.sampler:total(metric_index) / n or ns)
+end
+
+---@param message string
+---@return string reply
+local function answer(message)
+  if message:sub(1, 1) == messages.TURN then return take_turn(message) end
+  local request = messages.decode(message)
+  local value = handlers[request.call](request.argument)
+  io.stdout:flush()
+  return messages.encode { value = value }
+end
+
+---@param raised any
+---@return string
+local function describe(raised)
+  local is_text = type(raised) == "string" or (getmetatable(raised) or {}).__tostring
+  return is_text and failure.describe(raised) or ("a hook raised a %s value"):format(type(raised))
+end
+
+---Answers requests until the parent says that there are no more, with an empty one.
+---@param channel Channel
+function service.serve(channel)
+  system.catch_interrupt(true)
+  for message in channel.receive, channel do
+    if message == "" then break end
+    local ok, reply = xpcall(answer, describe, message)
+    channel:send(ok and reply or messages.encode { problem = reply })
+  end
+  pcall(handlers.finish)
+end
+
+return service

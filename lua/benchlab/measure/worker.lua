@@ -1,0 +1,151 @@
+-- A worker process, seen from outside. Hooks run only in workers, so that one that crashes, hangs
+-- or exits costs its own case and nothing else.
+
+local core_channel = require "benchlab.core.channel"
+local failure = require "benchlab.failure"
+local messages = require "benchlab.measure.messages"
+local process = require "benchlab.process"
+local system = require "benchlab.core.os"
+local units = require "benchlab.units"
+
+local worker = {}
+
+---Raised by a call that Ctrl-C cut short.
+worker.INTERRUPTED = "interrupted"
+
+---How long a worker gets to hand over its samples after Ctrl-C, and to exit when asked.
+local GRACE_NS = 8e8
+local POLL_NS = 1e8
+
+---Where a worker finds its suite.
+---@class SuiteOrigin
+---@field script Script
+---@field cwd string?
+---@field cache string? for compiled code, if not the usual one
+
+---@class CaseOutline
+---@field name string
+---@field kind HookKind
+---@field pin integer?
+---@field params table<string, any>
+
+---@class WorkerOptions
+---@field seed integer
+---@field timeout_ns number? the longest that it may be silent
+---@field stdout Redirection
+---@field stderr file*? a scratch file, which is quoted if it dies; nil for ours
+
+---@class Worker
+---@field alive boolean
+---@field options WorkerOptions
+---@field private child Process
+---@field private channel Channel
+local Worker = {}
+Worker.__index = Worker
+
+---Kills the worker and all that it started.
+---@return Ending
+function Worker:kill()
+  self.alive = false
+  self.child:kill()
+  self.channel:close()
+  return assert(self.child:wait())
+end
+
+function Worker:raise_death()
+  local ending, log = self:kill(), self.options.stderr
+  local said = log and log:seek("set", math.max(0, log:seek "end" - 300)) and log:read "a"
+  said = said and said:match "([^\n]*%S)%s*$"
+  failure.raise("its process %s%s", process.describe(ending), said and ": " .. said or "")
+end
+
+---Waits for a reply, passing Ctrl-C on.
+function Worker:await()
+  local timeout = self.options.timeout_ns or math.huge
+  local deadline, interrupted = system.now() + timeout, false
+  while not self.channel:wait(math.min(POLL_NS, timeout)) do
+    if system.interrupted() and not interrupted then
+      self.child:interrupt()
+      deadline, interrupted = system.now() + GRACE_NS, true
+    elseif system.now() >= deadline then
+      self:kill()
+      if interrupted then failure.raise(worker.INTERRUPTED) end
+      failure.raise("it hung, or needs more than %s; --timeout allows longer", units.time(timeout))
+    end
+  end
+end
+
+---@param message string
+---@return string reply
+function Worker:exchange(message)
+  if self.channel:send(message) then self:await() end
+  return self.channel:receive() or self:raise_death()
+end
+
+---@param reply string
+---@return any
+local function value_of(reply)
+  local decoded = messages.decode(reply)
+  return decoded.problem and failure.raise(decoded.problem) or decoded.value
+end
+
+---Calls a handler of benchlab.measure.service. Raises what that raises, or how the worker died.
+---@param name string
+---@param argument any
+---@return any
+function Worker:call(name, argument)
+  return value_of(self:exchange(messages.encode { call = name, argument = argument }))
+end
+
+---Has the prepared case run one batch.
+---@param n integer
+---@return number ns per operation
+---@return number metric per operation
+function Worker:turn(n)
+  local reply = self:exchange(messages.TURN_REQUEST:pack(n))
+  if reply:sub(1, 1) ~= messages.TURN then value_of(reply) end
+  local ns, metric = messages.TURN_REPLY:unpack(reply)
+  return ns, metric
+end
+
+---Lets the worker exit by itself, which flushes its files, and then kills whatever is left.
+function Worker:close()
+  if not self.alive then return end
+  if self.channel:send "" then self.channel:wait(GRACE_NS) end
+  self:kill()
+end
+Worker.__close = Worker.close
+
+---Starts a worker and has it load the suite.
+---@param origin SuiteOrigin
+---@param options WorkerOptions
+---@return Worker
+function worker.start(origin, options)
+  local channel, theirs = core_channel.open()
+  if not channel then error(theirs, 0) end
+  local input <close> = theirs --[[@as file*]]
+  local child = failure.check(process.start {
+    system.executable(),
+    "worker",
+    cwd = origin.cwd,
+    env = { BENCHLAB_SEED = tostring(options.seed) },
+    stdin = input,
+    stdout = options.stdout,
+    stderr = options.stderr,
+    own_group = true,
+  })
+  input:close()
+  local self =
+    setmetatable({ child = child, channel = channel, options = options, alive = true }, Worker)
+  local loaded, problem = pcall(self.call, self, "load", {
+    script = origin.script,
+    seed = options.seed,
+    cache = origin.cache or require("benchlab.suite.compiler").cache_folder(),
+    quietly = not options.stderr,
+  })
+  if loaded then return self end
+  self:kill()
+  error(problem, 0)
+end
+
+return worker

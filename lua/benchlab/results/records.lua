@@ -1,0 +1,173 @@
+-- Between the results of a report and the records of a result set, both ways.
+
+local fields = require "benchlab.fields"
+local go_names = require "benchlab.results.go_names"
+local set = require "benchlab.results.set"
+
+local records = {}
+
+local GO_ARCHITECTURES = { x86_64 = "amd64", aarch64 = "arm64" }
+
+---@param arch any
+---@return any arch as Go names it
+function records.architecture(arch)
+  return GO_ARCHITECTURES[arch] or arch
+end
+
+---Only what is the same from run to run, since tables are split wherever configuration differs.
+---@param into ResultSet
+---@param environment table
+function records.configure(into, environment)
+  local known = {
+    goos = environment.os,
+    goarch = records.architecture(environment.arch),
+    cpu = environment.cpu,
+  }
+  for _, key in ipairs { "goos", "goarch", "cpu" } do
+    into:configure(key, known[key] ~= "unknown" and known[key])
+  end
+end
+
+---@param result table
+---@return table<string, number> amounts by the unit of their rate, done in an operation
+local function rates_of(result)
+  local work, throughput, rates = set.table(result.work), set.table(result.throughput), {}
+  if not next(work) then
+    work = { [throughput.kind == "bytes" and "bytes" or "items"] = throughput.per_iter }
+  end
+  for unit, amount in pairs(work) do
+    if set.is_number(amount) and amount > 0 then
+      rates[unit == "bytes" and "MB/s" or go_names.field(tostring(unit)) .. "/s"] = unit == "bytes"
+          and amount / 1e6
+        or amount
+    end
+  end
+  return rates
+end
+
+local FIRST_COUNTERS = { alloc_bytes = "1", allocs = "2" }
+
+---Adds a record for each sample. A counter with fewer samples than the time, as allocations have,
+---gives its figure to the remaining records, so that every line of Go's format is complete.
+---@param into ResultSet
+---@param place InputPlace
+---@param result table a BenchResult, or what a file has in the place of one
+function records.add(into, place, result)
+  local rates, counters, sampled =
+    rates_of(result), set.table(result.counters), set.table(result.counter_samples)
+  local rate_units, counter_names = fields.names(rates), fields.names(counters)
+  table.sort(counter_names, function(a, b)
+    return (FIRST_COUNTERS[a] or "3" .. a) < (FIRST_COUNTERS[b] or "3" .. b)
+  end)
+  local procs = math.tointeger(result.cpus)
+  local name = procs and result.name:match("^(.*)%-%d+$")
+  for i, ns in ipairs(result.samples_ns) do
+    local sample = {
+      name = name or result.name,
+      procs = name and procs,
+      iterations = result.iters_per_sample,
+      "ns/op",
+      ns,
+    }
+    for _, unit in ipairs(set.is_number(ns) and ns > 0 and rate_units or {}) do
+      table.move({ unit, rates[unit] * 1e9 / ns }, 1, 2, #sample + 1, sample)
+    end
+    for _, counter in ipairs(counter_names) do
+      local value = set.table(set.table(sampled[counter]).values)[i] or counters[counter] or false
+      if counter ~= "time" then
+        table.move({ go_names.unit(counter), value }, 1, 2, #sample + 1, sample)
+      end
+    end
+    into:add(place, sample)
+  end
+  local doubts = {}
+  for _, warning in ipairs(set.table(result.warnings)) do
+    doubts[#doubts + 1] = type(warning) == "string" and warning or nil
+  end
+  into.doubts[result.name] = doubts
+end
+
+---All the samples of one benchmark.
+---@class ResultSeries
+---@field name string unique in its set
+---@field record ResultRecord the first
+---@field units string[]
+---@field values table<string, number[]> by unit
+
+---Where two packages use one name, each gets its package in front.
+---@param from ResultSet
+---@return ResultSeries[]
+function records.series(from)
+  local list, by_key, packages = {}, {}, {}
+  for _, record in ipairs(from.records) do
+    local name = set.full_name(record)
+    local key = (record.config.values.pkg or "") .. "\n" .. name
+    if not by_key[key] then
+      by_key[key] = { name = name, record = record, units = {}, values = {} }
+      list[#list + 1], packages[name] = by_key[key], (packages[name] or 0) + 1
+    end
+    local series = by_key[key]
+    for i, unit in ipairs(record.units) do
+      series.units[#series.units + 1] = not series.values[unit] and unit or nil
+      series.values[unit] = series.values[unit] or {}
+      table.insert(series.values[unit], record.values[i])
+    end
+  end
+  for _, series in ipairs(list) do
+    local package = packages[series.name] > 1 and series.record.config.values.pkg
+    series.name = package and package .. "." .. series.name or series.name
+  end
+  return list
+end
+
+---@param series ResultSeries with times
+---@return BenchResult
+local function result_of(series)
+  local report, stats = require "benchlab.results.report", require "benchlab.core.stats"
+  local samples_ns, batch, work = series.values["ns/op"], series.record.iterations, {}
+  for unit, amount in pairs { ["MB/s"] = "bytes", ["items/s"] = "items" } do
+    local rate = series.values[unit]
+      and stats.median(series.values[unit]) * (amount == "bytes" and 1e6 or 1)
+    local done = rate and math.floor(rate * stats.median(samples_ns) / 1e9 + 0.5)
+    work[amount] = math.type(done) == "integer" and done > 0 and done or nil
+  end
+  local result =
+    report.result(series.name, samples_ns, { batch = batch, work = next(work) and work })
+  result.cpus = series.record.procs
+  for _, unit in ipairs(series.units) do
+    local is_work = (unit == "MB/s" and work.bytes) or (unit == "items/s" and work.items)
+    if unit ~= "ns/op" and not is_work then
+      report.count(result, go_names.metric(unit), batch, series.values[unit])
+    end
+  end
+  return result
+end
+
+---Schema 1 requires what other tools do not record. The environment has zeros and "unknown" there,
+---and `converted_from` says that they are not measurements.
+---@param from ResultSet
+---@return BenchReport
+---@return string[] untimed the benchmarks that a report cannot hold
+function records.report(from)
+  local json, known = require "benchlab.json", from.machine
+  local environment = json.object({
+    os = known.os or "unknown",
+    arch = known.arch or "unknown",
+    cpu = known.cpu or "unknown",
+    logical_cpus = known.logical_cpus or 0,
+    timer_overhead_ns = 0,
+    timer_resolution_ns = 0,
+    benchlab_version = require("benchlab").version,
+  }, require("benchlab.measure.machine").MEMBERS)
+  local unknown = { warmup = 0, sample_time = 0, samples = 0, max_time = 0, outliers = "keep" }
+  local made, untimed = require("benchlab.results.report").new(environment, unknown), {}
+  made.converted_from = from.format
+  for _, series in ipairs(records.series(from)) do
+    local result = series.values["ns/op"] and result_of(series)
+    if result then result.warnings = from.doubts[series.name] or {} end
+    table.insert(result and made.results or untimed, result or series.name)
+  end
+  return made, untimed
+end
+
+return records

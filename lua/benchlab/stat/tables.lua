@@ -1,0 +1,194 @@
+-- Sorts the samples of several inputs into benchstat's tables: one for each unit and configuration.
+
+local figures = require "benchlab.stat.figures"
+local go_names = require "benchlab.results.go_names"
+local projection = require "benchlab.stat.projection"
+local scale = require "benchlab.stat.scale"
+local set = require "benchlab.results.set"
+
+local tables = {}
+
+---@class StatRow
+---@field label string
+---@field cells table<integer, StatCell> by column, with gaps
+
+---@class StatTable
+---@field heading string[] the lines of configuration that differ from the table before
+---@field unit string
+---@field columns Projected[]
+---@field rows StatRow[]
+---@field geomean StatRow
+
+---@class StatQuery: StatRules
+---@field table Projection
+---@field row Projection
+---@field col Projection
+---@field ignore Projection
+---@field filter StatFilter
+
+---@alias StatInput { label: string, results: ResultSet }
+
+---@param inputs StatInput[]
+---@return StatSubject[]
+---@return string[] config_keys in the order of their first appearance
+local function subjects_of(inputs)
+  local subjects, config_keys, seen, has_go = {}, {}, {}, false
+  for _, input in ipairs(inputs) do
+    has_go = has_go or input.results.format == "go"
+  end
+  for _, input in ipairs(inputs) do
+    -- Beside Go's results, names are spelt as Go would, so that they meet their counterparts.
+    local spell = has_go and input.results.format ~= "go" and go_names.speller()
+    for _, record in ipairs(input.results.records) do
+      local name = spell and spell(record.name) or record.name
+      subjects[#subjects + 1] =
+        { record = record, name = name, file = input.label, input = input.results }
+      for _, key in ipairs(seen[record.config] and {} or record.config.keys) do
+        config_keys[#config_keys + 1], seen[key] = not seen[key] and key or nil, true
+      end
+      seen[record.config] = true
+    end
+  end
+  return subjects, config_keys
+end
+
+---@param map table
+---@param key any
+---@return table child made if it is missing
+local function child(map, key)
+  map[key] = map[key] or {}
+  return map[key]
+end
+
+---@class Gathered: StatCell
+---@field subject StatSubject the first
+---@field residues table<Projected, true>
+
+---@alias GatheredTable table<Projected, table<Projected, Gathered>> by row, then column
+
+---@param subject StatSubject
+---@param query StatQuery
+---@param residue Projection
+---@return table<string, Projected>? place nil when a fixed order leaves it out
+local function place_of(subject, query, residue)
+  local place = { residue = residue:of(subject) }
+  for _, name in ipairs { "table", "row", "col", "ignore" } do
+    place[name] = query[name]:of(subject)
+    if not place[name] then return nil end
+  end
+  return place
+end
+
+---@param subjects StatSubject[]
+---@param query StatQuery
+---@param residue Projection
+---@return table<Projected, table<string, GatheredTable>> cells by table, then unit
+---@return string[] units in the order of their first appearance
+local function gather(subjects, query, residue)
+  local cells, units, tidied, listed = {}, {}, {}, {}
+  for _, subject in ipairs(subjects) do
+    local place
+    for i, unit in ipairs(subject.record.units) do
+      tidied[unit] = tidied[unit] or { unit, scale.tidy(unit) }
+      local _, base, factor = table.unpack(tidied[unit])
+      if query.filter(subject, tidied[unit]) then
+        place = place or place_of(subject, query, residue)
+        if not place then break end
+        units[#units + 1], listed[base] = not listed[base] and base or nil, true
+        local row = child(child(child(cells, place.table), base), place.row)
+        local cell = row[place.col]
+          or { values = {}, notes = {}, delta_notes = {}, residues = {}, subject = subject }
+        row[place.col], cell.residues[place.residue] = cell, true
+        table.insert(cell.values, subject.record.values[i] * factor)
+      end
+    end
+  end
+  return cells, units
+end
+
+---Says where a cell merges results that differ, and passes on the measuring tool's doubts.
+---@param cell Gathered
+---@param residue Projection
+---@param unit string
+local function annotate(cell, residue, unit)
+  local varying, first = {}, next(cell.residues)
+  for i, field in ipairs(residue.fields) do
+    for other in pairs(cell.residues) do
+      if first and other[i] ~= first[i] then
+        varying[#varying + 1] = field.key
+        break
+      end
+    end
+  end
+  cell.notes[1] = varying[1] and "benchmarks vary in " .. table.concat(varying, ", ") or nil
+  local doubts = unit == "sec/op" and cell.subject.input.doubts[set.full_name(cell.subject.record)]
+    or {}
+  table.move(doubts, 1, #doubts, #cell.notes + 1, cell.notes)
+end
+
+---@param by_row GatheredTable
+---@param unit string
+---@param is_exact boolean
+---@param query StatQuery
+---@param residue Projection
+---@return StatTable
+local function build(by_row, unit, is_exact, query, residue)
+  local present, rows, geomean = {}, {}, { label = "geomean", cells = {} }
+  for _, row in pairs(by_row) do
+    for column in pairs(row) do
+      present[column] = true
+    end
+  end
+  local columns = query.col:sorted(present)
+  for r, key in ipairs(query.row:sorted(by_row)) do
+    local cells, words = {}, {}
+    for c, column in ipairs(columns) do
+      local cell = by_row[key][column]
+      cells[c] = cell
+      if cell then
+        annotate(cell, residue, unit)
+        figures.summarize(cell, is_exact, query)
+        if c > 1 and cells[1] then figures.compare(cell, cells[1], is_exact, query) end
+      end
+    end
+    for _, value in ipairs(key) do
+      words[#words + 1] = value ~= "" and value or nil
+    end
+    rows[r] = { label = table.concat(words, " "), cells = cells }
+  end
+  for c = 1, #columns do
+    geomean.cells[c] = figures.geomean(rows, c)
+  end
+  return { heading = {}, unit = unit, columns = columns, rows = rows, geomean = geomean }
+end
+
+---@param inputs StatInput[]
+---@param query StatQuery
+---@return StatTable[]
+function tables.of(inputs, query)
+  local subjects, config_keys = subjects_of(inputs)
+  local residue =
+    projection.settle({ query.table, query.row, query.col, query.ignore }, config_keys)
+  local cells, units = gather(subjects, query, residue)
+  local is_exact, list, previous = {}, {}, {}
+  for _, input in ipairs(inputs) do
+    for unit, facts in pairs(input.results.unit_facts) do
+      if facts.assume == "exact" then is_exact[scale.tidy(unit)] = true end
+    end
+  end
+  for _, key in ipairs(query.table:sorted(cells)) do
+    for _, unit in ipairs(units) do
+      local made = cells[key][unit]
+        and build(cells[key][unit], unit, is_exact[unit], query, residue)
+      for i, field in ipairs(made and query.table.fields or {}) do
+        if key[i] ~= (previous[i] or "") then
+          table.insert(made.heading, field.key .. ": " .. key[i])
+        end
+      end
+      list[#list + 1], previous = made, made and key or previous
+    end
+  end
+  return list
+end
+
+return tables

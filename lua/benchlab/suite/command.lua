@@ -1,0 +1,140 @@
+-- Hooks that run a program: `bl.command` and `bl.shell`.
+
+local failure = require "benchlab.failure"
+local fields = require "benchlab.fields"
+local process = require "benchlab.process"
+
+local command = {}
+
+---@class CommandHook
+---@field words string[]?
+---@field line string? for the shell
+
+local CommandHook = { __name = "benchlab.command" }
+
+---@param value any
+---@return boolean
+function command.is_hook(value)
+  return getmetatable(value) == CommandHook
+end
+
+---@param words (string|number)[] the program and its arguments; `{key}` stands for a parameter
+---@return CommandHook
+function command.command(words)
+  if type(words) ~= "table" or #words == 0 then
+    error('bl.command takes a list, as in bl.command { "gzip", "-9" }; bl.shell takes a line', 2)
+  end
+  local copy = {}
+  for key, word in pairs(words) do
+    if math.type(key) ~= "integer" or (type(word) ~= "string" and type(word) ~= "number") then
+      error(("bl.command takes only a list of words, and [%s] is not one"):format(key), 2)
+    end
+    copy[key] = tostring(word)
+  end
+  return setmetatable({ words = copy }, CommandHook)
+end
+
+---@param line string for the system's shell; `{key}` stands for a parameter, quoted
+---@return CommandHook
+function command.shell(line)
+  if type(line) ~= "string" then error('bl.shell takes a line, as in bl.shell "a | b"', 2) end
+  return setmetatable({ line = line }, CommandHook)
+end
+
+---@param line string
+---@return string quote the one that is open at the end of a shell line, or ""
+local function open_quote(line)
+  local open, escaped = "", false
+  for character in line:gmatch "." do
+    if escaped or (character == "\\" and open ~= "'") then
+      escaped = not escaped
+    elseif character == open then
+      open = ""
+    elseif open == "" and character:find "['\"]" then
+      open = character
+    end
+  end
+  return open
+end
+
+---Braces that name no parameter are the program's own, as in awk's `{print}` or `${HOME}`.
+---@param template string
+---@param texts table<string, string>
+---@param for_shell boolean?
+---@return string
+local function fill(template, texts, for_shell)
+  return (
+    template:gsub("()(%$?){([%a_][%w_]*)}", function(at, dollar, key)
+      if dollar ~= "" and for_shell then return nil end
+      if not texts[key] then
+        local unknown = fields.unknown("parameter", key, fields.names(texts))
+        if #key > 3 and unknown:find "did you mean" then failure.raise(unknown) end
+        return nil
+      end
+      if not for_shell then return dollar .. texts[key] end
+      local open = open_quote(template:sub(1, at - 1))
+      return open .. process.quote(texts[key]) .. open
+    end)
+  )
+end
+
+---A command with its parameters filled in, and the running totals of all its runs.
+---@class BoundCommand
+---@field program Program
+---@field user_ns integer
+---@field system_ns integer
+---@field peak_rss_bytes integer
+---@field private errors file*
+local Bound = {}
+Bound.__index = Bound
+
+local MOST_QUOTED = 2000
+
+---Runs it once, with no input and its output thrown away. Raises unless it succeeds.
+function Bound:run()
+  local earlier = self.errors:seek "end"
+  local child <close> = failure.check(process.start(self.program))
+  local ending
+  repeat
+    ending = child:wait()
+  until ending
+  if ending.status ~= 0 then
+    self.errors:seek("set", math.max(earlier, self.errors:seek "end" - MOST_QUOTED))
+    local said = self.errors:read("a"):match "^%s*(.*%S)"
+    failure.raise("%s %s%s", self:title(), process.describe(ending), said and ": " .. said or "")
+  end
+  self.user_ns = self.user_ns + ending.user_ns
+  self.system_ns = self.system_ns + ending.system_ns
+  self.peak_rss_bytes = self.peak_rss_bytes + ending.peak_bytes
+end
+
+---@return string
+function Bound:title()
+  return ("`%s`"):format(table.concat(self.program, " "):gsub("^/bin/sh %-c ", ""))
+end
+
+---Runs it as a counter.
+---@return number total that it printed
+function Bound:read()
+  local printed =
+    failure.check(process.output { cwd = self.program.cwd, table.unpack(self.program) })
+  return tonumber(printed) or failure.raise("the counter %s must print one number", self:title())
+end
+
+---@param hook CommandHook
+---@param texts table<string, string> the parameters
+---@param folder string where it runs
+---@return BoundCommand
+function command.bind(hook, texts, folder)
+  local program = hook.line and process.shell(fill(hook.line, texts, true)) or {}
+  for i, word in ipairs(hook.words or {}) do
+    program[i] = fill(word, texts)
+  end
+  local errors = failure.check(io.tmpfile())
+  program.cwd, program.stdin, program.stdout, program.stderr = folder, false, false, errors
+  local bound =
+    { program = program, errors = errors, user_ns = 0, system_ns = 0, peak_rss_bytes = 0 }
+  return setmetatable(bound, Bound)
+end
+
+return command

@@ -1,0 +1,39 @@
+---@meta benchlab.core.machine
+
+local machine = {}
+
+---@alias Cache { level: integer, kind: string, bytes: integer, line_bytes: integer? }
+
+---@class MachineFacts
+---@field model string?
+---@field architecture string?
+---@field kernel string?
+---@field governor string?
+---@field logical_cpus integer
+---@field caches Cache[]
+
+---@return MachineFacts
+function machine.describe() end
+
+---@return integer[] cpus that this process may use
+function machine.allowed() end
+
+---@param cpus integer[]
+---@return boolean? ok
+---@return string? message
+function machine.confine(cpus) end
+
+---@return integer cpu
+function machine.current() end
+
+---@return { user_ns: integer, system_ns: integer, preemptions: integer } totals of this process
+function machine.usage() end
+
+---@return number step_ns
+---@return number cost_ns of a reading
+function machine.clock_limits() end
+
+---@return number hz of the processor's counter
+function machine.tick_frequency() end
+
+return machine

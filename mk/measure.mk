@@ -1,0 +1,33 @@
+# Measuring code: its packages, its part of `make demo`, and its benchmarks.
+
+PACKAGES_run   += zlib1g-dev libpcre2-dev
+PACKAGES_test  += git golang-go libjemalloc-dev
+PACKAGES_bench += g++ libbenchmark-dev likwid
+
+MEASURE_LIBS ?= -l:libz.a -l:libpcre2-8.a
+SYSTEM_LIBS  += $(MEASURE_LIBS)
+
+# Where a kernel's loop lies must not depend on the code before it, and eight scalar chains must
+# not become one vector.
+KERNELS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard src/bench/*_kernels.c) src/os/vector.c)
+$(KERNELS): COMPILE += -falign-functions=64 -falign-loops=64 -fno-tree-vectorize
+
+DEMOS   += demo-measure
+BENCHES += bench-measure
+
+.PHONY: demo-measure bench-measure bench-ab
+
+demo-measure:
+	@echo "== benchlab starter --samples 20 --warmup 50"
+	@$(BENCHLAB) starter --samples 20 --warmup 50
+
+bench-measure: $(BENCHLAB) $(BUILD)/empty_gbench
+	@$(BENCHLAB) lua tests/bench/peers.lua $(BUILD)/empty_gbench
+
+$(BUILD)/empty_gbench: tests/bench/empty_gbench.cc
+	$(CXX) -O2 -o $@ $< -lbenchmark -pthread
+
+TRIALS ?= 100
+bench-ab: packages-run
+	@$(SUBMAKE) -j$(JOBS) all
+	@$(BENCHLAB) lua tests/bench/ab.lua $(TRIALS)

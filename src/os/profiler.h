@@ -1,0 +1,23 @@
+/* Native call stacks, on request or at intervals of CPU time. */
+#ifndef BL_OS_PROFILER_H
+#define BL_OS_PROFILER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { BL_DEEPEST_STACK = 64 };
+
+/* Innermost first. Each address lies inside an instruction of its function. */
+typedef struct {
+    size_t depth;
+    const char *frames[BL_DEEPEST_STACK];
+} bl_stack;
+
+/* This thread's stack, from the frame that `return_address` is in. The first call may allocate. */
+void bl_stack_capture(bl_stack *stack, const void *return_address);
+
+/* Calls `tick`, which must be safe in a signal handler, with the stack of whichever thread is
+ * running, about every `period_ns` of CPU time. NULL stops it. */
+void bl_profiler_run(void (*tick)(const bl_stack *stack), int64_t period_ns);
+
+#endif

@@ -1,0 +1,124 @@
+local cli = require "tests.support.cli"
+local files = require "benchlab.files"
+local json = require "benchlab.json"
+local output = require "benchlab.output"
+local process = require "benchlab.process"
+local suites = require "tests.support.suites"
+
+local function looping(turns, more)
+  return ('bl.bench "loop" { run = function() for _ = 1, %s do end end } %s'):format(
+    turns,
+    more or ""
+  )
+end
+
+local function ab(arguments)
+  table.insert(arguments, 1, "ab")
+  table.move({ "--max-time=1", "--json=-" }, 1, 2, #arguments + 1, arguments)
+  local outcome = cli.run(arguments)
+  return assert(json.decode(outcome.out, outcome.err)), outcome
+end
+
+local function is_running(pid)
+  return not (files.read(("/proc/%d/stat"):format(pid)) or ") Z"):find "%) Z"
+end
+
+describe("ab", function()
+  local fast = suites.write(looping(100, 'bl.bench "gone" { run = print }'))
+  local slow = suites.write(looping(1000, 'bl.bench "added" { run = print }'))
+
+  it("exits with 1 on a regression, and lists what is on one side only", function()
+    local comparison, outcome = ab { fast, slow, "--seed=5" }
+    local result = comparison.results[1]
+    assert.same(
+      { 1, "benchlab-comparison", 1, 5 },
+      { outcome.status, comparison.format, comparison.version, comparison.seed }
+    )
+    assert.same({ "loop", "regressed" }, { result.name, result.verdict })
+    assert.is_true(
+      result.low <= result.change and result.change <= result.high and result.new_ns > result.old_ns
+    )
+    assert.same({ { "gone" }, { "added" } }, { comparison.only_old, comparison.only_new })
+  end)
+
+  it("writes Markdown, and exits with 0 on an improvement", function()
+    assert.matches(
+      "\n| loop |.* | improved |\n",
+      (cli.ok { "ab", slow, fast, "loop", "--max-time=1", "--format=markdown" })
+    )
+  end)
+
+  it("compares a counter", function()
+    local function allocating(value)
+      return suites.write(('bl.bench "a" { run = function() return %s end }'):format(value))
+    end
+    local result = ab({ allocating "{}", allocating "{}, {}, {}", "--metric=allocs" }).results[1]
+    assert.same({ "regressed", 1 }, { result.verdict, result.old })
+    assert.near(2, result.change, 1e-9)
+  end)
+
+  it("compares two commands", function()
+    assert.equal(
+      "regressed",
+      ab({ "--commands", "true", "sleep 0.05", "--alpha=0.05" }).results[1].verdict
+    )
+  end)
+
+  it("fails only the case whose worker crashes or hangs, and leaves nothing running", function()
+    local old =
+      suites.write 'for name in ("abc"):gmatch "." do bl.bench(name, { run = os.clock }) end'
+    local new = suites.write [[
+      bl.bench "a" { run = function() io.stderr:write "last words\n" os.exit(9) end }
+      bl.bench "b" { run = bl.shell "echo $$ >pid; exec sleep 600" }
+      bl.bench "c" { run = function() print "noise" io.read() end }]]
+    local comparison, outcome = ab { old, new, "--timeout=2s", "--launches=2" }
+    assert.same({ 2, "c" }, { outcome.status, comparison.results[1].name })
+    assert.equal(
+      new .. ": its process exited with status 9: last words",
+      comparison.failures[1].error
+    )
+    assert.matches("hung", comparison.failures[2].error)
+    assert.is_false(is_running(tonumber(files.read(files.split(new) .. "/pid"))))
+  end)
+
+  it("leaves nothing running when it is killed itself", function()
+    local path = suites.write 'bl.bench "a" { run = bl.shell "echo $$ >pid; exec sleep 600" }'
+    local pid_file = files.split(path) .. "/pid"
+    suites.while_running({ "ab", path, path }, ("await %s; kill -KILL $pid"):format(pid_file))
+    local pid = tonumber(files.read(pid_file))
+    for _ = 1, 500 do
+      if is_running(pid) then process.run { "sleep", "0.01" } end
+    end
+    assert.is_false(is_running(pid))
+  end)
+
+  it("takes the old side from git, builds it, and changes nothing", function()
+    local folder = files.split(suites.write(looping 'require "turns"'))
+    local function shell(line)
+      local program = process.shell(line)
+      program.cwd, program.env = folder, { GIT_DIR = false, GIT_INDEX_FILE = false }
+      return assert(process.output(program))
+    end
+    shell "git init -q && git add ."
+    shell "git -c user.name=test -c user.email=test@invalid commit -qm first"
+    output.save(folder .. "/suite.lua", 'local bl = require "benchlab" ' .. looping(5000))
+    local snapshot = "find . -type f -exec cksum {} + | sort"
+    local before = shell(snapshot)
+    local comparison =
+      ab { "--git", "HEAD", "--build", "echo return 10 >turns.lua", "suite.lua", cwd = folder }
+    assert.equal("regressed", comparison.results[1].verdict)
+    assert.equal(before, shell(snapshot))
+    assert.matches(
+      "no revision 'nope'",
+      cli.refusal { "ab", "--git=nope", "suite.lua", cwd = folder }
+    )
+  end)
+
+  it("refuses a broken suite with its file and line", function()
+    assert.matches(
+      "suite.lua:1: broken$",
+      cli.refusal { "ab", fast, suites.write 'error "broken"' }
+    )
+    assert.matches("name two suites", cli.refusal { "ab", fast })
+  end)
+end)
