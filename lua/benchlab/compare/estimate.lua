@@ -23,14 +23,13 @@ local TINY = 1e-12
 ---@field rising boolean? which way it went, even if by no fraction
 
 ---@param values number[]
----@return number sum
----@return number largest
+---@return number
 local function total(values)
-  local sum, largest = 0, 0
+  local sum = 0
   for _, value in ipairs(values) do
-    sum, largest = sum + value, math.max(largest, value)
+    sum = sum + value
   end
-  return sum, largest
+  return sum
 end
 
 ---@param rounds Round[]
@@ -85,21 +84,14 @@ local function from_logarithm(figure)
   return math.exp(figure) - 1
 end
 
----The change of the mean over all the samples of some launches.
 ---@param rounds Round[]
----@param forgiven 0|1 how many of each side's slowest samples are left out
----@return number
-local function pooled_change(rounds, forgiven)
-  local sums = {}
-  for side = 1, 2 do
-    local sum, slowest = 0, 0
-    for _, round in ipairs(rounds) do
-      local part, largest = total(round.metric[side])
-      sum, slowest = sum + part, math.max(slowest, largest)
-    end
-    sums[side] = sum - forgiven * slowest
+---@return number change of the mean over all their samples
+local function pooled_change(rounds)
+  local old, new = 0, 0
+  for _, round in ipairs(rounds) do
+    old, new = old + total(round.metric[1]), new + total(round.metric[2])
   end
-  return sums[1] > 0 and sums[2] / sums[1] - 1 or 0
+  return new / old - 1
 end
 
 ---@param rounds Round[]
@@ -135,10 +127,9 @@ end
 local function look_for_stalls(result, rounds, alpha, threshold)
   local means = test(each_launch(rounds, mean_ratio), alpha * STALL_ALPHA, from_logarithm)
   local typical = assert(result.change)
-  result.mean_change = pooled_change(rounds, 0)
-  -- A stall that needs many operations to come about shows only in the long first launch. That is
-  -- a small sample, so one stall there may be the machine's, and it takes two to suspect the code.
-  local worst = math.max(result.mean_change, pooled_change({ rounds[1] }, 1))
+  result.mean_change = pooled_change(rounds)
+  -- A stall that needs many operations to come about shows only in the long first launch.
+  local worst = math.max(result.mean_change, pooled_change { rounds[1] })
   local is_beyond = means.change > threshold
     and means.change - typical > math.max(threshold, typical)
   if means.p < alpha * STALL_ALPHA and is_beyond then

@@ -17,7 +17,7 @@ local instance = {}
 ---@field passes Pass[]
 ---@field refused table<string, string> why each missing counter is missing
 ---@field private texts table<string, string>
----@field private body BoundCommand?
+---@field body BoundCommand?
 ---@field private pass Pass?
 local Instance = {}
 Instance.__index = Instance
@@ -33,7 +33,7 @@ end
 ---@return any result of a Lua function
 function Instance:call(hook)
   local kind = cases.kind(hook)
-  if kind == "lua" then return hook(self.state) end
+  if type(hook) == "function" then return hook(self.state) end
   if kind == "native" then self.sampler:call(hook) end
   if kind == "command" then
     self:bind_command(hook --[[@as CommandHook]]):run()

@@ -81,11 +81,12 @@ end
 ---@param into Measurement
 local function count_the_rest(live, request, into)
   for i = 2, #live.passes do
-    local pass, n, limits = live.passes[i], into.batch, request
+    local pass, n = live.passes[i], into.batch
+    local limits = { samples = request.samples, max_time = request.max_time }
     if system.interrupted() then return end
     if pass.allocations then
       n = math.min(MOST_COUNTED_OPERATIONS, math.floor(10 ^ (#tostring(n) - 1)))
-      limits = { samples = math.min(request.samples, LEAST_SAMPLES), max_time = 0 }
+      limits.max_time = 0
     end
     sample(live, pass, n, limits, into)
   end
@@ -94,6 +95,7 @@ end
 ---@param case Case
 ---@return Sampler? sampler of a body that does nothing; nil for a command without a shell
 local function empty_body(case)
+  ---@type userdata|function
   local run = require("benchlab.core.native").kernels.empty
   if case.kind == "lua" then
     run = instance.loop(function() end, nil)

@@ -79,7 +79,7 @@ end
 ---@return string reply
 function Worker:exchange(message)
   if self.channel:send(message) then self:await() end
-  return self.channel:receive() or self:raise_death()
+  return failure.check(self.channel:receive() or self:raise_death())
 end
 
 ---@param reply string

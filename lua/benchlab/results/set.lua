@@ -161,6 +161,7 @@ function set.entry_places(source, member)
         local line, from = 1, 1
         lines = {}
         for at in source:gmatch('()"' .. member .. '"%s*:') do
+          ---@cast at integer
           line, from = line + select(2, source:sub(from, at):gsub("\n", "")), at
           lines[#lines + 1] = line
         end

@@ -98,6 +98,7 @@ function Bound:run()
   repeat
     ending = child:wait()
   until ending
+  ---@cast ending -nil
   if ending.status ~= 0 then
     self.errors:seek("set", math.max(earlier, self.errors:seek "end" - MOST_QUOTED))
     local said = self.errors:read("a"):match "^%s*(.*%S)"
@@ -118,7 +119,10 @@ end
 function Bound:read()
   local printed =
     failure.check(process.output { cwd = self.program.cwd, table.unpack(self.program) })
-  return tonumber(printed) or failure.raise("the counter %s must print one number", self:title())
+  return failure.check(
+    tonumber(printed),
+    ("the counter %s must print one number"):format(self:title())
+  )
 end
 
 ---@param hook CommandHook

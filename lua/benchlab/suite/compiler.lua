@@ -109,7 +109,7 @@ local function compile(words, stem, folder)
   if not built then return nil, reason end
   if built.err ~= "" then require("benchlab.terminal").note((built.err:gsub("%s+$", ""))) end
   local replaced, why = system.replace(draft, path)
-  return replaced and path, why
+  return replaced and path or nil, why
 end
 
 ---@param sources NativeSources

@@ -9,7 +9,7 @@ local markdown = {}
 ---@return string
 function markdown.escape(words)
   local escaped = text.printable(words):gsub("[\\`*_~|%[%]!$&<>]", function(mark)
-    return ({ ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;" })[mark] or "\\" .. mark
+    return ({ ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;" })[mark] or ("\\" .. mark)
   end)
   -- No backslash stops GitHub from linking these, but a word joiner does.
   return (escaped:gsub("[@#]", "%0&#8288;"):gsub("://", ":&#8288;//"):gsub("www%.", "www&#8288;."))
