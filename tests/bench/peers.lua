@@ -19,12 +19,12 @@ local scratch <close> = require("benchlab.temporary").folder()
 local function ours(...)
   local words = { system.executable(), ... }
   table.move({ "--samples=20", "--warmup=20", "--json=-" }, 1, 3, #words + 1, words)
-  return json.decode(assert(process.output(words)), "a report").results[1].summary.mean
+  return json.decode(assert(process.output(words)), "a report").results[1].summary
 end
 
-local function best_of_rounds(...)
+local function best_of_rounds(rounds, ...)
   local least = {}
-  for _ = 1, ROUNDS do
+  for _ = 1, rounds do
     for i, measure in ipairs { ... } do
       least[i] = math.min(least[i] or math.huge, measure())
     end
@@ -34,7 +34,7 @@ end
 
 local function row(name, mine, peer, theirs, ratio, target, is_met)
   print(
-    ("%-22s %10s  %-18s %10s  %5.2f  %-12s %s"):format(
+    ("%-22s %10s  %-18s %10s  %5.3f  %-12s %s"):format(
       name,
       mine,
       peer,
@@ -61,12 +61,18 @@ local function empty_body()
     scratch.path .. "/empty.lua",
     'local bl = require "benchlab" bl.bench "empty" { run = bl.native("empty.c").empty }'
   )
-  local mine, theirs = best_of_rounds(function()
-    return ours(scratch.path .. "/empty.lua")
+  -- Such a loop runs at half speed whenever the core's other thread is busy, so both get many
+  -- samples of 10 ms, and the fastest counts.
+  local mine, theirs = best_of_rounds(4 * ROUNDS, function()
+    return ours(scratch.path .. "/empty.lua").min
   end, function()
-    local out =
-      assert(process.output { arg[1], "--benchmark_format=json", "--benchmark_min_time=0.2" })
-    return json.decode(out, "Google Benchmark's output").benchmarks[1].real_time
+    local options = { "--benchmark_format=json", "--benchmark_min_time=0.01" }
+    local out = process.output { arg[1], "--benchmark_repetitions=20", table.unpack(options) }
+    local least, entries = math.huge, json.decode(out, "Google Benchmark's output").benchmarks
+    for i = 1, 20 do
+      least = math.min(least, entries[i].real_time)
+    end
+    return least
   end)
   row(
     "empty native body",
@@ -108,8 +114,8 @@ local function bandwidth(name, kernels)
       best, least = kernel, ns
     end
   end
-  local mine, theirs = best_of_rounds(function()
-    return ours("run", name)
+  local mine, theirs = best_of_rounds(ROUNDS, function()
+    return ours("run", name).mean
   end, function()
     return likwid(best, bytes, buffers)
   end)
@@ -126,7 +132,7 @@ local function bandwidth(name, kernels)
 end
 
 local function quick_estimate()
-  local ns = best_of_rounds(function()
+  local ns = best_of_rounds(ROUNDS, function()
     local began = system.now()
     assert(process.output { system.executable(), "run", "int-latency", "--quick" })
     return system.now() - began

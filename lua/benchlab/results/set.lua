@@ -161,8 +161,8 @@ function set.entry_places(source, member)
         local line, from = 1, 1
         lines = {}
         for at in source:gmatch('()"' .. member .. '"%s*:') do
-          ---@cast at integer
-          line, from = line + select(2, source:sub(from, at):gsub("\n", "")), at
+          local to = at --[[@as integer]]
+          line, from = line + select(2, source:sub(from, to):gsub("\n", "")), to
           lines[#lines + 1] = line
         end
       end
