@@ -13,9 +13,9 @@ local values = require "benchlab.cli.values"
 local function as_report(from)
   local original = from.report and not from.warnings[1] and files.read_text(from.path)
   if original and original:find "%S" then return original end
-  local report, untimed = require("benchlab.results.records").report(from)
-  for _, name in ipairs(untimed) do
-    terminal.warn(("%s has no time, which a report needs; --format go keeps it"):format(name))
+  local report, warnings = require("benchlab.results.records").report(from)
+  for _, warning in ipairs(warnings) do
+    terminal.warn(warning)
   end
   return json.encode(report)
 end

@@ -10,9 +10,6 @@ local worker = require "benchlab.measure.worker"
 
 local duel = {}
 
----A worker that is silent for this long, or for ten times the budget, has hung.
-local TIMEOUT_NS = 10e9
-
 ---@class Entrant
 ---@field label string for messages
 ---@field origin SuiteOrigin
@@ -92,7 +89,7 @@ end
 function duel.run(old, new, rules)
   local _confined <close> = machine.confine(cpus_for(rules))
   local log <close> = failure.check(io.tmpfile())
-  local timeout_ns = rules.timeout_ns or math.max(TIMEOUT_NS, 10 * rules.budget_ns)
+  local timeout_ns = rules.timeout_ns or math.max(worker.SILENCE_NS, 10 * rules.budget_ns)
   local options = { seed = rules.seed, timeout_ns = timeout_ns, stdout = false, stderr = log }
   local rounds = paired.run {
     launch = function(side)

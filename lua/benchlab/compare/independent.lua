@@ -200,6 +200,15 @@ local function refuse_metric(lists, metric)
   if next(known) then failure.raise(fields.unknown("--metric", metric, fields.names(known))) end
 end
 
+---@param from ResultSet
+---@param warnings string[] gets those about its names
+---@return ResultSeries[]
+local function series_of(from, warnings)
+  local list, more = records.series(from)
+  table.move(more, 1, #more, #warnings + 1, warnings)
+  return list
+end
+
 ---@param old ResultSet
 ---@param new ResultSet
 ---@param rules CompareRules
@@ -207,7 +216,7 @@ end
 function independent.compare(old, new, rules)
   local comparison = verdict.comparison("independent", { old.path, new.path }, rules)
   comparison.warnings[1] = machine_difference(old.machine, new.machine)
-  local olds, news = records.series(old), records.series(new)
+  local olds, news = series_of(old, comparison.warnings), series_of(new, comparison.warnings)
   refuse_metric({ olds, news }, rules.metric)
   local partners, old_stored, new_stored =
     pair_up(olds, news), stored_results(old), stored_results(new)

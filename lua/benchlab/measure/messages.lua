@@ -8,6 +8,9 @@ local messages = {}
 messages.TURN = "\0"
 messages.TURN_REQUEST, messages.TURN_REPLY = "xj", "xnn"
 
+---Words for the progress line follow this byte. The reply is still to come.
+messages.PROGRESS = "\1"
+
 ---@param value any made of tables, strings, numbers and booleans
 ---@return string
 function messages.encode(value)

@@ -68,7 +68,7 @@ end
 function options.declare_workers(parser)
   options.declare_pin(parser)
   add(parser, "--seed N", "The seed that every hook gets (else a new one).", values.integer, 0)
-  add(parser, "--timeout TIME", "Fail a case that is silent this long; 0 for never.", duration)
+  add(parser, "--timeout TIME", "Fail a case that seems hung for this long; 0 for never.", duration)
 end
 
 ---@param parser table

@@ -23,6 +23,7 @@ local MOST_COUNTED_OPERATIONS = 10000
 ---@field cpus integer[]?
 ---@field calls { ranks: integer, rounds: integer?, duration_ns: number? }?
 ---@field profiles ("cpu"|"memory")[]?
+---@field progress fun(taken: integer)? is called after each sample
 ---@field clock (fun(): integer)?
 
 ---@class Measurement
@@ -40,7 +41,7 @@ local MOST_COUNTED_OPERATIONS = 10000
 ---@param live Instance
 ---@param pass Pass
 ---@param n integer
----@param request { samples: integer, max_time: number }
+---@param request MeasureRequest
 ---@param into Measurement gets the counters
 ---@param each fun(time: integer, elapsed: integer, preempted: integer?, suspensions: integer)?
 local function sample(live, pass, n, request, into, each)
@@ -53,8 +54,10 @@ local function sample(live, pass, n, request, into, each)
       into.counted[name] = into.counted[name] or { batch = n, samples = {} }
       into.counted[name].samples[taken] = live.sampler:total(i) / n
     end
+    if request.progress then request.progress(taken) end
     spent = spent + elapsed
-    if system.interrupted() or (spent >= request.max_time and taken >= LEAST_SAMPLES) then break end
+    local is_enough = pass.allocations or spent >= request.max_time
+    if system.interrupted() or (is_enough and taken >= LEAST_SAMPLES) then break end
   end
   live:count(nil)
 end
@@ -82,13 +85,11 @@ end
 local function count_the_rest(live, request, into)
   for i = 2, #live.passes do
     local pass, n = live.passes[i], into.batch
-    local limits = { samples = request.samples, max_time = request.max_time }
     if system.interrupted() then return end
     if pass.allocations then
       n = math.min(MOST_COUNTED_OPERATIONS, math.floor(10 ^ (#tostring(n) - 1)))
-      limits.max_time = 0
     end
-    sample(live, pass, n, limits, into)
+    sample(live, pass, n, request, into)
   end
 end
 

@@ -11,6 +11,8 @@ local service = {}
 
 local handlers = {}
 
+local PROGRESS_NS = 1e9
+
 ---The case that is taking turns, and where its metric is among the sampler's totals.
 ---@type Instance?, integer?
 local live, metric_index
@@ -58,8 +60,15 @@ function handlers.list()
 end
 
 ---@param request MeasureRequest|{ name: string }
+---@param channel Channel
 ---@return Measurement
-function handlers.measure(request)
+function handlers.measure(request, channel)
+  local told = system.now()
+  request.progress = function(taken)
+    if system.now() - told < PROGRESS_NS then return end
+    channel:send(("%ssample %d"):format(messages.PROGRESS, taken))
+    told = system.now()
+  end
   return require("benchlab.measure.passes").measure(find(request.name), request)
 end
 
@@ -113,11 +122,12 @@ local function take_turn(message)
 end
 
 ---@param message string
+---@param channel Channel
 ---@return string reply
-local function answer(message)
+local function answer(message, channel)
   if message:sub(1, 1) == messages.TURN then return take_turn(message) end
   local request = messages.decode(message)
-  local value = handlers[request.call](request.argument)
+  local value = handlers[request.call](request.argument, channel)
   io.stdout:flush()
   return messages.encode { value = value }
 end
@@ -135,7 +145,7 @@ function service.serve(channel)
   system.catch_interrupt(true)
   for message in channel.receive, channel do
     if message == "" then break end
-    local ok, reply = xpcall(answer, describe, message)
+    local ok, reply = xpcall(answer, describe, message, channel)
     channel:send(ok and reply or messages.encode { problem = reply })
   end
   pcall(handlers.finish)

@@ -100,6 +100,15 @@ function Session:fail(name, problem)
   terminal.error(("%s failed: %s"):format(name, problem))
 end
 
+---A case that will take turns is held to the limit of turns from the start, with room for the
+---stretches in which a worker has nothing to say.
+---@param request MeasureRequest
+---@return number? ns
+local function silence_limit(request)
+  if request.calls or request.profiles[1] or request.batch then return nil end
+  return math.max(worker.SILENCE_NS, 10 * (request.warmup + request.sample_time))
+end
+
 ---@class BenchJob
 ---@field case Case
 ---@field name string the case's, with the number of CPUs if that was chosen
@@ -112,8 +121,14 @@ end
 function Session:measure(job, title)
   terminal.progress(title)
   local case, request = job.case, self:request_for(job.case, job.cpu_count)
+  local watch = {
+    progress = function(words)
+      terminal.progress(title .. ", " .. words)
+    end,
+    silence_ns = case.baseline and silence_limit(request),
+  }
   local ok, measured = pcall(function()
-    return self:worker_for(case):call("measure", request)
+    return self:worker_for(case):call("measure", request, watch)
   end)
   terminal.progress(nil)
   if not ok then return self:fail(job.name, measured) end

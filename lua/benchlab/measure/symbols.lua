@@ -36,7 +36,7 @@ end
 local by_path = {}
 
 ---@param frame NativeFrame
----@return string name of its function, or else its file and offset
+---@return string name of its function, or else of its file
 function symbols.name(frame)
   local path = frame.path
   if not path then return "[unknown]" end
@@ -47,7 +47,7 @@ function symbols.name(frame)
   for _, extent in ipairs(by_path[path]) do
     if frame.address >= extent.from and frame.address < extent.to then return extent.name end
   end
-  return frame.exported or ("%s+0x%x"):format(select(2, files.split(path)), frame.address)
+  return frame.exported or ("[%s]"):format(select(2, files.split(path)))
 end
 
 return symbols

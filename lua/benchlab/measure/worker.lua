@@ -13,9 +13,12 @@ local worker = {}
 ---Raised by a call that Ctrl-C cut short.
 worker.INTERRUPTED = "interrupted"
 
+---A worker that takes turns has hung when it is silent for this long.
+worker.SILENCE_NS = 10e9
+
 ---How long a worker gets to hand over its samples after Ctrl-C, and to exit when asked.
 local GRACE_NS = 8e8
-local POLL_NS = 1e8
+local POLL_NS = 2.5e8
 
 ---Where a worker finds its suite.
 ---@class SuiteOrigin
@@ -31,7 +34,7 @@ local POLL_NS = 1e8
 
 ---@class WorkerOptions
 ---@field seed integer
----@field timeout_ns number? the longest that it may be silent
+---@field timeout_ns number? the longest that one call may take
 ---@field stdout Redirection
 ---@field stderr file*? a scratch file, which is quoted if it dies; nil for ours
 
@@ -59,27 +62,40 @@ function Worker:raise_death()
   failure.raise("its process %s%s", process.describe(ending), said and ": " .. said or "")
 end
 
----Waits for a reply, passing Ctrl-C on.
-function Worker:await()
-  local timeout = self.options.timeout_ns or math.huge
-  local deadline, interrupted = system.now() + timeout, false
-  while not self.channel:wait(math.min(POLL_NS, timeout)) do
+---Waits for a message, passing Ctrl-C on.
+---@param began integer when the request was made
+---@param silence_ns number?
+function Worker:await(began, silence_ns)
+  local limit = self.options.timeout_ns or silence_ns or math.huge
+  local deadline, interrupted = (self.options.timeout_ns and began or system.now()) + limit, false
+  while system.now() < deadline do
     if system.interrupted() and not interrupted then
       self.child:interrupt()
       deadline, interrupted = system.now() + GRACE_NS, true
-    elseif system.now() >= deadline then
-      self:kill()
-      if interrupted then failure.raise(worker.INTERRUPTED) end
-      failure.raise("it hung, or needs more than %s; --timeout allows longer", units.time(timeout))
     end
+    if self.channel:wait(math.min(POLL_NS, limit)) then return end
   end
+  self:kill()
+  if interrupted then failure.raise(worker.INTERRUPTED) end
+  failure.raise("it hung, or needs more than %s; --timeout allows longer", units.time(limit))
 end
 
+---How to follow a long call.
+---@class Watch
+---@field progress fun(words: string)
+---@field silence_ns number? after which it has hung, unless the worker has a time-out of its own
+
 ---@param message string
+---@param watch Watch?
 ---@return string reply
-function Worker:exchange(message)
-  if self.channel:send(message) then self:await() end
-  return failure.check(self.channel:receive() or self:raise_death())
+function Worker:exchange(message, watch)
+  local began, sent = system.now(), self.channel:send(message)
+  while true do
+    if sent then self:await(began, watch and watch.silence_ns) end
+    local reply = failure.check(self.channel:receive() or self:raise_death())
+    if reply:sub(1, 1) ~= messages.PROGRESS then return reply end
+    if watch then watch.progress(reply:sub(2)) end
+  end
 end
 
 ---@param reply string
@@ -92,9 +108,10 @@ end
 ---Calls a handler of benchlab.measure.service. Raises what that raises, or how the worker died.
 ---@param name string
 ---@param argument any
+---@param watch Watch?
 ---@return any
-function Worker:call(name, argument)
-  return value_of(self:exchange(messages.encode { call = name, argument = argument }))
+function Worker:call(name, argument, watch)
+  return value_of(self:exchange(messages.encode { call = name, argument = argument }, watch))
 end
 
 ---Has the prepared case run one batch.

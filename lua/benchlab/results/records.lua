@@ -94,19 +94,40 @@ end
 ---@field units string[]
 ---@field values table<string, number[]> by unit
 
----Where two packages use one name, each gets its package in front.
+---@param a ResultConfig
+---@param b ResultConfig
+---@return string? key of which they have different values
+local function differing_key(a, b)
+  for _, key in ipairs(b.keys) do
+    if a.values[key] ~= b.values[key] then return key end
+  end
+  return nil
+end
+
+local IN_TWO_PACKAGES = "%s is in more than one package, so each gets its package in front"
+local MERGED = "%s appears again under another '%s', and is merged; `stat` keeps them apart"
+
 ---@param from ResultSet
 ---@return ResultSeries[]
+---@return string[] warnings about names that repeat
 function records.series(from)
-  local list, by_key, packages = {}, {}, {}
+  local list, by_key, packages, warnings, warned = {}, {}, {}, {}, {}
   for _, record in ipairs(from.records) do
     local name = set.full_name(record)
     local key = (record.config.values.pkg or "") .. "\n" .. name
     if not by_key[key] then
       by_key[key] = { name = name, record = record, units = {}, values = {} }
       list[#list + 1], packages[name] = by_key[key], (packages[name] or 0) + 1
+      if packages[name] == 2 then
+        table.insert(warnings, from:locate(record.place, IN_TWO_PACKAGES, name))
+      end
     end
     local series = by_key[key]
+    local differing = not warned[series] and differing_key(series.record.config, record.config)
+    if differing then
+      table.insert(warnings, from:locate(record.place, MERGED, name, differing))
+      warned[series] = true
+    end
     for i, unit in ipairs(record.units) do
       series.units[#series.units + 1] = not series.values[unit] and unit or nil
       series.values[unit] = series.values[unit] or {}
@@ -117,12 +138,13 @@ function records.series(from)
     local package = packages[series.name] > 1 and series.record.config.values.pkg
     series.name = package and package .. "." .. series.name or series.name
   end
-  return list
+  return list, warnings
 end
 
 ---@param series ResultSeries with times
+---@param doubts string[]?
 ---@return BenchResult
-local function result_of(series)
+local function result_of(series, doubts)
   local report, stats = require "benchlab.results.report", require "benchlab.core.stats"
   local samples_ns, batch, work = series.values["ns/op"], series.record.iterations, {}
   for unit, amount in pairs { ["MB/s"] = "bytes", ["items/s"] = "items" } do
@@ -133,7 +155,7 @@ local function result_of(series)
   end
   local result =
     report.result(series.name, samples_ns, { batch = batch, work = next(work) and work })
-  result.cpus = series.record.procs
+  result.cpus, result.warnings = series.record.procs, doubts or {}
   for _, unit in ipairs(series.units) do
     local is_work = (unit == "MB/s" and work.bytes) or (unit == "items/s" and work.items)
     if unit ~= "ns/op" and not is_work then
@@ -143,11 +165,13 @@ local function result_of(series)
   return result
 end
 
+local UNTIMED = "%s has no time, which a report needs; --format go keeps it"
+
 ---Schema 1 requires what other tools do not record. The environment has zeros and "unknown" there,
 ---and `converted_from` says that they are not measurements.
 ---@param from ResultSet
 ---@return BenchReport
----@return string[] untimed the benchmarks that a report cannot hold
+---@return string[] warnings
 function records.report(from)
   local json, known = require "benchlab.json", from.machine
   local environment = json.object({
@@ -160,14 +184,17 @@ function records.report(from)
     benchlab_version = require("benchlab").version,
   }, require("benchlab.measure.machine").MEMBERS)
   local unknown = { warmup = 0, sample_time = 0, samples = 0, max_time = 0, outliers = "keep" }
-  local made, untimed = require("benchlab.results.report").new(environment, unknown), {}
+  local made = require("benchlab.results.report").new(environment, unknown)
+  local list, warnings = records.series(from)
   made.converted_from = from.format
-  for _, series in ipairs(records.series(from)) do
-    local result = series.values["ns/op"] and result_of(series)
-    if result then result.warnings = from.doubts[series.name] or {} end
-    table.insert(result and made.results or untimed, result or series.name)
+  for _, series in ipairs(list) do
+    if series.values["ns/op"] then
+      table.insert(made.results, result_of(series, from.doubts[series.name]))
+    else
+      table.insert(warnings, from:locate(series.record.place, UNTIMED, series.name))
+    end
   end
-  return made, untimed
+  return made, warnings
 end
 
 return records

@@ -6,6 +6,7 @@ local set = {}
 ---@field name string without Go's "Benchmark" and "-N"
 ---@field procs integer? that N
 ---@field config ResultConfig
+---@field place InputPlace
 ---@field iterations integer
 ---@field units string[] in order, as Go spells them
 ---@field values number[] one for each unit
@@ -32,9 +33,17 @@ Set.__index = Set
 ---@param place InputPlace
 ---@param message string
 ---@param ... any for `message:format`
-function Set:warn(place, message, ...)
+---@return string
+function Set:locate(place, message, ...)
   local line = type(place) == "function" and place() or place
-  table.insert(self.warnings, ("%s:%d: %s"):format(self.path, line, message:format(...)))
+  return ("%s:%d: %s"):format(self.path, line, message:format(...))
+end
+
+---@param place InputPlace
+---@param message string
+---@param ... any for `message:format`
+function Set:warn(place, message, ...)
+  table.insert(self.warnings, self:locate(place, message, ...))
 end
 
 ---@param key string
@@ -86,6 +95,7 @@ function Set:add(place, sample)
     name = name,
     procs = sample.procs,
     config = self.config,
+    place = place,
     iterations = math.max(iterations, 1),
     units = units,
     values = values,

@@ -1,6 +1,8 @@
 #define _GNU_SOURCE
 #include "os/cpu.h"
 
+#include "os/linux/timeval.h"
+
 #include <errno.h>
 #include <sched.h>
 #include <stdio.h>
@@ -82,18 +84,14 @@ void bl_machine_describe(bl_machine *machine) {
     }
 }
 
-static int64_t nanoseconds(struct timeval time) {
-    return (int64_t)time.tv_sec * 1000000000 + (int64_t)time.tv_usec * 1000;
-}
-
 void bl_usage_read(bl_usage *usage) {
     struct rusage own, children;
     getrusage(RUSAGE_SELF, &own);
     getrusage(RUSAGE_CHILDREN, &children);
     *usage = (bl_usage){
-        .user_ns = nanoseconds(own.ru_utime),
-        .system_ns = nanoseconds(own.ru_stime),
-        .children_ns = nanoseconds(children.ru_utime) + nanoseconds(children.ru_stime),
+        .user_ns = bl_timeval_ns(own.ru_utime),
+        .system_ns = bl_timeval_ns(own.ru_stime),
+        .children_ns = bl_timeval_ns(children.ru_utime) + bl_timeval_ns(children.ru_stime),
         .waits = own.ru_nvcsw,
         .preemptions = own.ru_nivcsw,
     };

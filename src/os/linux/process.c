@@ -2,6 +2,7 @@
 #include "os/process.h"
 
 #include "os/clock.h"
+#include "os/linux/timeval.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -79,10 +80,6 @@ bool bl_process_start(bl_process *process, const bl_launch *launch, bl_error *er
     return true;
 }
 
-static int64_t nanoseconds(struct timeval time) {
-    return (int64_t)time.tv_sec * 1000000000 + (int64_t)time.tv_usec * 1000;
-}
-
 static bool reap(bl_process *process, int flags) {
     int status = 0;
     struct rusage usage = {0};
@@ -91,8 +88,8 @@ static bool reap(bl_process *process, int flags) {
     process->handle = 0;
     process->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     process->ended_by = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : NULL;
-    process->user_ns = nanoseconds(usage.ru_utime);
-    process->system_ns = nanoseconds(usage.ru_stime);
+    process->user_ns = bl_timeval_ns(usage.ru_utime);
+    process->system_ns = bl_timeval_ns(usage.ru_stime);
     process->peak_bytes = (int64_t)usage.ru_maxrss * 1024;
     return true;
 }

@@ -81,6 +81,14 @@ describe("compare", function()
     assert.matches("did you mean 'allocs'", cli.refusal { "compare", old, new, "--metric=alocs" })
   end)
 
+  it("keeps one name in two packages apart, and warns of any other repeat", function()
+    local line = "\nBenchmarkA 1 1 ns/op"
+    local file = scratch.file("f", table.concat({ "pkg: p", "\npkg: q", "\nnote: n", "" }, line))
+    local comparison, outcome = compare(file, file)
+    assert.same({ "p.A", "q.A" }, { comparison.results[1].name, comparison.results[2].name })
+    assert.matches("f:4: A is in more than one package.*f:6: A appears again", outcome.err)
+  end)
+
   it("refuses a missing, empty, foreign or cut-off file", function()
     local good = go_file { A = { 1 } }
     assert.matches("cannot read", cli.refusal { "compare", good, "missing.json" })

@@ -25,8 +25,8 @@ local function field(tag, value)
   return varint(tag << 3) .. varint(value)
 end
 
-local SAMPLE_TYPE, SAMPLE, LOCATION, FUNCTION, STRING, TIME, PERIOD_TYPE, PERIOD, COMMENT =
-  1, 2, 4, 5, 6, 9, 11, 12, 13
+local SAMPLE_TYPE, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING = 1, 2, 3, 4, 5, 6
+local TIME, PERIOD_TYPE, PERIOD, COMMENT = 9, 11, 12, 13
 
 local TYPES = {
   cpu = { { "samples", "count" }, { "cpu", "nanoseconds" } },
@@ -80,7 +80,7 @@ function pprof.encode(kind, profiles)
     return locations(key .. "\0" .. frame.line, function(id)
       return field(
         LOCATION,
-        field(1, id) .. field(4, field(1, function_id) .. field(2, frame.line))
+        field(1, id) .. field(2, 1) .. field(4, field(1, function_id) .. field(2, frame.line))
       )
     end)
   end
@@ -94,6 +94,8 @@ function pprof.encode(kind, profiles)
   end
   add(PERIOD_TYPE, value_type(TYPES[kind][2]))
   add(PERIOD, 1)
+  -- One mapping, which says that functions are named already, keeps pprof from seeking a binary.
+  add(MAPPING, field(1, 1) .. field(5, string_id "benchlab") .. field(7, 1))
   add(TIME, os.time() * 1000000000)
   for _, name in ipairs(fields.names(profiles)) do
     local profile, root = profiles[name], location_id { name = name, file = "", line = 0 }
