@@ -6,5 +6,6 @@ exclude_files = { "build" }
 -- with an underscore.
 ignore = { "211/_.*" }
 
+files["scripts/queries"] = { read_globals = { "tr", "bl" } }
 files["tests"] = { std = "+busted" }
-files["lua/meta"] = { unused_args = false, ignore = { "241" } }
+files["lua/meta"] = { unused_args = false, ignore = { "241", "111" } }

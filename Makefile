@@ -3,7 +3,7 @@
 
 BUILD    ?= build
 PLATFORM ?= linux
-CFLAGS   ?= -O2 -g
+CFLAGS   ?= -O3 -g
 LUA      ?= lua5.4
 
 BENCHLAB := $(BUILD)/benchlab

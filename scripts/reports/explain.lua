@@ -130,23 +130,31 @@ local function in_words(frame, seen)
   }
 end
 
----@param tr Trace
----@param out Sheet
 ---@param found Explanation
----@return table entry for JSON
-local function write_frame(tr, out, found)
-  local frame, seen, also = found.frame, look_around(tr, found.frame), {}
+---@return { [1]: string, [2]: string? }[] facts
+---@return table seen
+local function describe(found)
+  local seen, also = look_around(found.frame.trace, found.frame), {}
   for i, other in ipairs(found.also) do
     also[i] = other.cause .. ": " .. other.says
   end
-  out:heading(explain.title(found))
-  out:facts {
+  local facts = {
     { "Likely cause", found.says },
     { "Followed", #found.via > 0 and "the wait for " .. table.concat(found.via, ", then ") or nil },
     { "What helps", found.hint },
     { "Also seen", #also > 0 and table.concat(also, "; ") or nil },
-    table.unpack(in_words(frame, seen)),
+    table.unpack(in_words(found.frame, seen)),
   }
+  return facts, seen
+end
+
+---@param out Sheet
+---@param found Explanation
+---@return table entry for JSON
+local function write_frame(out, found)
+  local frame, facts, seen = found.frame, describe(found)
+  out:heading(explain.title(found))
+  out:facts(facts)
   out:table(found.evidence, { key = false, title = "Evidence" })
 
   for _, name in ipairs {
@@ -178,20 +186,18 @@ layout.section "explain" {
   ---@type fun(tr: Trace, out: Sheet, options: ReportOptions)
   build = function(tr, out, options)
     local explainer = explain.start(tr, options)
+    options.shared.describe_frame = describe -- for the page, when a spike is clicked
     local causes, verdict = explainer:summarise()
     out:conclude(verdict)
     out:facts { { "Verdict", verdict } }
-    out:table(
-      causes,
-      {
-        member = "stutters",
-        labels = { lost = "time lost", period = causes:value "count(period)" > 0 and "every" },
-      }
-    )
+    out:table(causes, {
+      member = "stutters",
+      labels = { lost = "time lost", period = causes:value "count(period)" > 0 and "every" },
+    })
 
     local entries = {}
     for row in explainer.frames:sort "-dur":take(options.explain):rows() do
-      entries[#entries + 1] = write_frame(tr, out, explainer:explain(row, true))
+      entries[#entries + 1] = write_frame(out, explainer:explain(row, true))
     end
     out:data(nil, entries)
 

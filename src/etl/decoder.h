@@ -14,7 +14,9 @@ typedef struct {
     int64_t last_ticks;      /* the latest record's, less the clock's zero */
     uint32_t group_masks[2]; /* what the kernel was asked to record */
     int64_t sample_interval;
-    uint64_t compact_states[64]; /* how often each code was seen in compact switches */
+    uint64_t compact_states[64];   /* how often each code was seen in compact switches */
+    uint8_t only_counted[1 << 13]; /* by hook: the counter of a frequent event that is not wanted,
+                                      or 0 */
     BL_ARRAY(uint8_t) stored, expanded;
     char spare[64]; /* keeps workers off each other's cache lines */
 } bl_decoder;
@@ -27,6 +29,9 @@ typedef struct {
     uint32_t pid, tid; /* BL_NO_ID when its header has none */
     unsigned version;
 } bl_record;
+
+/* Call once, when the rest of the decoder is set. */
+void bl_decoder_prepare(bl_decoder *decoder);
 
 /* Returns the time of the first record, or INT64_MAX. Damage ends the buffer, and is counted. */
 int64_t bl_decode_records(bl_decoder *decoder, const uint8_t *records, size_t size);
@@ -58,9 +63,9 @@ static inline bool bl_decoder_counts(bl_decoder *decoder, bl_counter counter, bl
     return bl_capture_wants(decoder->capture, kind);
 }
 
-/* The frames from `offset` to the record's end, kept by the capture. NULL when there are none. */
-const uint64_t *bl_record_frames(bl_decoder *decoder, const bl_record *record, size_t offset,
-                                 size_t *depth);
+/* Collects the frames from `offset` to the record's end, or else the key there. There is one at
+ * least. */
+uint32_t bl_record_half(bl_decoder *decoder, const bl_record *record, size_t offset, bool is_key);
 
 /* A GUID as it lies in a file. */
 #define BL_GUID(a, b, c, d, e)                                                             \

@@ -25,7 +25,7 @@ typedef struct {
     bl_logfile *logs;
     size_t log_count;
     bl_etl_index index;
-    bl_decoder decoders[BL_MOST_WORKERS];
+    bl_decoder *decoders; /* one a worker */
     bool cancelled;
 } reader;
 
@@ -69,7 +69,7 @@ static bool open_logs(reader *r, const char *const *paths, size_t count, bl_erro
         if (log->clock.zero < earliest->clock.zero) earliest = log;
         if (!bl_logfile_index(log, &r->index, error)) return false;
     }
-    for (int w = 0; w < r->capture->workers; w++)
+    for (int w = 0; w < r->capture->workers; bl_decoder_prepare(&r->decoders[w++]))
         r->decoders[w] =
             (bl_decoder){r->capture, &r->capture->collectors[w], .clock = earliest->clock};
 
@@ -152,18 +152,20 @@ static void gather_facts(reader *r) {
 }
 
 bool bl_etl_read(bl_capture *capture, const char *const *paths, size_t count, bl_error *error) {
-    reader r = {capture, .logs = bl_alloc(count, sizeof *r.logs)};
-    bool done = r.logs ? open_logs(&r, paths, count, error) : bl_out_of_memory(error);
+    reader r = {capture, .logs = bl_alloc(count, sizeof *r.logs),
+                .decoders = bl_alloc((size_t)capture->workers, sizeof *r.decoders)};
+    bool done = r.logs && r.decoders ? open_logs(&r, paths, count, error) : bl_out_of_memory(error);
     if (done && !bl_thread_run(decode_buffer, &r, r.index.buffers.count, capture->workers))
         done = r.cancelled ? bl_fail(error, "interrupted") : bl_out_of_memory(error);
     if (done) gather_facts(&r);
 
-    for (int w = 0; w < capture->workers; w++) {
+    for (int w = 0; r.decoders && w < capture->workers; w++) {
         bl_array_free(&r.decoders[w].stored);
         bl_array_free(&r.decoders[w].expanded);
     }
     for (size_t i = 0; i < r.log_count; i++) bl_file_close(&r.logs[i].file);
     bl_array_free(&r.index.buffers);
     bl_free(r.logs);
+    bl_free(r.decoders);
     return done;
 }

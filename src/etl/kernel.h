@@ -55,18 +55,16 @@ static inline bool decode_stack(bl_decoder *d, const bl_record *r, stack_form fo
     if (r->size < 16 + r->pointer) return r->size >= 16 && form == INLINE_STACK;
     if (!bl_decoder_counts(d, BL_N_STACKS, BL_STACK_EVENTS)) return true;
     int64_t ts = bl_etl_time(&d->clock, bl_u64(r->payload)), delay = bl_record_time(d, r) - ts;
+    bool in_kernel =
+        form == INLINE_STACK ? r->payload[16 + r->pointer - 1] >> 7 : form == KERNEL_KEY;
+    bool is_half = form != INLINE_STACK || r->payload[(r->size & -r->pointer) - 1] >> 7;
     bl_stack_event event = {ts,
-                            .key = bl_record_pointer(r, 16),
-                            .in_kernel = form == KERNEL_KEY,
-                            .delay = BL_MAX(0, BL_MIN(delay, BL_LONGEST_INTERRUPT)),
-                            .tid = bl_u32(r->payload + 12),
-                            .cpu = d->cpu};
-    if (form == INLINE_STACK) {
-        size_t depth;
-        event.in_kernel = event.key >> (8 * r->pointer - 1) != 0;
-        event.frames = bl_record_frames(d, r, 16, &depth);
-        event.depth = (uint16_t)depth;
-    }
+                            bl_u32(r->payload + 12),
+                            bl_record_half(d, r, 16, form != INLINE_STACK),
+                            (uint64_t)BL_MAX(0, BL_MIN(delay, BL_LONGEST_INTERRUPT)),
+                            in_kernel,
+                            is_half,
+                            (uint16_t)d->cpu};
     *bl_collect(d->out, BL_STACK_EVENTS, bl_stack_event) = event;
     return true;
 }

@@ -105,10 +105,8 @@ static bool decode_file(bl_decoder *d, const bl_record *r, bl_phase phase) {
 static bool decode_stack_key(bl_decoder *d, const bl_record *r, bl_phase phase) {
     if (r->size < r->pointer) return false;
     if (!bl_capture_wants(d->capture, BL_STACK_EVENTS) || r->size < 2 * r->pointer) return true;
-    size_t depth;
-    bl_name_event *event = add(d, r, BL_A_STACK_KEY, phase, bl_record_pointer(r, 0));
-    event->data = bl_record_frames(d, r, r->pointer, &depth);
-    event->length = (uint32_t)depth;
+    add(d, r, BL_A_STACK_KEY, phase, bl_record_pointer(r, 0))->size =
+        bl_record_half(d, r, r->pointer, false);
     return true;
 }
 

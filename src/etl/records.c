@@ -39,15 +39,14 @@ static unsigned group_of(const uint8_t *guid) {
     return NOT_KERNEL;
 }
 
-const uint64_t *bl_record_frames(bl_decoder *decoder, const bl_record *record, size_t offset,
-                                 size_t *depth) {
-    *depth = BL_MIN((record->size - offset) >> (record->pointer == 8 ? 3 : 2), BL_DEEPEST_STACK);
-    if (!*depth) return NULL;
-    if (record->pointer == 8)
-        return bl_collect_frames(decoder->out, record->payload + offset, *depth);
-    uint64_t frames[BL_DEEPEST_STACK];
-    for (size_t i = 0; i < *depth; i++) frames[i] = bl_u32(record->payload + offset + 4 * i);
-    return bl_collect_frames(decoder->out, frames, *depth);
+uint32_t bl_record_half(bl_decoder *decoder, const bl_record *record, size_t offset, bool is_key) {
+    size_t depth = BL_MIN((record->size - offset) >> (record->pointer == 8 ? 3 : 2),
+                          is_key ? 1 : BL_DEEPEST_STACK);
+    const uint8_t *frames = record->payload + offset;
+    uint64_t widened[BL_DEEPEST_STACK];
+    for (size_t i = 0; record->pointer == 4 && i < depth; i++) widened[i] = bl_u32(frames + 4 * i);
+    return bl_collect_half(decoder->capture, decoder->out,
+                           record->pointer == 4 ? (const uint8_t *)widened : frames, depth, is_key);
 }
 
 /* Where the payload starts after an event header's extended items; past `size` if they overrun. */
@@ -94,30 +93,77 @@ static inline bool decode_by_hook(bl_decoder *d, const uint8_t *bytes, size_t si
     return decode_kernel(d, bl_u16(bytes + 6), &record);
 }
 
-int64_t bl_decode_records(bl_decoder *decoder, const uint8_t *records, size_t size) {
-    int64_t first = INT64_MAX, last_ticks = decoder->last_ticks;
-    uint64_t count = 0, bad = 0;
-    size_t offset = 0;
-    for (size_t length; offset + SHORTEST_RECORD <= size;
-         offset += (length + 7) & ~(size_t)7, count++) {
-        const uint8_t *bytes = records + offset;
-        header_type type = header_types[bytes[2]];
-        bool is_message = (bytes[3] & 0xD0) == 0x90; /* WPP's, which has nothing for us */
-        if (!is_message && ((bytes[3] & 0xC0) != 0xC0 || type.form == UNUSED)) break;
-        length = bl_u16(bytes + (!is_message && type.form == KERNEL ? 4 : 0));
-        if (length > size - offset || length < (is_message ? SHORTEST_RECORD : type.length)) break;
-        if (is_message) continue;
+void bl_decoder_prepare(bl_decoder *decoder) {
+    static const struct {
+        uint16_t hook;
+        uint8_t counter, kind;
+    } frequent[] = {
+        {BL_HOOK(15, 46), BL_N_SAMPLES, BL_SAMPLE_EVENTS},
+        {BL_HOOK(5, 36), BL_N_SWITCHES, BL_SWITCH_EVENTS},
+        {BL_HOOK(5, 50), BL_N_WAKES, BL_WAKE_EVENTS},
+        {BL_HOOK(24, 32), BL_N_STACKS, BL_STACK_EVENTS},
+        {BL_HOOK(24, 37), BL_N_STACKS, BL_STACK_EVENTS},
+        {BL_HOOK(24, 38), BL_N_STACKS, BL_STACK_EVENTS},
+    };
+    for (size_t i = 0; i < BL_COUNT(frequent); i++)
+        if (!bl_capture_wants(decoder->capture, frequent[i].kind))
+            decoder->only_counted[frequent[i].hook] = frequent[i].counter;
+}
 
-        uint64_t ticks = bl_u64(bytes + (type.length == 16 ? 8 : 16));
-        last_ticks = BL_MAX(last_ticks, (int64_t)(ticks - (uint64_t)decoder->clock.zero));
-        if (first == INT64_MAX) first = bl_etl_time(&decoder->clock, ticks);
-        bad += !(type.form == KERNEL ? decode_by_hook(decoder, bytes, length, type, ticks)
-                                     : decode_by_guid(decoder, bytes, length, type));
+/* Nearly every record is of one form: a 64-bit perfinfo header with nothing between it and the
+ * payload. This takes a run of those, and returns the offset of the first that is anything else. */
+static inline size_t decode_plain_run(bl_decoder *d, const uint8_t *records, size_t offset,
+                                      size_t size) {
+    enum { HEADER = 16, PLAIN = 0xC01100 };
+    uint64_t *counts = d->out->counts, zero = (uint64_t)d->clock.zero, count = 0;
+    int64_t last_ticks = d->last_ticks;
+    for (size_t length; offset + HEADER <= size; offset += (length + 7) & ~(size_t)7, count++) {
+        const uint8_t *bytes = records + offset;
+        unsigned hook = bl_u16(bytes + 6);
+        length = bl_u16(bytes + 4);
+        if (bl_u32(bytes) >> 8 != PLAIN || length < HEADER || length > size - offset ||
+            hook >= sizeof d->only_counted)
+            break;
+        uint64_t ticks = bl_u64(bytes + 8);
+        last_ticks = BL_MAX(last_ticks, (int64_t)(ticks - zero));
+        if (d->only_counted[hook])
+            counts[d->only_counted[hook]]++;
+        else if (!decode_kernel(d, hook,
+                                &(bl_record){bytes + HEADER, length - HEADER, 8, ticks, BL_NO_ID,
+                                             BL_NO_ID, bytes[0]}))
+            counts[BL_N_SHORT_RECORDS]++;
     }
+    d->last_ticks = last_ticks;
+    counts[BL_N_RECORDS] += count;
+    return offset;
+}
+
+/* Returns the record's length, or 0 when there is none here. */
+static size_t decode_any(bl_decoder *d, const uint8_t *bytes, size_t room, int64_t *first) {
+    header_type type = header_types[bytes[2]];
+    bool is_message = (bytes[3] & 0xD0) == 0x90; /* WPP's, which has nothing for us */
+    if (!is_message && ((bytes[3] & 0xC0) != 0xC0 || type.form == UNUSED)) return 0;
+    size_t length = bl_u16(bytes + (!is_message && type.form == KERNEL ? 4 : 0));
+    if (length > room || length < (is_message ? SHORTEST_RECORD : type.length)) return 0;
+    d->out->counts[BL_N_RECORDS]++;
+    if (is_message) return length;
+
+    uint64_t ticks = bl_u64(bytes + (type.length == 16 ? 8 : 16));
+    d->last_ticks = BL_MAX(d->last_ticks, (int64_t)(ticks - (uint64_t)d->clock.zero));
+    if (*first == INT64_MAX) *first = bl_etl_time(&d->clock, ticks);
+    bool whole = type.form == KERNEL ? decode_by_hook(d, bytes, length, type, ticks)
+                                     : decode_by_guid(d, bytes, length, type);
+    d->out->counts[BL_N_SHORT_RECORDS] += !whole;
+    return length;
+}
+
+int64_t bl_decode_records(bl_decoder *decoder, const uint8_t *records, size_t size) {
+    int64_t first = INT64_MAX;
+    size_t offset = 0;
+    for (size_t length; offset + SHORTEST_RECORD <= size &&
+                        (length = decode_any(decoder, records + offset, size - offset, &first));)
+        offset = decode_plain_run(decoder, records, offset + ((length + 7) & ~(size_t)7), size);
     bool is_filler = offset + 4 > size || bl_u32(records + offset) == UINT32_MAX;
     decoder->out->counts[BL_N_SKIPPED_BYTES] += is_filler ? 0 : size - offset;
-    decoder->out->counts[BL_N_RECORDS] += count;
-    decoder->out->counts[BL_N_SHORT_RECORDS] += bad;
-    decoder->last_ticks = last_ticks;
     return first;
 }

@@ -25,28 +25,28 @@ static bool make_room(bl_aggregate *aggregate, size_t groups) {
     bool has_gap = node->argument_count && node->arguments[0]->op == BL_OP_GAP;
     return extend(&aggregate->results, groups, node->op == BL_OP_COUNT ? 0 : BL_NIL) &&
            (node->op != BL_OP_MEAN || extend(&aggregate->counts, groups, 0)) &&
-           (!has_gap || extend(&aggregate->previous, groups, BL_NIL));
+           (!has_gap || (extend(&aggregate->previous, groups, BL_NIL) &&
+                         extend(&aggregate->earliest, groups, BL_NIL)));
 }
 
 /* The difference of each value from the one before it in its group. */
-static const bl_value *gaps(bl_aggregate *aggregate, bl_vector input, const uint32_t *groups,
-                            size_t count) {
-    bl_value *earlier = aggregate->node->arguments[0]->values,
-             *previous = aggregate->previous.items;
+static void find_gaps(bl_aggregate *aggregate, bl_vector input, const uint32_t *groups,
+                      size_t count, bl_value *gaps) {
+    bl_value *previous = aggregate->previous.items;
     for (size_t i = 0; i < count; i++) {
-        earlier[i] = previous[groups[i]];
+        gaps[i] = previous[groups[i]];
+        if (gaps[i] == BL_NIL) aggregate->earliest.items[groups[i]] = input.values[i];
         if (input.values[i] != BL_NIL) previous[groups[i]] = input.values[i];
     }
-    bl_operate(BL_OP_SUBTRACT, input, (bl_vector){input.type, earlier}, count, NULL, earlier);
-    return earlier;
+    bl_operate(BL_OP_SUBTRACT, input, (bl_vector){input.type, gaps}, count, NULL, gaps);
 }
 
 /* Folds each value that is not nil into its group's result, which is nil until the first. */
-#define FOLD(combined)                                           \
-    for (size_t i = 0; i < count; i++) {                         \
-        bl_value value = values[i], so_far = results[groups[i]]; \
-        bl_value next = so_far == BL_NIL ? value : (combined);   \
-        results[groups[i]] = value == BL_NIL ? so_far : next;    \
+#define FOLD(combined)                                                                       \
+    for (size_t i = 0; i < count; i++) {                                                     \
+        bl_value value = values[i], so_far = results[groups[i]];                             \
+        if (value == BL_NIL) continue;                                                       \
+        results[groups[i]] = __builtin_expect(so_far == BL_NIL, false) ? value : (combined); \
     }
 
 static void add_up(bl_vector input, const uint32_t *groups, size_t count, bl_value *results) {
@@ -79,16 +79,16 @@ static bool keep_all(bl_kept_values *kept, bl_vector input, const uint32_t *grou
     return true;
 }
 
-static bool fold(bl_aggregate *aggregate, bl_vector input, const uint32_t *groups, size_t count) {
+static bool fold(bl_aggregate *aggregate, bl_op op, bl_vector input, const uint32_t *groups,
+                 size_t count) {
     const bl_value *values = input.values;
-    bl_value *results = aggregate->results.items;
-    switch (aggregate->node->op) {
+    bl_value *results = aggregate->results.items, *counts = aggregate->counts.items;
+    switch (op) {
     case BL_OP_COUNT:
         for (size_t i = 0; i < count; i++) results[groups[i]] += bl_is_true(input.type, values[i]);
         break;
     case BL_OP_MEAN:
-        for (size_t i = 0; i < count; i++)
-            aggregate->counts.items[groups[i]] += values[i] != BL_NIL;
+        for (size_t i = 0; i < count; i++) counts[groups[i]] += values[i] != BL_NIL;
         add_up(input, groups, count, results);
         break;
     case BL_OP_SUM: add_up(input, groups, count, results); break;
@@ -116,8 +116,50 @@ bool bl_aggregate_add(bl_aggregate *aggregate, const bl_program *program, const 
     bl_vector input = {.values = bl_node_evaluate(program, argument, batch, host)};
     if (!input.values || (node->open && !bl_node_check(program, node, host))) return false;
     input.type = argument->kind.type;
-    if (argument->op == BL_OP_GAP) input.values = gaps(aggregate, input, groups, count);
-    return fold(aggregate, input, groups, count) || bl_out_of_memory(&host->error);
+    if (argument->op == BL_OP_GAP) {
+        find_gaps(aggregate, input, groups, count, argument->values);
+        input.values = argument->values;
+    }
+    return fold(aggregate, node->op, input, groups, count) || bl_out_of_memory(&host->error);
+}
+
+/* The gaps between our last value in each group and their first. */
+static bool bridge_gaps(bl_aggregate *aggregate, const bl_aggregate *later, size_t first,
+                        size_t count, const uint32_t *groups) {
+    bl_value gaps[BL_BATCH];
+    bl_type type = aggregate->node->arguments[0]->kind.type;
+    find_gaps(aggregate, (bl_vector){type, later->earliest.items + first}, groups, count, gaps);
+    for (size_t i = 0; i < count; i++)
+        if (later->previous.items[first + i] != BL_NIL)
+            aggregate->previous.items[groups[i]] = later->previous.items[first + i];
+    return fold(aggregate, aggregate->node->op, (bl_vector){type, gaps}, groups, count);
+}
+
+static bool append(bl_values *values, bl_values *more) {
+    if (!bl_array_reserve(values, more->count)) return false;
+    if (more->count)
+        memcpy(values->items + values->count, more->items, more->count * sizeof *more->items);
+    values->count += more->count;
+    bl_array_free(more);
+    return true;
+}
+
+bool bl_aggregate_merge(bl_aggregate *aggregate, bl_aggregate *later, size_t first, size_t count,
+                        const uint32_t *groups, size_t group_count) {
+    bl_op op = aggregate->node->op;
+    if (!make_room(aggregate, group_count)) return false;
+    if (later->earliest.count && !bridge_gaps(aggregate, later, first, count, groups)) return false;
+    for (size_t i = 0; i < count; i++) {
+        if (op == BL_OP_MEAN) aggregate->counts.items[groups[i]] += later->counts.items[first + i];
+        if (later->kept.count &&
+            !append(&aggregate->kept.items[groups[i]].values, &later->kept.items[first + i].values))
+            return false;
+    }
+    bl_vector results = {op == BL_OP_COUNT ? BL_INTEGER : aggregate->node->arguments[0]->kind.type,
+                         later->results.items + first};
+    return op == BL_OP_PERCENTILE ||
+           fold(aggregate, op == BL_OP_COUNT || op == BL_OP_MEAN ? BL_OP_SUM : op, results, groups,
+                count);
 }
 
 /* Ranks are mostly asked for in rising order, and each then needs only what lies above the last. */
@@ -174,5 +216,6 @@ void bl_aggregate_free(bl_aggregate *aggregate) {
     bl_array_free(&aggregate->kept);
     bl_array_free(&aggregate->results);
     bl_array_free(&aggregate->counts);
+    bl_array_free(&aggregate->earliest);
     bl_array_free(&aggregate->previous);
 }

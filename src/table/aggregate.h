@@ -14,9 +14,9 @@ typedef struct {
 /* Zeroed but for `node`, to begin with. */
 typedef struct bl_aggregate {
     bl_node *node;
-    bl_values results;  /* this and the next three have an item a group */
-    bl_values counts;   /* for a mean */
-    bl_values previous; /* for gap() */
+    bl_values results;            /* this and the next three have an item a group */
+    bl_values counts;             /* for a mean */
+    bl_values earliest, previous; /* for gap() */
     BL_ARRAY(bl_kept_values) kept;
     struct bl_aggregate *keeper; /* percentiles of one column share its values */
 } bl_aggregate;
@@ -27,6 +27,10 @@ void bl_aggregate_share(bl_aggregate *aggregate, bl_aggregate *earlier);
 /* `groups` has a number below `group_count` for each row of the batch. */
 bool bl_aggregate_add(bl_aggregate *aggregate, const bl_program *program, const bl_batch *batch,
                       const uint32_t *groups, size_t group_count, bl_host *host);
+
+/* Adds what `later` gathered from the rows that follow. `groups` has our number for each of its. */
+bool bl_aggregate_merge(bl_aggregate *aggregate, bl_aggregate *later, size_t first, size_t count,
+                        const uint32_t *groups, size_t group_count);
 
 /* Gives the node its results as a column. `empty` says that no row was added. */
 bool bl_aggregate_finish(bl_aggregate *aggregate, const bl_program *program, size_t group_count,

@@ -34,6 +34,7 @@ static bl_kind arithmetic_kind(bl_op op, bl_kind a, bl_kind b) {
     case BL_OP_FLOOR_DIVIDE: return (bl_kind){wider(a, b), scaled, NULL};
     case BL_OP_MODULO:
     case BL_OP_BUCKET: return (bl_kind){wider(a, b), a.unit, NULL};
+    case BL_OP_ROUND: return (bl_kind){BL_INTEGER, a.unit, NULL};
     case BL_OP_POWER: return (bl_kind){BL_FLOAT, BL_PLAIN, NULL};
     case BL_OP_SHARE: return (bl_kind){BL_FLOAT, BL_SHARE, NULL};
     case BL_OP_GAP: return (bl_kind){a.type, difference_unit(a, a), NULL};

@@ -1,5 +1,6 @@
 #include "table/column.h"
 
+#include "os/compiler.h"
 #include "os/memory.h"
 #include "table/store.h"
 
@@ -89,21 +90,28 @@ static void gather(const bl_column *column, const bl_value *rows, size_t count, 
                                rows[i] == BL_NIL ? BL_NIL : widen(data, WIDTH, (size_t)rows[i]))
 }
 
-const bl_value *bl_column_load(const bl_column *column, const bl_batch *batch, bl_value *scratch) {
+BL_VECTORISED static void load_stored(const bl_column *column, const bl_batch *batch,
+                                      bl_value *restrict out) {
     const void *data = column->data;
     const uint32_t *rows = batch->rows;
     size_t first = batch->first, count = batch->count;
-    if (column->index) {
-        gather(column->source, bl_column_load(column->index, batch, scratch), count, scratch);
-    } else if (rows) {
+    if (rows) {
         FOR_EACH_WIDTH(column,
-                       for (size_t i = 0; i < count; i++) scratch[i] = widen(data, WIDTH, rows[i]))
-    } else if (column->width == sizeof(bl_value)) {
-        return (const bl_value *)data + first;
+                       for (size_t i = 0; i < count; i++) out[i] = widen(data, WIDTH, rows[i]))
     } else {
-        FOR_EACH_WIDTH(column, for (size_t i = 0; i < count; i++) scratch[i] =
-                                   widen(data, WIDTH, first + i))
+        FOR_EACH_WIDTH(column,
+                       for (size_t i = 0; i < count; i++) out[i] = widen(data, WIDTH, first + i))
     }
+}
+
+const bl_value *bl_column_load(const bl_column *column, const bl_batch *batch, bl_value *scratch) {
+    if (column->index)
+        gather(column->source, bl_column_load(column->index, batch, scratch), batch->count,
+               scratch);
+    else if (!batch->rows && column->width == sizeof(bl_value))
+        return (const bl_value *)column->data + batch->first;
+    else
+        load_stored(column, batch, scratch);
     return scratch;
 }
 

@@ -33,7 +33,7 @@ typedef enum {
     BL_OP_EQUAL, BL_OP_UNEQUAL, BL_OP_LESS, BL_OP_AT_MOST, BL_OP_GREATER, BL_OP_AT_LEAST,
     BL_OP_ADD, BL_OP_SUBTRACT, BL_OP_MULTIPLY, BL_OP_DIVIDE, BL_OP_FLOOR_DIVIDE, BL_OP_MODULO,
     BL_OP_POWER, BL_OP_NEGATE, BL_OP_CONCATENATE,
-    BL_OP_ABS, BL_OP_BUCKET, BL_OP_POW2, BL_OP_SHARE,
+    BL_OP_ABS, BL_OP_ROUND, BL_OP_BUCKET, BL_OP_POW2, BL_OP_SHARE,
     BL_OP_GAP, /* only as the argument of an aggregate */
     /* The aggregates come last. */
     BL_OP_COUNT, BL_OP_SUM, BL_OP_MIN, BL_OP_MAX, BL_OP_MEAN, BL_OP_FIRST, BL_OP_PERCENTILE,
@@ -77,7 +77,8 @@ typedef enum {
 
 typedef struct {
     const char *source;
-    bool whole; /* parsed to the end */
+    bool needs_host; /* it calls closures or makes strings, so only one thread may run it */
+    bool whole;      /* parsed to the end */
     BL_ARRAY(bl_item) items;
     BL_ARRAY(bl_node *) aggregates;
     bl_node *nodes;

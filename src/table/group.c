@@ -2,12 +2,13 @@
  * they first appear. */
 #include "table/aggregate.h"
 #include "table/keys.h"
+#include "table/parts.h"
 #include "table/query.h"
 
 typedef struct {
     bl_program keys, outputs;
     bl_keys numbering;
-    bl_values key_values[BL_MOST_ITEMS];
+    bl_values *key_values; /* for each key, its value in each group */
     bl_aggregate *aggregates;
 } grouping;
 
@@ -20,26 +21,64 @@ static bool note_new_groups(grouping *g, const bl_value **values, const uint32_t
     return true;
 }
 
-static bool scan(grouping *g, const bl_table *table, bl_host *host) {
+static bool prepare(grouping *g, const bl_table *table, const char *keys, const char *aggregates,
+                    bl_host *host) {
+    if (!bl_program_parse(&g->keys, keys, BL_KEYS, table->store, host) ||
+        !bl_program_parse(&g->outputs, aggregates, BL_AGGREGATES, table->store, host))
+        return false;
     size_t count = g->outputs.aggregates.count;
-    if (!(g->aggregates = bl_alloc(count, sizeof *g->aggregates)))
-        return bl_out_of_memory(&host->error);
+    g->aggregates = bl_alloc(count, sizeof *g->aggregates);
+    g->key_values = bl_alloc(g->keys.items.count, sizeof *g->key_values);
+    if (!g->aggregates || !g->key_values) return bl_out_of_memory(&host->error);
     for (size_t a = 0; a < count; a++) {
         g->aggregates[a].node = g->outputs.aggregates.items[a];
         for (size_t earlier = 0; earlier < a; earlier++)
             bl_aggregate_share(&g->aggregates[a], &g->aggregates[earlier]);
     }
+    return true;
+}
 
+/* A sum of fractions depends on the order of adding, and must not depend on the number of cores. */
+static bool can_split(const grouping *g) {
+    for (size_t a = 0; a < g->outputs.aggregates.count; a++) {
+        const bl_node *node = g->outputs.aggregates.items[a];
+        if ((node->op == BL_OP_SUM || node->op == BL_OP_MEAN) &&
+            node->arguments[0]->kind.type == BL_FLOAT)
+            return false;
+    }
+    return !g->keys.needs_host && !g->outputs.needs_host;
+}
+
+static bool scan(void *groupings, int part, const bl_table *rows, bl_host *host) {
+    grouping *g = (grouping *)groupings + part;
     const bl_value *values[BL_MOST_ITEMS];
     uint32_t groups[BL_BATCH];
     bl_cursor cursor;
-    for (bl_cursor_start(&cursor, table); bl_cursor_next(&cursor);) {
-        if (!bl_keys_number(&g->numbering, &g->keys, &cursor.batch, host, values, groups))
+    for (bl_cursor_start(&cursor, rows); bl_cursor_next(&cursor);) {
+        if (!bl_keys_evaluate(&g->numbering, &g->keys, &cursor.batch, host, values, groups))
             return false;
         if (!note_new_groups(g, values, groups)) return bl_out_of_memory(&host->error);
-        for (size_t a = 0; a < count; a++)
+        for (size_t a = 0; a < g->outputs.aggregates.count; a++)
             if (!bl_aggregate_add(&g->aggregates[a], &g->outputs, &cursor.batch, groups,
                                   g->numbering.count, host))
+                return false;
+    }
+    return true;
+}
+
+static bool merge(grouping *g, grouping *later) {
+    const bl_value *values[BL_MOST_ITEMS];
+    uint32_t groups[BL_BATCH];
+    for (size_t first = 0; first < later->numbering.count; first += BL_BATCH) {
+        size_t count = BL_MIN(later->numbering.count - first, BL_BATCH);
+        for (size_t k = 0; k < g->keys.items.count; k++)
+            values[k] = later->key_values[k].items + first;
+        if (!bl_keys_number(&g->numbering, values, g->keys.items.count, count, groups) ||
+            !note_new_groups(g, values, groups))
+            return false;
+        for (size_t a = 0; a < g->outputs.aggregates.count; a++)
+            if (!bl_aggregate_merge(&g->aggregates[a], &later->aggregates[a], first, count, groups,
+                                    g->numbering.count))
                 return false;
     }
     return true;
@@ -70,18 +109,31 @@ static bool collect(grouping *g, const bl_table *table, bl_host *host, bl_table 
     return !out->store->failed || bl_out_of_memory(&host->error);
 }
 
+static void free_grouping(grouping *g) {
+    for (size_t a = 0; g->aggregates && a < g->outputs.aggregates.count; a++)
+        bl_aggregate_free(&g->aggregates[a]);
+    for (size_t k = 0; g->key_values && k < g->keys.items.count; k++)
+        bl_array_free(&g->key_values[k]);
+    bl_free(g->aggregates);
+    bl_free(g->key_values);
+    bl_keys_free(&g->numbering);
+    bl_program_free(&g->keys);
+    bl_program_free(&g->outputs);
+}
+
 bool bl_query_group(const bl_table *table, const char *keys, const char *aggregates, bl_host *host,
                     bl_table *out) {
-    grouping g = {0};
-    bool done = bl_program_parse(&g.keys, keys, BL_KEYS, table->store, host) &&
-                bl_program_parse(&g.outputs, aggregates, BL_AGGREGATES, table->store, host) &&
-                scan(&g, table, host) && collect(&g, table, host, out);
-    for (size_t a = 0; g.aggregates && a < g.outputs.aggregates.count; a++)
-        bl_aggregate_free(&g.aggregates[a]);
-    for (size_t k = 0; k < g.keys.items.count; k++) bl_array_free(&g.key_values[k]);
-    bl_free(g.aggregates);
-    bl_keys_free(&g.numbering);
-    bl_program_free(&g.keys);
-    bl_program_free(&g.outputs);
+    grouping groupings[BL_MOST_WORKERS];
+    int parts = bl_part_count(table);
+    memset(groupings, 0, (size_t)parts * sizeof *groupings);
+    bool done = prepare(groupings, table, keys, aggregates, host);
+    if (!done || !can_split(groupings)) parts = 1;
+    for (int part = 1; done && part < parts; part++)
+        done = prepare(&groupings[part], table, keys, aggregates, host);
+    done = done && bl_scan_parts(table, parts, scan, groupings, host);
+    for (int part = 1; done && part < parts; part++)
+        done = merge(groupings, &groupings[part]) || bl_out_of_memory(&host->error);
+    done = done && collect(groupings, table, host, out);
+    for (int part = 0; part < parts; part++) free_grouping(&groupings[part]);
     return done;
 }

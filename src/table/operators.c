@@ -1,6 +1,7 @@
 #include "table/operators.h"
 
 #include "base/text.h"
+#include "os/compiler.h"
 
 #include <math.h>
 
@@ -34,7 +35,8 @@ static inline double float_modulo(double x, double y) {
 }
 
 /* Nil is the greatest integer, so an ordered comparison needs to rule it out on one side only. */
-static void operate_on_integers(bl_op op, bl_vector a, bl_vector b, size_t count, bl_value *out) {
+BL_VECTORISED static void operate_on_integers(bl_op op, bl_vector a, bl_vector b, size_t count,
+                                              bl_value *out) {
     switch (op) {
     case BL_OP_EQUAL: INTEGERS(x == y);
     case BL_OP_UNEQUAL: INTEGERS(x != y);
@@ -50,6 +52,7 @@ static void operate_on_integers(bl_op op, bl_vector a, bl_vector b, size_t count
     case BL_OP_BUCKET: PRESENT(y ? (uint64_t)x - (uint64_t)modulo(x, y) : BL_NIL);
     case BL_OP_NEGATE: PRESENT(-(uint64_t)x);
     case BL_OP_ABS: PRESENT(x < 0 ? -(uint64_t)x : (uint64_t)x);
+    case BL_OP_ROUND: INTEGERS(x);
     case BL_OP_POW2: PRESENT(x > 0 ? (uint64_t)1 << (63 - __builtin_clzll((uint64_t)x)) : 0);
     default: break;
     }
@@ -74,6 +77,7 @@ static void operate_on_doubles(bl_op op, bl_vector a, bl_vector b, size_t count,
     case BL_OP_POWER: ROUNDED(pow(x, y));
     case BL_OP_NEGATE: ROUNDED(-x);
     case BL_OP_ABS: ROUNDED(fabs(x));
+    case BL_OP_ROUND: DOUBLES(fabs(x) < 9e18 ? llround(x) : BL_NIL);
     case BL_OP_POW2: ROUNDED(x > 0 ? exp2(logb(x)) : 0);
     default: break;
     }

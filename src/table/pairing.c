@@ -11,8 +11,7 @@ static bool find_times(const bl_table *table, const bl_column **ts, const bl_col
     if (!*ts) return bl_fail(&host->error, "both tables need a column 'ts' to be joined by time");
     bl_type ts_type = (*ts)->kind.type, dur_type = *dur ? (*dur)->kind.type : BL_UNTYPED;
     return ((ts_type == BL_INTEGER || !ts_type) && (dur_type == BL_INTEGER || !dur_type)) ||
-           bl_fail(&host->error,
-                   "'ts' and 'dur' must be whole nanoseconds (divide with //, not /)");
+           bl_fail(&host->error, "'ts' and 'dur' must be whole nanoseconds (use round)");
 }
 
 static bool check_keys(const bl_pairing *pairing, bl_host *host) {
@@ -37,8 +36,8 @@ static bool list_partners(bl_pairing *pairing, const bl_table *right, const bl_c
     if (!bl_array_reserve(list, right->count + 1)) return bl_out_of_memory(&host->error);
     bl_cursor cursor;
     for (bl_cursor_start(&cursor, right); bl_cursor_next(&cursor);) {
-        if (!bl_keys_number(&pairing->numbering, &pairing->right_keys, &cursor.batch, host, values,
-                            keys))
+        if (!bl_keys_evaluate(&pairing->numbering, &pairing->right_keys, &cursor.batch, host,
+                              values, keys))
             return false;
         for (size_t i = 0; i < cursor.batch.count; i++) {
             size_t row = bl_batch_row(&cursor.batch, i);
@@ -93,7 +92,7 @@ bool bl_pairing_open(bl_pairing *pairing, const bl_table *left, const bl_table *
 
 bool bl_pairing_keys(bl_pairing *pairing, const bl_batch *batch, bl_host *host, uint32_t *keys) {
     const bl_value *values[BL_MOST_ITEMS];
-    return bl_keys_number(&pairing->numbering, &pairing->left_keys, batch, host, values, keys);
+    return bl_keys_evaluate(&pairing->numbering, &pairing->left_keys, batch, host, values, keys);
 }
 
 void bl_pairing_free(bl_pairing *pairing) {

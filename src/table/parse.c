@@ -38,11 +38,13 @@ typedef struct {
 } function;
 
 static const function functions[] = {
-    {"count", BL_OP_COUNT, 0, 1},    {"sum", BL_OP_SUM, 1, 1},   {"min", BL_OP_MIN, 1, 1},
-    {"max", BL_OP_MAX, 1, 1},        {"mean", BL_OP_MEAN, 1, 1}, {"median", BL_OP_PERCENTILE, 1, 1},
-    {"first", BL_OP_FIRST, 1, 1},    {"gap", BL_OP_GAP, 1, 1},   {"abs", BL_OP_ABS, 1, 1},
-    {"bucket", BL_OP_BUCKET, 2, 2},  {"pow2", BL_OP_POW2, 1, 1}, {"share", BL_OP_SHARE, 2, 2},
-    {"p99", BL_OP_PERCENTILE, 1, 1}, /* stands for them all */
+    {"count", BL_OP_COUNT, 0, 1},   {"sum", BL_OP_SUM, 1, 1},
+    {"min", BL_OP_MIN, 1, 1},       {"max", BL_OP_MAX, 1, 1},
+    {"mean", BL_OP_MEAN, 1, 1},     {"median", BL_OP_PERCENTILE, 1, 1},
+    {"first", BL_OP_FIRST, 1, 1},   {"gap", BL_OP_GAP, 1, 1},
+    {"abs", BL_OP_ABS, 1, 1},       {"round", BL_OP_ROUND, 1, 1},
+    {"bucket", BL_OP_BUCKET, 2, 2}, {"pow2", BL_OP_POW2, 1, 1},
+    {"share", BL_OP_SHARE, 2, 2},   {"p99", BL_OP_PERCENTILE, 1, 1}, /* stands for them all */
 };
 
 #define fail(p, at, ...) (bl_program_fail((p)->program, (p)->host, at, __VA_ARGS__), NULL)
@@ -86,6 +88,7 @@ static bl_node *new_node(parser *p, bl_op op, const char *at) {
     bl_node *node = bl_arena_take(&p->program->arena, sizeof *node);
     if (!node) return bl_out_of_memory(&p->host->error), NULL;
     node->op = op;
+    p->program->needs_host |= op == BL_OP_CLOSURE || op == BL_OP_CONCATENATE;
     node->at = at;
     node->earlier = p->program->nodes;
     return p->program->nodes = node;

@@ -1,5 +1,7 @@
 #include "table/table.h"
 
+#include "os/compiler.h"
+
 void bl_table_free(bl_table *table) {
     bl_store_release(table->store);
     bl_free(table->bits);
@@ -18,13 +20,49 @@ static size_t word_count(const bl_table *table) {
     return (table->end + 63) / 64 - table->first / 64;
 }
 
-static void list_set_bits(bl_cursor *cursor) {
+BL_VECTORISED size_t bl_table_recount(const bl_table *table) {
+    if (!table->bits || table->first == table->end) return table->end - table->first;
+    size_t count = 0, words = word_count(table);
+    for (size_t i = 0; i < words; i++) count += (size_t)__builtin_popcountll(table->bits[i]);
+    return count;
+}
+
+/* For each byte, the places of its set bits. */
+#define BIT_AT(byte, bit)                    \
+    ((uint64_t)(((byte) >> (bit)&1) * (bit)) \
+     << 8 * __builtin_popcount((byte) & ((1U << (bit)) - 1)))
+#define PLACES_1(b)                                                                            \
+    (BIT_AT(b, 1) | BIT_AT(b, 2) | BIT_AT(b, 3) | BIT_AT(b, 4) | BIT_AT(b, 5) | BIT_AT(b, 6) | \
+     BIT_AT(b, 7))
+#define PLACES_4(b) PLACES_1(b), PLACES_1((b) + 1), PLACES_1((b) + 2), PLACES_1((b) + 3)
+#define PLACES_16(b) PLACES_4(b), PLACES_4((b) + 4), PLACES_4((b) + 8), PLACES_4((b) + 12)
+#define PLACES_64(b) PLACES_16(b), PLACES_16((b) + 16), PLACES_16((b) + 32), PLACES_16((b) + 48)
+static const uint64_t places[256] = {PLACES_64(0), PLACES_64(64), PLACES_64(128), PLACES_64(192)};
+
+/* Writes eight rows for each byte and keeps those that were set, which needs no branch. */
+static inline size_t list_dense_word(uint64_t bits, uint32_t base, uint32_t *restrict rows) {
+    size_t count = 0;
+    for (int byte = 0; byte < 8; byte++, bits >>= 8, base += 8) {
+        const uint8_t *offsets = (const uint8_t *)&places[bits & 255];
+        uint32_t eight[8];
+        for (int i = 0; i < 8; i++) eight[i] = base + offsets[i];
+        memcpy(rows + count, eight, sizeof eight);
+        count += (size_t)__builtin_popcountll(bits & 255);
+    }
+    return count;
+}
+
+BL_VECTORISED static void list_set_bits(bl_cursor *cursor) {
     const bl_table *table = cursor->table;
     size_t count = 0, word = cursor->next, words = word_count(table);
     for (; word < words && count <= BL_BATCH - 64; word++) {
         uint32_t base = (uint32_t)((table->first / 64 + word) * 64);
-        for (uint64_t bits = table->bits[word]; bits; bits &= bits - 1)
-            cursor->rows[count++] = base + (uint32_t)__builtin_ctzll(bits);
+        uint64_t bits = table->bits[word];
+        if (__builtin_popcountll(bits) > 6)
+            count += list_dense_word(bits, base, cursor->rows + count);
+        else
+            for (; bits; bits &= bits - 1)
+                cursor->rows[count++] = base + (uint32_t)__builtin_ctzll(bits);
     }
     cursor->next = word;
     cursor->batch = (bl_batch){.count = count, .rows = cursor->rows};

@@ -27,6 +27,9 @@ void bl_table_free(bl_table *table);
 /* The first `count` rows, or all when there are fewer. False when memory ends. */
 bool bl_table_take(const bl_table *table, size_t count, bl_table *out);
 
+/* How many rows a range or a bitmap has. */
+size_t bl_table_recount(const bl_table *table);
+
 /* Which of the store's rows is the table's row `position`. */
 size_t bl_table_row(bl_table *table, size_t position);
 

@@ -1,4 +1,6 @@
 /* where: the terms of a test narrow the rows one after another, and those on `ts` by bisection. */
+#include "os/compiler.h"
+#include "table/parts.h"
 #include "table/query.h"
 #include "table/timeline.h"
 
@@ -49,8 +51,7 @@ static bool cut(const bl_table *table, size_t first, size_t end, bl_table *out) 
     memcpy(out->bits, table->bits + (first / 64 - table->first / 64), words * sizeof *out->bits);
     out->bits[0] &= UINT64_MAX << first % 64;
     out->bits[words - 1] &= UINT64_MAX >> -end % 64;
-    out->count = 0;
-    for (size_t i = 0; i < words; i++) out->count += (size_t)__builtin_popcountll(out->bits[i]);
+    out->count = bl_table_recount(out);
     return true;
 }
 
@@ -64,22 +65,29 @@ static void keep_true(bl_batch *batch, bl_type type, const bl_value *values, uin
     *batch = (bl_batch){.count = kept, .rows = rows};
 }
 
-static void mark_true(bl_table *out, const bl_batch *batch, bl_type type, const bl_value *values) {
-    size_t base = out->first / 64, count = 0;
+static inline uint64_t pack_word(const bl_value *values, bl_type type) {
+    uint64_t bits = 0;
+    if (type == BL_BOOLEAN)
+        for (uint64_t bit = 0; bit < 64; bit++) bits |= (uint64_t)(values[bit] == 1) << bit;
+    else
+        for (uint64_t bit = 0; bit < 64; bit++) bits |= (uint64_t)(values[bit] != BL_NIL) << bit;
+    return bits;
+}
+
+BL_VECTORISED static void mark_true(const bl_table *out, const bl_batch *batch, bl_type type,
+                                    const bl_value *values) {
     for (size_t i = 0; i < batch->count;) {
         size_t word = bl_batch_row(batch, i) / 64;
         uint64_t bits = 0;
         if (!batch->rows && (batch->first + i) % 64 == 0 && i + 64 <= batch->count) {
-            for (size_t bit = 64; bit--;) bits = 2 * bits + bl_is_true(type, values[i + bit]);
+            bits = pack_word(values + i, type);
             i += 64;
         } else {
             for (size_t row; i < batch->count && (row = bl_batch_row(batch, i)) / 64 == word; i++)
                 bits |= (uint64_t)bl_is_true(type, values[i]) << row % 64;
         }
-        out->bits[word - base] |= bits;
-        count += (size_t)__builtin_popcountll(bits);
+        out->bits[word - out->first / 64] |= bits;
     }
-    out->count += count;
 }
 
 static bool filter_batch(const filter *f, bl_batch batch, bl_host *host, bl_table *out) {
@@ -100,38 +108,73 @@ static bool filter_batch(const filter *f, bl_batch batch, bl_host *host, bl_tabl
     return true;
 }
 
-static bool filter_rows(const filter *f, const bl_table *table, bl_host *host, bl_table *out) {
-    *out = (bl_table){bl_store_retain(table->store), .first = table->first, .end = table->end};
-    if (table->list)
-        out->list = bl_alloc(table->count, sizeof *out->list);
-    else
-        out->bits = bl_alloc((table->end + 63) / 64 - table->first / 64, sizeof *out->bits);
-    if (!out->list && !out->bits) return bl_out_of_memory(&host->error);
+typedef struct {
+    const bl_table *table;
+    const char *test;
+    bl_table *out;
+    int prepared;
+    filter filters[BL_MOST_WORKERS];
+} filtering;
 
+static bool prepare_part(filtering *job, bl_host *host) {
+    filter *f = &job->filters[job->prepared++];
+    *f = (filter){.first = job->table->first, .end = job->table->end};
+    return bl_program_parse(&f->program, job->test, BL_ONE_TEST, job->table->store, host) &&
+           (gather_terms(f, job->table, f->program.items.items[0].node) ||
+            bl_out_of_memory(&host->error));
+}
+
+static bool filter_part(void *context, int part, const bl_table *rows, bl_host *host) {
+    filtering *job = context;
     bl_cursor cursor;
-    for (bl_cursor_start(&cursor, table); bl_cursor_next(&cursor);)
-        if (!bl_host_proceed(host) || !filter_batch(f, cursor.batch, host, out)) return false;
+    for (bl_cursor_start(&cursor, rows); bl_cursor_next(&cursor);)
+        if (!bl_host_proceed(host) ||
+            !filter_batch(&job->filters[part], cursor.batch, host, job->out))
+            return false;
     return true;
 }
 
-static bool apply(filter *f, const bl_table *table, bl_host *host, bl_table *out) {
-    if (!gather_terms(f, table, f->program.items.items[0].node))
-        return bl_out_of_memory(&host->error);
-    if (!f->terms.count) return cut(table, f->first, f->end, out) || bl_out_of_memory(&host->error);
-    if (f->first == table->first && f->end == table->end) return filter_rows(f, table, host, out);
+static bool filter_rows(filtering *job, const bl_table *rows, bl_host *host) {
+    bl_table *out = job->out;
+    *out = (bl_table){bl_store_retain(rows->store), .first = rows->first, .end = rows->end};
+    if (rows->list)
+        out->list = bl_alloc(rows->count, sizeof *out->list);
+    else
+        out->bits = bl_alloc((rows->end + 63) / 64 - rows->first / 64, sizeof *out->bits);
+    if (!out->list && !out->bits) return bl_out_of_memory(&host->error);
 
-    bl_table part;
-    bool done = cut(table, f->first, f->end, &part) ? filter_rows(f, &part, host, out)
+    int parts = rows->list || job->filters[0].program.needs_host ? 1 : bl_part_count(rows);
+    while (job->prepared < parts)
+        if (!prepare_part(job, host)) return false;
+    if (!bl_scan_parts(rows, parts, filter_part, job, host)) return false;
+    if (out->bits) out->count = bl_table_recount(out);
+    return true;
+}
+
+static bool apply(filtering *job, bl_host *host) {
+    const filter *f = &job->filters[0];
+    const bl_table *table = job->table;
+    if (!f->terms.count)
+        return cut(table, f->first, f->end, job->out) || bl_out_of_memory(&host->error);
+    if (f->first == table->first && f->end == table->end) return filter_rows(job, table, host);
+
+    bl_table rows;
+    bool done = cut(table, f->first, f->end, &rows) ? filter_rows(job, &rows, host)
                                                     : bl_out_of_memory(&host->error);
-    bl_table_free(&part);
+    bl_table_free(&rows);
     return done;
 }
 
 bool bl_query_where(const bl_table *table, const char *test, bl_host *host, bl_table *out) {
-    filter f = {.first = table->first, .end = table->end};
-    bool done = bl_program_parse(&f.program, test, BL_ONE_TEST, table->store, host) &&
-                apply(&f, table, host, out);
-    bl_array_free(&f.terms);
-    bl_program_free(&f.program);
+    filtering job; /* its filters are set as they are prepared */
+    job.table = table;
+    job.test = test;
+    job.out = out;
+    job.prepared = 0;
+    bool done = prepare_part(&job, host) && apply(&job, host);
+    for (int part = 0; part < job.prepared; part++) {
+        bl_array_free(&job.filters[part].terms);
+        bl_program_free(&job.filters[part].program);
+    }
     return done;
 }

@@ -1,5 +1,7 @@
 #include "trace/capture.h"
 
+#include "base/bytes.h"
+
 #include <string.h>
 
 enum { LONGEST_RUN = 512 };
@@ -64,10 +66,32 @@ void *bl_collect_in_new_run(bl_collector *collector, bl_event_kind kind) {
     return list->start;
 }
 
-const uint64_t *bl_collect_frames(bl_collector *collector, const void *frames, size_t depth) {
-    int32_t number = bl_pool_intern(&collector->stacks, frames, depth * sizeof(uint64_t));
-    collector->failed |= number < 0;
-    return number < 0 ? NULL : (const void *)bl_pool_get(&collector->stacks, number).bytes;
+static inline uint64_t fold_product(uint64_t a, uint64_t b) {
+    __extension__ unsigned __int128 product = (unsigned __int128)a * b;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Halves are told apart by 96 bits of hash alone. Comparing their frames as well would cost two
+ * more cache misses each, to rule out a chance below one in 10^14 among ten million distinct
+ * stacks. */
+uint32_t bl_collect_half(const bl_capture *capture, bl_collector *collector, const uint8_t *frames,
+                         size_t depth, bool is_key) {
+    uint64_t first = 2 * depth + is_key, second = ~first;
+    for (size_t i = 0; i < depth; i++) {
+        uint64_t frame = bl_u64(frames + 8 * i);
+        first = fold_product(first ^ frame, 0x9E3779B97F4A7C15U);
+        second = fold_product(second + frame, 0xD6E8FEB86659FD93U);
+    }
+    uint32_t number = bl_map_get(&collector->half_numbers, first, (uint32_t)second);
+    if (!number) {
+        bl_raw_half half = {bl_arena_copy(&collector->frames, frames, 8 * depth), (uint32_t)depth,
+                            is_key};
+        number = (uint32_t)collector->halves.count + 1;
+        collector->failed |= !half.frames || number > UINT32_MAX / BL_MOST_WORKERS ||
+                             !bl_array_add(&collector->halves, half) ||
+                             !bl_map_set(&collector->half_numbers, first, (uint32_t)second, number);
+    }
+    return (number - 1) * BL_MOST_WORKERS + (uint32_t)(collector - capture->collectors);
 }
 
 bool bl_collector_close_runs(bl_collector *collector) {
@@ -102,6 +126,8 @@ void bl_capture_free(bl_capture *capture) {
         bl_capture_discard(capture, (bl_event_kind)kind);
     for (int w = 0; w < capture->workers; w++) {
         bl_arena_free(&capture->collectors[w].names);
-        bl_pool_free(&capture->collectors[w].stacks);
+        bl_arena_free(&capture->collectors[w].frames);
+        bl_array_free(&capture->collectors[w].halves);
+        bl_map_free(&capture->collectors[w].half_numbers);
     }
 }

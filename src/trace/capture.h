@@ -51,10 +51,18 @@ typedef struct {
     BL_ARRAY(bl_run) runs;
 } bl_event_list;
 
+/* The addresses of a stack, or of half of one, innermost first. */
+typedef struct {
+    const uint64_t *frames;
+    uint32_t depth;
+    bool is_key; /* the one frame is a key, which a name event defines */
+} bl_raw_half;
+
 typedef struct {
     bl_event_list lists[BL_EVENT_KINDS];
-    bl_arena names;
-    bl_pool stacks;
+    bl_arena names, frames;
+    BL_ARRAY(bl_raw_half) halves;
+    bl_map half_numbers;
     uint64_t counts[BL_COUNTERS];
     int cpu; /* these two are the reader's to set, after it closes the runs */
     uint64_t place;
@@ -88,8 +96,10 @@ static inline void *bl_collect_bytes(bl_collector *collector, bl_event_kind kind
     return list->next - size;
 }
 
-/* One copy of each distinct stack, which lasts as long as the capture. */
-const uint64_t *bl_collect_frames(bl_collector *collector, const void *frames, size_t depth);
+/* The number of a half, which is the same each time that this collector is given the same frames.
+ * Its remainder by BL_MOST_WORKERS tells the collector, and its quotient the place in `halves`. */
+uint32_t bl_collect_half(const bl_capture *capture, bl_collector *collector, const uint8_t *frames,
+                         size_t depth, bool is_key);
 
 /* Ends the open runs. Call it after each piece of the file, so that runs do not depend on which
  * worker read which piece. False when memory has ended. */

@@ -68,14 +68,11 @@ typedef struct {
 /* The stack, or one half of the stack, of the events of this thread at this time. */
 typedef struct {
     int64_t ts;
-    union {
-        const uint64_t *frames; /* innermost first */
-        uint64_t key;           /* when `depth` is 0; a name event defines it */
-    };
-    int64_t delay : 47; /* until the record was written */
-    uint64_t in_kernel : 1, depth : 16;
     uint32_t tid;
-    int16_t cpu;
+    uint32_t half;                       /* as bl_collect_half numbered it */
+    uint64_t delay : 47;                 /* until the record was written */
+    uint64_t in_kernel : 1, is_half : 1; /* its first frame is the kernel's; and so is its last */
+    uint64_t cpu : 15;
 } bl_stack_event;
 
 typedef enum { BL_DPC, BL_ISR } bl_interrupt_kind;
@@ -137,10 +134,10 @@ typedef enum {
 typedef struct {
     int64_t ts;
     uint64_t id;      /* a pid, a tid, a module's base, or a key */
-    uint64_t size;    /* of a module */
-    const void *data; /* its name or path in UTF-8, or a stack key's frames; may be NULL */
-    uint32_t length;  /* in bytes, or frames */
-    uint32_t pid;     /* the owner; 0 for a kernel module */
+    uint64_t size;    /* of a module; for a stack key, the half that it stands for */
+    const void *data; /* its name or path in UTF-8; may be NULL */
+    uint32_t length;
+    uint32_t pid; /* the owner; 0 for a kernel module */
     uint8_t subject, phase;
 } bl_name_event;
 

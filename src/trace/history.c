@@ -38,7 +38,7 @@ bl_lifetime *bl_history_note(bl_history *history, const bl_name_event *event) {
             return NULL;
         life = &history->lives.items[history->lives.count - 1];
     }
-    if (event->length) life->event = event;
+    if (event->length || event->subject == BL_A_STACK_KEY) life->event = event;
     life->begun |= event->phase == BL_BEGINS;
     if (event->phase == BL_ENDS) {
         life->ended = true;

@@ -14,13 +14,26 @@ typedef struct {
 typedef struct {
     int64_t ts, until; /* the second is when the user half was recorded */
     int32_t thread, inner, outer;
+    int32_t stack; /* nil until it is known */
     int16_t cpu;
+    bool ends_in_kernel;
 } halves;
 
 enum { OWNER_TABLES = 3 };
 
+/* What a raw half came to when it was first met, which is nearly always what it comes to again. It
+ * is written once, by whichever worker claims it, and then read by all without a lock. */
+typedef struct {
+    atomic_int state;
+    int32_t process, half, stack; /* the last is for when it has no other half */
+    bl_validity valid;
+} first_sight;
+
+enum { UNSEEN, CLAIMED, SEEN };
+
 typedef struct {
     bl_builder *b;
+    first_sight *sights[BL_MOST_WORKERS]; /* by collector */
     /* By worker: the stacks that lack a user half, and those whose user half could serve them. */
     struct {
         BL_ARRAY(halves) list;
@@ -29,40 +42,25 @@ typedef struct {
     } loose[BL_MOST_WORKERS];
 } attacher;
 
-static void resolve_half(bl_builder *b, int worker, const uint64_t *frames, size_t depth,
-                         int64_t ts, bl_recalled *out) {
+static const bl_raw_half *raw_half(const bl_builder *b, uint32_t number) {
+    return &b->capture->collectors[number % BL_MOST_WORKERS].halves.items[number / BL_MOST_WORKERS];
+}
+
+static void resolve_half(bl_builder *b, int worker, const bl_raw_half *raw, int64_t ts,
+                         bl_recalled *out) {
     int32_t locations[BL_DEEPEST_STACK];
-    for (size_t i = 0; i < depth; i++) {
-        const bl_recalled *location = bl_find_location(b, worker, out->process, frames[i], ts);
+    for (size_t i = 0; i < raw->depth; i++) {
+        const bl_recalled *location = bl_find_location(b, worker, out->process, raw->frames[i], ts);
         locations[i] = location->value;
         out->valid.from = BL_MAX(out->valid.from, location->valid.from);
         out->valid.until = BL_MIN(out->valid.until, location->valid.until);
     }
     bl_lock_acquire(&b->lock);
-    out->value = bl_pool_intern(&b->model.halves, locations, depth * sizeof *locations);
+    out->value = bl_pool_intern(&b->model.halves, locations, raw->depth * sizeof *locations);
     bl_lock_release(&b->lock);
     if (out->value >= 0) return;
     out->value = BL_NIL32;
     b->failed = true;
-}
-
-static int32_t find_half(bl_builder *b, int worker, const bl_stack_event *event, int32_t process) {
-    const uint64_t *frames = event->frames;
-    size_t depth = event->depth;
-    if (!depth) {
-        bl_validity valid;
-        const bl_lifetime *key =
-            bl_history_find(&b->stack_keys, event->key, event->ts + event->delay, &valid);
-        if (!key || (key->ended && key->end < event->ts + event->delay)) return BL_NIL32;
-        frames = key->event->data;
-        depth = key->event->length;
-    }
-    bl_recalled *entry = bl_recall(b, worker, BL_RECALL_HALVES, (uintptr_t)frames, process);
-    if (!bl_recall_holds(entry, (uintptr_t)frames, event->ts) || entry->process != process) {
-        *entry = (bl_recalled){(uintptr_t)frames, process, .valid = BL_ALWAYS};
-        resolve_half(b, worker, frames, depth, event->ts, entry);
-    }
-    return entry->value;
 }
 
 static size_t depth_of(const bl_model *m, int32_t half) {
@@ -79,7 +77,8 @@ static int32_t add_stack(bl_model *m, int32_t inner, int32_t outer) {
 }
 
 static int32_t find_stack(bl_builder *b, int worker, int32_t inner, int32_t outer) {
-    if (inner == BL_NIL32 && outer == BL_NIL32) return BL_NIL32;
+    if (inner == BL_NIL32)
+        return outer == BL_NIL32 ? BL_NIL32 : find_stack(b, worker, outer, inner);
     uint64_t key = (uint64_t)inner << 32 | (uint32_t)outer;
     bl_recalled *entry = bl_recall(b, worker, BL_RECALL_STACKS, key, 0);
     if (bl_recall_holds(entry, key, 0)) return entry->value;
@@ -92,6 +91,45 @@ static int32_t find_stack(bl_builder *b, int worker, int32_t inner, int32_t oute
     bl_lock_release(&b->lock);
     *entry = (bl_recalled){key, 0, row, BL_ALWAYS};
     return row;
+}
+
+/* Returns the event's half, and in `alone` the stack that it makes by itself, if that is known. */
+static int32_t find_half(attacher *a, int worker, const bl_stack_event *event, int32_t process,
+                         int32_t *alone) {
+    bl_builder *b = a->b;
+    uint32_t number = event->half;
+    first_sight *sight = &a->sights[number % BL_MOST_WORKERS][number / BL_MOST_WORKERS];
+    int state = atomic_load_explicit(&sight->state, memory_order_acquire);
+    if (state == SEEN && sight->process == process && event->ts >= sight->valid.from &&
+        event->ts < sight->valid.until) {
+        if (alone) *alone = sight->stack;
+        return sight->half;
+    }
+
+    if (raw_half(b, number)->is_key) {
+        bl_validity valid;
+        int64_t used = event->ts + (int64_t)event->delay;
+        const bl_lifetime *key =
+            bl_history_find(&b->stack_keys, raw_half(b, number)->frames[0], used, &valid);
+        if (!key || (key->ended && key->end < used)) return BL_NIL32;
+        bl_stack_event defined = *event;
+        defined.half = (uint32_t)key->event->size;
+        return find_half(a, worker, &defined, process, alone);
+    }
+
+    bl_recalled *entry = bl_recall(b, worker, BL_RECALL_HALVES, number, process);
+    if (!bl_recall_holds(entry, number, event->ts) || entry->process != process) {
+        *entry = (bl_recalled){number, process, .valid = BL_ALWAYS};
+        resolve_half(b, worker, raw_half(b, number), event->ts, entry);
+    }
+    if (state == UNSEEN && atomic_compare_exchange_strong(&sight->state, &state, CLAIMED)) {
+        sight->process = process;
+        sight->half = entry->value;
+        sight->stack = alone ? find_stack(b, worker, entry->value, BL_NIL32) : BL_NIL32;
+        sight->valid = entry->valid;
+        atomic_store_explicit(&sight->state, SEEN, memory_order_release);
+    }
+    return entry->value;
 }
 
 static void seek(owners *table, int64_t ts) {
@@ -117,7 +155,7 @@ static void give_stack(const bl_builder *b, owners *table, const halves *pair, i
 
 /* The first kernel half and the first user half that belong with the event `i`. False when it was
  * itself found from an earlier one. */
-static bool pair_up(bl_builder *b, const bl_slice *slice, size_t i, halves *pair) {
+static bool pair_up(attacher *a, const bl_slice *slice, size_t i, halves *pair) {
     const bl_stack_event *event = bl_slice_event(slice, i), *found[2] = {NULL, NULL};
     size_t first = i;
     while (first && i - first < BL_MOST_CPUS && slice->items[first - 1].key == event->ts) first--;
@@ -128,15 +166,19 @@ static bool pair_up(bl_builder *b, const bl_slice *slice, size_t i, halves *pair
         if (j < i) return false;
         if (!found[other->in_kernel]) found[other->in_kernel] = other;
     }
-    const bl_recalled *thread = bl_find_thread(b, slice->worker, event->tid, event->ts);
-    pair->ts = event->ts;
-    pair->until = event->ts + (found[false] ? found[false]->delay : 0);
-    pair->thread = thread->value;
-    pair->cpu = found[true] ? found[true]->cpu : event->cpu;
-    pair->inner =
-        found[true] ? find_half(b, slice->worker, found[true], thread->process) : BL_NIL32;
-    pair->outer =
-        found[false] ? find_half(b, slice->worker, found[false], thread->process) : BL_NIL32;
+    const bl_stack_event *kernel = found[true], *user = found[false];
+    const bl_recalled *thread = bl_find_thread(a->b, slice->worker, event->tid, event->ts);
+    *pair = (halves){event->ts,
+                     event->ts + (user ? (int64_t)user->delay : 0),
+                     thread->value,
+                     BL_NIL32,
+                     BL_NIL32,
+                     BL_NIL32,
+                     (int16_t)(kernel ? kernel : event)->cpu,
+                     kernel && kernel->is_half};
+    int32_t *alone = kernel && user ? NULL : &pair->stack;
+    if (kernel) pair->inner = find_half(a, slice->worker, kernel, thread->process, alone);
+    if (user) pair->outer = find_half(a, slice->worker, user, thread->process, alone);
     return true;
 }
 
@@ -159,7 +201,8 @@ static void find_owners(const bl_model *m, int64_t ts, owners *tables) {
 }
 
 static void attach(bl_builder *b, int worker, owners *tables, const halves *pair) {
-    int32_t stack = find_stack(b, worker, pair->inner, pair->outer);
+    int32_t stack =
+        pair->stack != BL_NIL32 ? pair->stack : find_stack(b, worker, pair->inner, pair->outer);
     for (size_t t = 0; t < OWNER_TABLES; t++) give_stack(b, &tables[t], pair, stack);
 }
 
@@ -170,10 +213,10 @@ static bool attach_slice(void *context, const bl_slice *slice) {
     find_owners(&a->b->model, slice->items[0].key, tables);
     for (size_t i = 0; i < slice->count; i++) {
         halves pair;
-        if (!pair_up(a->b, slice, i, &pair)) continue;
+        if (!pair_up(a, slice, i, &pair)) continue;
         attach(a->b, slice->worker, tables, &pair);
         if (pair.thread == a->b->idle_thread || pair.thread == BL_NIL32) continue;
-        bool lacks = pair.outer == BL_NIL32;
+        bool lacks = pair.outer == BL_NIL32 && pair.ends_in_kernel;
         loose->has_lack |= lacks;
         if ((lacks || pair.until > pair.ts) && !bl_array_add(&loose->list, pair)) return false;
     }
@@ -208,6 +251,7 @@ static bool share_user_halves(attacher *a) {
             *stay = pair;
         } else if (stay->ts < pair.ts && pair.ts < stay->until) {
             pair.outer = stay->outer;
+            pair.stack = BL_NIL32;
             attach(b, 0, tables, &pair);
         }
     }
@@ -218,8 +262,15 @@ static bool share_user_halves(attacher *a) {
 
 bool bl_build_stacks(bl_builder *b) {
     attacher a = {.b = b};
-    bool done = bl_merge(b->capture, BL_STACK_EVENTS, b->capture->workers, attach_slice, &a) &&
-                share_user_halves(&a);
-    for (int w = 0; w < BL_MOST_WORKERS; w++) bl_array_free(&a.loose[w].list);
+    bool done = true;
+    for (int w = 0; done && w < b->capture->workers; w++)
+        done = (a.sights[w] =
+                    bl_alloc(b->capture->collectors[w].halves.count, sizeof(first_sight))) != NULL;
+    done = done && bl_merge(b->capture, BL_STACK_EVENTS, b->capture->workers, attach_slice, &a) &&
+           share_user_halves(&a);
+    for (int w = 0; w < BL_MOST_WORKERS; w++) {
+        bl_array_free(&a.loose[w].list);
+        bl_free(a.sights[w]);
+    }
     return done;
 }

@@ -50,7 +50,7 @@ end
 ---@param limit integer
 ---@param labels table<string, string|false>? other headings; false leaves a column out
 ---@return GridColumn[]
----@return GridCell[][]
+---@return table[][] rows of cells, each with its number as `value`
 function cells.grid(rows, limit, labels)
   local shown, headings, lines = {}, {}, {}
   for _, column in ipairs(rows:columns()) do
@@ -63,11 +63,20 @@ function cells.grid(rows, limit, labels)
   for row in rows:take(limit):rows() do
     local line = {}
     for c, column in ipairs(shown) do
-      line[c] = shorten(cells.text(row[column.name], column.unit))
+      local value = row[column.name]
+      line[c] = { shorten(cells.text(value, column.unit)), value = math.type(value) and value }
     end
     lines[#lines + 1] = line
   end
   return headings, lines
+end
+
+---@param rows Table
+---@param column string
+---@return number[] shares of the column's greatest value, for bars
+function cells.shares(rows, column)
+  local most = rows:value(("max(%s)"):format(column)) or 0
+  return (rows:values(("%s > 0 and %s / $most or 0"):format(column, column), { most = most }))
 end
 
 return cells

@@ -31,12 +31,10 @@ end
 ---@param headings GridColumn[]
 ---@param rows GridCell[][]
 local function add_bars(block, headings, rows)
-  local amounts = block.rows:take(#rows):values(block.bar)
-  local most = block.rows:value(("max(%s)"):format(block.bar))
+  local shares = cells.shares(block.rows, block.bar)
   headings[#headings + 1] = { label = "" }
   for r, row in ipairs(rows) do
-    local length = amounts[r] and amounts[r] > 0 and math.ceil(amounts[r] / most * BAR_WIDTH) or 0
-    row[#headings] = { ("#"):rep(length), style = "cyan" }
+    row[#headings] = { ("#"):rep(math.ceil(shares[r] * BAR_WIDTH)), style = "cyan" }
   end
 end
 

@@ -7,9 +7,10 @@ local values = require "benchlab.cli.values"
 local deliver = {}
 
 ---@param parser table
-function deliver.declare(parser)
+---@param top integer? rows of a table, unless --top says
+function deliver.declare(parser, top)
   parser
-    :option("--top", "Show at most N rows of a table. JSON has them all.", "15")
+    :option("--top", "Show at most N rows of a table. JSON has them all.", tostring(top or 15))
     :argname "N"
     :convert(values.integer("--top", 1))
   parser:option("-o --out", "Write the text to FILE."):argname "FILE"

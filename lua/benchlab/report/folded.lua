@@ -42,4 +42,41 @@ function folded.text(trace, process)
   return table.concat(lines)
 end
 
+local DEEPEST, SMALLEST_SHARE, MOST_NODES = 128, 0.0005, 20000
+
+---The stacks as a tree for the page, without what is too narrow to see. A node is its name's index
+---from 0, its samples, and then its callees.
+---@param trace Trace
+---@param process Row
+---@return { names: string[], root: table }?
+function folded.tree(trace, process)
+  local root = { count = 0, callees = {} }
+  for _, stack in ipairs(folded.stacks(trace, process)) do
+    local node = root
+    root.count = root.count + stack.count
+    for depth = 1, math.min(#stack, DEEPEST) do
+      node.callees[stack[depth]] = node.callees[stack[depth]] or { count = 0, callees = {} }
+      node = node.callees[stack[depth]]
+      node.count = node.count + stack.count
+    end
+  end
+
+  local names, indexes, nodes = {}, {}, 0
+  local function pack(name, node)
+    if not indexes[name] then
+      indexes[name], names[#names + 1] = #names, name
+    end
+    local packed = { indexes[name], node.count }
+    nodes = nodes + 1
+    for _, callee in ipairs(require("benchlab.fields").names(node.callees)) do
+      local share = node.callees[callee].count / root.count
+      if share >= SMALLEST_SHARE * (nodes < MOST_NODES and 1 or 20) then
+        packed[#packed + 1] = pack(callee, node.callees[callee])
+      end
+    end
+    return packed
+  end
+  return root.count > 0 and { root = pack(tostring(process), root), names = names } or nil
+end
+
 return folded

@@ -190,10 +190,14 @@ local DRIVERS = { "ntoskrnl.exe", "dxgkrnl.sys", "ndis.sys", "storport.sys", "Wd
 ---@param busy_from integer the CPUs from this one on have interrupts and a background thread
 ---@return Machine
 function machine.new(writer, seed, busy_from)
-  local self = setmetatable(
-    { writer = writer, seed = seed, next_id = 1000, next_base = 0x10000000, cpus = {}, drivers = {} },
-    Machine
-  )
+  local self = setmetatable({
+    writer = writer,
+    seed = seed,
+    next_id = 1000,
+    next_base = 0x10000000,
+    cpus = {},
+    drivers = {},
+  }, Machine)
   for _, name in ipairs(DRIVERS) do
     self.drivers[name] = self:module(0, "\\SystemRoot\\System32\\drivers\\" .. name, 4)
   end

@@ -11,6 +11,7 @@ local trace = {}
 
 ---@class Trace
 ---@field path string
+---@field paths string[]
 ---@field info TraceInfo
 ---@field span Span the stretch of time that its tables cover
 ---@field whole Trace the same trace without a window
@@ -63,6 +64,7 @@ function Trace:window(from, to)
   from, to = math.max(from or first, first), math.min(to or last, last)
   return setmetatable({
     path = self.path,
+    paths = self.paths,
     info = self.info,
     span = { ts = from, dur = math.max(to - from, 0) },
     whole = self.whole,
@@ -145,6 +147,7 @@ function trace.open(paths, options)
 
   local info = opened:facts()
   local self = { path = table.concat(paths, " + "), info = info, core = opened, decoded = decoded }
+  self.paths = paths
   self.span, self.whole = { ts = info.first, dur = info.last - info.first }, self
   return setmetatable(self, metatable)
 end

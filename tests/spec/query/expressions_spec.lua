@@ -128,12 +128,17 @@ describe("a query", function()
   end)
 
   it("raises at the caller's line for an unknown method or column", function()
-    assert.error_matches(function()
+    local _, method = pcall(function()
       calls:wehre "true"
-    end, "expressions_spec.lua:%d+: unknown method 'wehre' %(did you mean 'where'%?%)")
-    assert.error_matches(function()
+    end)
+    assert.matches(
+      "expressions_spec.lua:%d+: unknown method 'wehre' %(did you mean 'where'%?%)",
+      method
+    )
+    local _, column = pcall(function()
       return calls[1].modul
-    end, "expressions_spec.lua:%d+: unknown column 'modul'")
+    end)
+    assert.matches("expressions_spec.lua:%d+: unknown column 'modul'", column)
   end)
 
   it("writes CSV in which text stays text", function()

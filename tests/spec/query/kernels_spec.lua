@@ -273,3 +273,29 @@ describe("the table engine, against plain Lua:", function()
     end)
   end)
 end)
+
+describe("a table long enough to be scanned on several cores", function()
+  it("gives what one core gives", function()
+    local numbers = require("benchlab.core.table").sequence(300001)
+    local rows =
+      numbers:select "i, key = i * i % 1013 > 5 and i * i % 1013 // (1 + 200000 // i), x = i % 3 > 0 and i * 7 % 1001"
+    local aggregates = "n = count(), m = count(x), a = sum(x), b = mean(x), c = min(x), d = max(x), "
+      .. "e = first(x), f = p90(x), g = sum(gap(i)), h = p50(gap(x))"
+    -- A closure can be called only from one thread, which keeps a query on it.
+    local one_core = {
+      same = function(value)
+        return value
+      end,
+    }
+    local columns = "key, n, m, a, b, c, d, e, f, g, h"
+    for _, chosen in ipairs { rows, rows:where "i > 70 and i % 5 > 0", rows:sort "-i" } do
+      local together = chosen
+        :where("$same(true)", one_core)
+        :group("key = $same(true) and key", aggregates, one_core)
+      assert.same(
+        { together:values(columns) },
+        { chosen:where "i > 0":group("key", aggregates):values(columns) }
+      )
+    end
+  end)
+end)

@@ -1,0 +1,42 @@
+-- benchlab trace frames: the section `frames`, for a trace or a frame log.
+
+local catalog = require "benchlab.trace.catalog"
+local deliver = require "benchlab.report.deliver"
+local failure = require "benchlab.failure"
+local input = require "benchlab.frames.input"
+local new_sheet = require "benchlab.report.sheet"
+local options = require "benchlab.trace.options"
+local output = require "benchlab.output"
+local summary = require "benchlab.frames.summary"
+
+---@type Command
+return {
+  configure = function(parser)
+    parser:argument(
+      "file",
+      "A trace, or a log of PresentMon, OCAT, FrameView, CapFrameX or MangoHud."
+    )
+    options.declare_focus(parser)
+    options.declare_window(parser)
+    options.declare_stutter(parser)
+    deliver.declare(parser, 40)
+    parser:option("--html", "Write one page with a chart, which works offline."):argname "FILE"
+  end,
+
+  run = function(args)
+    deliver.probe(args, { args.file })
+    local opened = input.open(args.file, args, require("benchlab.trace.focus").USES)
+    if opened.trace and not opened.trace:has "frames" then
+      failure.raise("%s: %s", args.file, catalog.absence(catalog.BY_NAME.frames))
+    end
+    local sheet = new_sheet("frames", "Frames")
+    summary.write(sheet, opened.streams, args.stutter)
+    local built =
+      { source = args.file, sheets = { sheet }, warnings = opened.warnings, absent = {} }
+    if args.html then
+      local charts = require("benchlab.report.charts").of_stream(opened.streams[1], args.stutter)
+      output.save(args.html, require "benchlab.render.html"(built, args.top, charts))
+    end
+    return deliver.report(built, args)
+  end,
+}

@@ -1,0 +1,84 @@
+-- What the columns of frame logs mean, over all the programs that write them and their versions.
+
+local columns = {}
+
+---@param names string
+---@return table<string, true>
+local function set(names)
+  local members = {}
+  for name in names:gmatch "%S+" do
+    members[name] = true
+  end
+  return members
+end
+
+---As names are compared: without case, spaces or underscores.
+---@param name string
+---@return string
+function columns.key(name)
+  return (name:lower():gsub("[%s_]", ""):gsub("\u{A0}", ""))
+end
+
+local TEXT = set "application swapchainaddress frametype dropped"
+
+---Numbers that say which or when, and so have no statistics.
+local NOT_METRICS = set [[
+  processid syncinterval presentflags allowstearing presentmode wasbatched dwmnotified hybridpresent
+  timeinseconds timeinms timeinqpc timeindatetime qpctime cpustarttime cpustarttimeinms cpustartqpc
+  cpustartqpctime cpustartqpctimeinms cpustartdatetime animationtime elapsed vidpnsourceid layerindex
+  presentid frameid appframeid pclframeid width height gpu# etweventslost etwbufferslost
+  overflowedpresents etwbufferfillpct etwbuffersinuse etwtotalbuffers
+]]
+
+---Text, or facts about the machine that only the first row has.
+local IGNORED = set [[
+  runtime presentruntime gpu cpu resolution motherboard os processor systemram basedriverversion
+  driverpackage gpucoreclock(mhz) gpumemoryclock(mhz) gpumemory(mb) comment
+]]
+
+---In milliseconds, as are all whose names start with "ms".
+local TIMES = set [[
+  frametime cpubusy cpuwait gpulatency gputime gpubusy gpuwait videobusy displaylatency displayedtime
+  animationerror allinputtophotonlatency clicktophotonlatency instrumentedlatency pclatency gpuactive
+  cpuactive
+]]
+
+---Older layouts write 0 in these for a frame that was never shown, or that had no input.
+columns.ZERO_IS_ABSENT = set [[
+  msbetweendisplaychange msuntildisplayed displaylatency displayedtime mssinceinput
+  clicktophotonlatency
+]]
+
+columns.LOSSES = { "etweventslost", "etwbufferslost", "overflowedpresents" }
+columns.GPU_BUSY = { "msgpubusy", "gpubusy", "msgpuactive", "gpuactive" }
+
+---@param key string
+---@return "skip"|"number"|"text"
+function columns.kind(key)
+  return TEXT[key] and "text" or (IGNORED[key] or key == "") and "skip" or "number"
+end
+
+---@param key string
+---@return boolean
+function columns.is_metric(key)
+  return columns.kind(key) == "number" and not NOT_METRICS[key]
+end
+
+---@param key string
+---@return boolean
+function columns.is_time(key)
+  return TIMES[key] or key:find "^ms" ~= nil
+end
+
+---@param has table<string, any> by key
+---@return boolean
+function columns.have_frame_time(has)
+  return (
+    has.msbetweenpresents
+    or has.frametime
+    or has.msbetweenappstart
+    or (has.cpubusy and has.cpuwait)
+  ) ~= nil
+end
+
+return columns

@@ -1,0 +1,12 @@
+-- The code outside a module that led to the samples inside it.    callers MODULE
+
+local module = { name = (... or error "name a module, such as ntdll.dll"):lower() }
+local stacks =
+  tr.samples:where("module == $name and stack", module):group("process, stack", "n = count()")
+
+return tr:unwind(stacks)
+  :where("module ~= $name", module)
+  :group("process, stack", "caller = first(symbol), n = first(n)")
+  :group("process, caller", "samples = sum(n)")
+  :sort "-samples"
+  :take(30)

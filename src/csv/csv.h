@@ -1,0 +1,38 @@
+/* Reads rows of delimited text into columns, as programs write them and spreadsheets save them
+ * again. Finding the header, and what the columns mean, is the caller's. */
+#ifndef BL_CSV_CSV_H
+#define BL_CSV_CSV_H
+
+#include "base/error.h"
+#include "table/store.h"
+
+enum { BL_CSV_MOST_COLUMNS = 1024 };
+
+typedef struct {
+    const char *name; /* of the column to make, or NULL to skip this one */
+    bool is_text;
+    /* Filled in: the cells of a number column that hold something else, and the first one's line.
+     */
+    size_t strange, strange_line;
+} bl_csv_column;
+
+typedef struct {
+    char separator;
+    char decimal_mark; /* '.' or ','; it settles only what could be either, such as 1,234 */
+    size_t first_line; /* the number of the text's first line */
+    /* The column of names that are never quoted, and so can run over several cells, up to a cell of
+     * digits; or -1. */
+    int unquoted_names;
+    bl_csv_column *columns;
+    size_t column_count;
+} bl_csv_layout;
+
+/* Lines end in "\n". Rows with nothing in them are skipped, and the missing cells of a short row
+ * are nil. The store also has each row's `line`, and how many `cells` it had. */
+bl_store *bl_csv_read(const char *text, size_t length, bl_csv_layout *layout, bl_pool *pool,
+                      bl_error *error);
+
+/* NaN when the text is not a number. Independent of the locale. */
+double bl_csv_number(const char *text, size_t length, char decimal_mark);
+
+#endif
