@@ -56,7 +56,7 @@ local function sampled(series, unit, stored)
     values = series.values[unit],
     median = unit == "ns/op" and ns or stats.median(series.values[unit]),
     ns = ns,
-    is_shaky = set.table(stored.reliability).grade == "poor",
+    is_shaky = unit == "ns/op" and set.table(stored.reliability).grade == "poor",
   }
 end
 

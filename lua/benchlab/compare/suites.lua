@@ -37,7 +37,7 @@ local function list_cases(origin, rules)
     origin,
     { seed = rules.seed, timeout_ns = timeout_ns, stdout = false, stderr = log }
   )
-  return (lister:call "list")
+  return (lister:call("list", rules.metric))
 end
 
 ---@param old SuiteOrigin

@@ -1,6 +1,7 @@
 -- Which counters a case wants, and how they are shared out among its passes.
 
 local core = require "benchlab.core.counters"
+local failure = require "benchlab.failure"
 local fields = require "benchlab.fields"
 
 local counters = {}
@@ -19,8 +20,8 @@ for _, name in ipairs(core.event_names()) do
   SOURCES[name] = "event"
 end
 
-counters.OF_ALLOCATIONS = { "alloc_bytes", "allocs" }
-counters.OF_COMMANDS = { "user_ns", "system_ns", "peak_rss_bytes" }
+local OF_ALLOCATIONS = { "alloc_bytes", "allocs" }
+local OF_COMMANDS = { "user_ns", "system_ns", "peak_rss_bytes" }
 
 ---@param name string
 ---@return string name without b63's prefix for perf events
@@ -98,7 +99,7 @@ end
 
 ---@param lists table[] of names, and of hooks by name
 ---@return table<string, Hook|true> wanted a hook for each of the suite's own
-function counters.wanted(lists)
+local function merged(lists)
   local wanted = {}
   for _, list in ipairs(lists) do
     for key, value in pairs(list) do
@@ -110,6 +111,32 @@ function counters.wanted(lists)
     end
   end
   return wanted
+end
+
+---@param case Case
+---@param more string[] names besides the suite's
+---@return table<string, Hook|true> wanted
+function counters.of(case, more)
+  return merged {
+    case.benchmark.counters or case.suite.defaults.counters or {},
+    more,
+    case.kind == "command" and OF_COMMANDS or {},
+  }
+end
+
+---Raises unless the metric is built in, or is a counter of one of the cases.
+---@param cases Case[]
+---@param metric string
+function counters.check_metric(cases, metric)
+  if counters.source(metric) then return end
+  local lists = { fields.names(SOURCES) }
+  for i, case in ipairs(cases) do
+    lists[i + 1] = counters.of(case, {})
+  end
+  local known = merged(lists)
+  if not known[metric] then
+    failure.raise(fields.unknown("--metric", metric, fields.names(known)))
+  end
 end
 
 ---@param wanted table<string, Hook|true>
@@ -134,8 +161,7 @@ function counters.plan(wanted, kind, reader)
     elseif kind == "command" and (source == "allocations" or source == "jemalloc") then
       refused[name] = "a command allocates in its own process; see its peak_rss_bytes"
     elseif source == "allocations" then
-      allocations =
-        { names = counters.OF_ALLOCATIONS, sources = { core.allocations() }, allocations = true }
+      allocations = { names = OF_ALLOCATIONS, sources = { core.allocations() }, allocations = true }
     elseif source == "jemalloc" then
       add(name, core.jemalloc())
     elseif source == "event" then

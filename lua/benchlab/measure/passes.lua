@@ -166,11 +166,7 @@ end
 function passes.measure(case, request)
   local _confined <close> = require("benchlab.measure.machine").confine(request.cpus)
   collectgarbage()
-  local wanted = counters.wanted {
-    case.benchmark.counters or case.suite.defaults.counters or {},
-    request.counters,
-    case.kind == "command" and counters.OF_COMMANDS or {},
-  }
+  local wanted = counters.of(case, request.counters)
   local live <close> = instance.open(case, request.seed, wanted, request.clock)
   local into =
     { samples_ns = {}, counted = {}, refused = live.refused, profiles = {}, suspensions = 0 }

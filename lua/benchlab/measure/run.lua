@@ -1,5 +1,6 @@
 -- What `benchlab SUITE.lua` and `benchlab run` do once they have their cases.
 
+local counters = require "benchlab.measure.counters"
 local failure = require "benchlab.failure"
 local json = require "benchlab.json"
 local options = require "benchlab.measure.options"
@@ -87,6 +88,7 @@ end
 ---@return integer status
 function run.cases(cases, args, chosen)
   local jobs = jobs_of(selection.cases(cases, args.filter, args.bench), args.cpu)
+  counters.check_metric(cases, chosen.metric)
   if args.list then
     for _, job in ipairs(jobs) do
       output.write(require("benchlab.core.text").printable(job.name), "\n")
@@ -103,7 +105,7 @@ function run.cases(cases, args, chosen)
   if not args.seed and args.format == "csv" then terminal.note("seed " .. chosen.seed) end
   -- Even if standard output fails, what was measured is saved.
   local ok, problem = pcall(measure_all, running, jobs, args)
-  report.interrupted = system.interrupted() or nil
+  report.interrupted = system.interrupted() or not ok or nil
   save(args, running)
   if not ok then error(problem, 0) end
   if report.interrupted then

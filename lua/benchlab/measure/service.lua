@@ -49,12 +49,14 @@ function handlers.load(request)
   core.divert(io.stderr, nil)
 end
 
+---@param metric string
 ---@return CaseOutline[]
-function handlers.list()
+function handlers.list(metric)
+  counters.check_metric(suite.current.cases, metric)
   local outlines = {}
   for i, case in ipairs(suite.current.cases) do
     local pin = case.benchmark.pin or case.suite.defaults.pin
-    outlines[i] = { name = case.name, kind = case.kind, pin = pin, params = case.params }
+    outlines[i] = { name = case.name, kind = case.kind, pin = pin }
   end
   return outlines
 end
@@ -72,21 +74,12 @@ function handlers.measure(request, channel)
   return require("benchlab.measure.passes").measure(find(request.name), request)
 end
 
----@param case Case
----@param metric string
----@return Hook|true
-local function counter_for(case, metric)
-  local own = counters.wanted { case.benchmark.counters or case.suite.defaults.counters or {} }
-  local is_known = counters.wanted({ counters.OF_COMMANDS })[metric]
-    or counters.source(metric) ~= nil
-  return own[metric] or is_known or failure.raise(counters.problem { metric } or "")
-end
-
 ---@param request { name: string, seed: integer, metric: string }
 function handlers.prepare(request)
   local case, metric = find(request.name), request.metric
+  counters.check_metric({ case }, metric)
   shift_heap()
-  live = instance.open(case, request.seed, { [metric] = counter_for(case, metric) })
+  live = instance.open(case, request.seed, { [metric] = counters.of(case, { metric })[metric] })
   if live.refused[metric] then
     local reason = live.refused[metric]
     handlers.finish()

@@ -30,7 +30,6 @@ local POLL_NS = 2.5e8
 ---@field name string
 ---@field kind HookKind
 ---@field pin integer?
----@field params table<string, any>
 
 ---@class WorkerOptions
 ---@field seed integer

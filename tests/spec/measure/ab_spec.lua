@@ -119,6 +119,7 @@ describe("ab", function()
       "suite.lua:1: broken$",
       cli.refusal { "ab", fast, suites.write 'error "broken"' }
     )
+    assert.matches("did you mean 'allocs'", cli.refusal { "ab", fast, slow, "--metric=alocs" })
     assert.matches("name two suites", cli.refusal { "ab", fast })
   end)
 end)
