@@ -115,6 +115,8 @@ end
 ---@field new number
 ---@field launches integer
 ---@field changes number[] launch by launch
+---@field old_samples number[] likewise
+---@field new_samples number[]
 ---@field mean_change number?
 ---@field stalls "proven"|"suspected"?
 ---@field warnings string[]
@@ -152,7 +154,8 @@ end
 ---@return Estimate
 function estimate.of(rounds, alpha, threshold, metric)
   local is_positive = stats.quantile(each_launch(rounds, smallest), 0) > 0
-  local old = old_level(rounds, "metric", is_positive and stats.median or mean)
+  local center = is_positive and stats.median or mean
+  local old = old_level(rounds, "metric", center)
   local as_change = is_positive and from_logarithm
     or function(difference)
       return difference == 0 and 0 or old ~= 0 and difference / math.abs(old) or nil
@@ -162,7 +165,10 @@ function estimate.of(rounds, alpha, threshold, metric)
   local result = test(figures, alpha, as_change) --[[@as Estimate]]
   result.old, result.old_ns = old, old_level(rounds, "ns", stats.median)
   result.launches, result.warnings, result.changes = #rounds, {}, {}
-  for _, figure in ipairs(figures) do
+  result.old_samples, result.new_samples = {}, {}
+  for i, figure in ipairs(figures) do
+    result.old_samples[i] = center(rounds[i].metric[1])
+    result.new_samples[i] = center(rounds[i].metric[2])
     result.changes[#result.changes + 1] = as_change(figure)
   end
   if is_positive then look_for_stalls(result, rounds, alpha, threshold) end

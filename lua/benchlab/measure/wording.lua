@@ -21,10 +21,16 @@ end
 local TIMES = { time = true, ["cpu-time"] = true, ["cpu-clock"] = true, ["task-clock"] = true }
 
 ---@param metric string
+---@return boolean is_time whether it is in nanoseconds
+function wording.is_time(metric)
+  return TIMES[metric] or metric:find "_ns$" ~= nil
+end
+
+---@param metric string
 ---@param value number
 ---@return string
 function wording.amount(metric, value)
-  if TIMES[metric] or metric:find "_ns$" then return units.time(value + 0.0) end
+  if wording.is_time(metric) then return units.time(value + 0.0) end
   if metric:find "_bytes$" or metric == "jemalloc_thread_allocated" then
     return units.bytes(math.tointeger(value) or value)
   end
