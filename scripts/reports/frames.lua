@@ -11,8 +11,6 @@ layout.section "frames" {
   ---@type fun(tr: Trace, out: Sheet, options: ReportOptions)
   build = function(tr, out, options)
     summary.write(out, summary.streams_of_trace(tr, options.focus), options.stutter)
-    if tr.info.approximate_gpu then
-      out:warn "GPU busy is approximate: the trace does not say which engine ran each packet, so time in the GPU's queue counts too"
-    end
+    if tr.info.approximate_gpu then out:warn(summary.APPROXIMATE_GPU) end
   end,
 }

@@ -15,10 +15,13 @@
 
 /* Makes room for `more` items after the last. Room that was never used is zeroed. */
 #define bl_array_reserve(array, more)                                                            \
-    ((array)->capacity - (array)->count >= (more) ||                                             \
+    (bl_array_has_room(array, more) ||                                                           \
      ((array)->items = bl_array_grow((array)->items, &(array)->capacity, (array)->count, (more), \
                                      sizeof(__typeof__(*(array)->items))),                       \
-      (array)->capacity - (array)->count >= (more)))
+      bl_array_has_room(array, more)))
+
+#define bl_array_has_room(array, more) \
+    ((array)->items && (array)->capacity - (array)->count >= (more))
 
 #define bl_array_add(array, ...) \
     (bl_array_reserve(array, 1) && ((array)->items[(array)->count++] = (__VA_ARGS__), true))

@@ -5,16 +5,16 @@
 
 #include <math.h>
 
-#define EACH(type, load_a, load_b, result) \
-    for (size_t i = 0; i < count; i++) {   \
-        const type x = load_a, y = load_b; \
-        (void)y;                           \
-        out[i] = result;                   \
-    }                                      \
+#define EACH(type, load_a, load_b, result)                 \
+    for (size_t i = 0; i < count; i++) {                   \
+        const __typeof__(type) x = (load_a), y = (load_b); \
+        (void)y;                                           \
+        out[i] = result;                                   \
+    }                                                      \
     break
 
 #define INTEGERS(result) EACH(bl_value, a.values[i], b.values[i], result)
-#define PRESENT(result) INTEGERS((x == BL_NIL) | (y == BL_NIL) ? BL_NIL : (bl_value)(result))
+#define PRESENT(result) INTEGERS(((x == BL_NIL) | (y == BL_NIL)) ? BL_NIL : (bl_value)(result))
 #define DOUBLES(result) \
     EACH(double, bl_as_double(a.type, a.values[i]), bl_as_double(b.type, b.values[i]), result)
 #define ROUNDED(result) DOUBLES(x != x || y != y ? BL_NIL : bl_from_double(result))

@@ -46,7 +46,7 @@ static bool list_partners(bl_pairing *pairing, const bl_table *right, const bl_c
             bool usable = partner.ts != BL_NIL;
             for (size_t k = 0; k < pairing->right_keys.items.count; k++)
                 usable &= values[k][i] != BL_NIL;
-            if (usable) list->items[list->count++] = partner;
+            if (usable && !bl_array_add(list, partner)) return bl_out_of_memory(&host->error);
         }
     }
     pairing->key_count = pairing->numbering.count;

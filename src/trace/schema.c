@@ -1,6 +1,7 @@
 #include "trace/schema.h"
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are members' names
 #define STORED(member) .offset = offsetof(bl_model, member), .width = sizeof *((bl_model *)0)->member
 
 #define NUMBER(name, member, its_unit, help) {name, help, STORED(member), BL_INTEGER, its_unit}
@@ -19,6 +20,7 @@
     ROW("_location", table.location, BL_LOCATIONS, NULL), FROM("address", "_location", "address", help), \
     FROM("module", "_location", "module", "the module that holds the address, or \"unknown\""), \
     FROM("symbol", "_location", "symbol", "the function; without symbols, module+offset")
+// NOLINTEND(bugprone-macro-parentheses)
 
 static const char *const left_states[] = {
     "initialized", "ready", "running", "standby", "terminated", "waiting", "transition",

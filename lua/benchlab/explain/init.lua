@@ -26,10 +26,11 @@ local explain = {}
 ---@field trace Trace without a window, so that a frame on the window's edge is seen whole
 ---@field index SubjectIndex
 ---@field frames Table
----@field rules Rule[] those that can be checked, and have not failed
+---@field rules Rule[] those that can be checked
 ---@field not_checked string[]
 ---@field warnings string[]
 ---@field errors string[]
+---@field failed table<Rule, boolean>
 local Explainer = {}
 Explainer.__index = Explainer
 
@@ -67,8 +68,8 @@ end
 function Explainer:try(rule, frame)
   local ok, result = xpcall(test, failure.describe, rule, frame)
   if ok then return result end
-  if not self.errors[rule] then
-    self.errors[rule] = true
+  if not self.failed[rule] then
+    self.failed[rule] = true
     table.insert(self.errors, ("rule '%s' (%s) failed: %s"):format(rule.name, rule.origin, result))
   end
   return nil
@@ -202,6 +203,7 @@ function explain.start(trace, options)
     not_checked = {},
     warnings = {},
     errors = {},
+    failed = {},
   }, Explainer)
 
   local rows = frames.of_focus(trace, options)

@@ -55,14 +55,15 @@ local NO_INTERRUPTS = query.table({}, "ts:moment, dur:time, cpu:id, kind, module
 local OWN_STORE = "*, stop = ts + dur"
 local ON_CPU = { on = "cpu" }
 
----@type table<string, fun(self: Subject): any>
 local LAZY = {}
 
+---@param self Subject
 function LAZY.name(self)
   local thread = self.thread
   return thread.name and ("thread %s"):format(thread.name) or tostring(thread)
 end
 
+---@param self Subject
 function LAZY.states(self)
   local thread, threads = self.thread, self.index.threads
   local key = thread.tid .. "@" .. thread.ts
@@ -72,15 +73,18 @@ function LAZY.states(self)
 end
 
 for _, name in ipairs { "samples", "faults", "disk" } do
+  ---@param self Subject
   LAZY[name] = function(self)
     return self.trace[name]:during(self.spans):where("thread == $thread", self)
   end
 end
 
+---@param self Subject
 function LAZY.interruptions(self)
   return self.trace.interrupts:during(self.states:where "state == 'running'", ON_CPU)
 end
 
+---@param self Subject
 function LAZY.interrupts(self)
   local cpus = self.states:where "state == 'running'":group "cpu"
   return self.trace.interrupts
@@ -89,11 +93,13 @@ function LAZY.interrupts(self)
     :where "ran_on"
 end
 
+---@param self Subject
 function LAZY.delays(self)
   if not self.trace:has "interrupts" then return NO_INTERRUPTS end
   return self.trace.interrupts:during(self.states:where "state == 'ready'", ON_CPU)
 end
 
+---@param self Subject
 function LAZY.holders(self)
   local index = self.index
   index.running = index.running or self.trace.states:where "state == 'running'":select(OWN_STORE)
@@ -117,6 +123,7 @@ local function list_waits(self)
   return waits, by_key
 end
 
+---@param self Subject
 function LAZY.waits(self)
   local waits, by_key = list_waits(self)
   if self.typical then

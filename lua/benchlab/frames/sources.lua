@@ -34,7 +34,8 @@ local function split_header(line, separator)
   local names, column = {}, {}
   for name in (line .. separator):gmatch("(.-)" .. separator:gsub("%p", "%%%0")) do
     names[#names + 1] = name:match '^[%s"]*(.-)[%s"]*$'
-    column[columns.key(names[#names])] = column[columns.key(names[#names])] or "c" .. #names
+    local key = columns.key(names[#names])
+    column[key] = column[key] or ("c" .. #names)
   end
   return names, column
 end
@@ -68,11 +69,9 @@ local function find_header(text, path)
     end
     start = stop + 1
   end
-  return failure.raise(
-    "%s is neither a trace nor a frame log: no header names MsBetweenPresents or FrameTime (PresentMon, "
-      .. "OCAT, FrameView, CapFrameX and MangoHud write those)",
-    path
-  )
+  local advice = "no header names MsBetweenPresents or FrameTime, as those of PresentMon, OCAT, "
+    .. "FrameView, CapFrameX and MangoHud do"
+  error(("%s is neither a trace nor a frame log: %s"):format(path, advice), 0)
 end
 
 ---Goes by the numbers that can be read in one way only. With none, 16,667 is a frame time's

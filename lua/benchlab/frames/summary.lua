@@ -18,6 +18,7 @@ local summary = {}
 ---@field frames Table with `ts` and `dur`
 ---@field metrics Metric[]
 ---@field dropped integer?
+---@field is_focus boolean?
 ---@field length integer? of the capture, when its frames do not add up to that
 
 ---The figures of a stream, under their names in JSON.
@@ -105,6 +106,9 @@ local DEFINITIONS = "Min FPS is 1000 over the longest frame time in ms. 1%% and 
 
 local STREAMS_IN_DETAIL = 3
 
+summary.APPROXIMATE_GPU = "GPU busy is approximate: the trace does not say which engine ran each "
+  .. "packet, so time in the GPU's queue counts too"
+
 ---@param out Sheet
 ---@param streams Stream[] the most important first
 ---@param stutter number
@@ -115,8 +119,8 @@ function summary.write(out, streams, stutter)
     details[i], entries[i].metrics = measure(stream)
   end
   out:data(nil, entries)
-  local columns =
-    "process, pid:id, swap_chain, frames, avg_fps, min_fps, low_1_fps, low_01_fps, avg_1_fps, avg_01_fps, stutters, dropped"
+  local columns = [[process, pid:id, swap_chain, frames, avg_fps, min_fps, low_1_fps, low_01_fps,
+    avg_1_fps, avg_01_fps, stutters, dropped]]
   local rows = query.table(entries, columns)
   local named, numbered, chained, dropping =
     rows:value "count(process), count(pid), count(swap_chain), count(dropped)"

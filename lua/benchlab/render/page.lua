@@ -69,7 +69,9 @@ end
 local function dygraphs()
   local licence = assert(embedded.read "dygraphs/copyright")
   local code = assert(embedded.read "dygraphs/dygraph.min.js"):gsub("//# sourceMappingURL=%S*", "")
-  return ('<details class="licence"><summary>Charts by dygraphs: its licence</summary><pre>%s</pre></details>\n<script>%s</script>'):format(
+  local credit = page.element("summary", "Charts by dygraphs: its licence")
+  return ('<details class="licence">%s<pre>%s</pre></details>\n<script>%s</script>'):format(
+    credit,
     licence:gsub("[^\n]+", page.escape),
     (code:gsub("</script", "<\\/script"))
   )

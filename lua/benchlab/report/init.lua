@@ -10,7 +10,7 @@ local report = {}
 
 ---What the command line asked for, as sections see it.
 ---@class ReportOptions
----@field focus Row the focus process, for a section that says `focus = true`
+---@field focus any the focus process's Row, for a section that says `focus = true` and has `needs`
 ---@field process string?
 ---@field functions boolean?
 ---@field stutter number
@@ -70,7 +70,7 @@ end
 function report.build(trace, sections, options)
   local wants_focus = options.process ~= nil
   for _, section in ipairs(sections) do
-    wants_focus = wants_focus or section.focus
+    wants_focus = wants_focus or section.focus == true
   end
   if wants_focus then options.focus = options.focus or focus.choose(trace, options.process) end
 

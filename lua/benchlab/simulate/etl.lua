@@ -126,7 +126,8 @@ end
 ---@param form HeaderForm?
 function Writer:kernel(cpu, ts, hook, version, payload, form)
   form = hook == 0 and "system" or self.header or form or "perfinfo"
-  local ticks, wider, header = self:ticks(ts), self.pointer // 8, nil
+  local ticks, wider = self:ticks(ts), self.pointer // 8
+  local header
   if form == "perfinfo" then
     header = pack("<I2BBI2I2i8", version, 16 + wider, 0xC0, 16 + #payload, hook, ticks)
   elseif form == "system" or form == "compact" then
@@ -283,7 +284,13 @@ function Writer:fault(cpu, ts, dur, tid, file, bytes)
   )
 end
 
----@type fun(self: EtlWriter, cpu: integer, ts: integer, dur: integer, tid: integer, file: integer, bytes: integer, is_write: boolean?)
+---@param cpu integer
+---@param ts integer
+---@param dur integer
+---@param tid integer
+---@param file integer
+---@param bytes integer
+---@param is_write boolean?
 function Writer:disk(cpu, ts, dur, tid, file, bytes, is_write)
   local ticks = self:ticks(ts + dur) - self:ticks(ts)
   self:kernel(

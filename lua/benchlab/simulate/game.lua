@@ -7,6 +7,7 @@ local machine = require "benchlab.simulate.machine"
 local game = {}
 
 local US, MS = 1000, 1000000
+local JITTER = 400 * US
 local RENDER_CPU, WORKER_CPU, LOADER_CPU, FIRST_BUSY_CPU = 0, 1, 2, 3
 local SWAP_CHAIN, GPU_CONTEXT, PACKAGE, MUSIC = 0x1F3A8C10, 0x7000, 0xA000, 0xB000
 
@@ -249,7 +250,7 @@ function game.play(write, options)
       if stall[1] ~= "gpu" then plant(g, stall) end
       g.now = g.now + 2 * US
     end
-    g.now = g.now + 1980 * US + g.machine:random(0, (options.jitter or 400 * US) // US) * US
+    g.now = g.now + 1980 * US + g.machine:random(0, (options.jitter or JITTER) // US) * US
     for cpu = 0, writer.cpus - 1 do
       g.machine:advance(cpu, g.now)
     end

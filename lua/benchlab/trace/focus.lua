@@ -1,6 +1,5 @@
 -- The process that a report is about.
 
-local failure = require "benchlab.failure"
 local fields = require "benchlab.fields"
 local rules = require "benchlab.rules"
 
@@ -10,19 +9,21 @@ local focus = {}
 focus.USES = { "frames", "states", "samples" }
 
 ---The one that presents most, but for the compositor; or else the busiest.
+local MEASURES = {
+  { table = "frames", amount = "count()", of = "not $is_compositor(process.name)" },
+  { table = "states", amount = "sum(dur)", rows = "state == 'running'" },
+  { table = "samples", amount = "count()" },
+  { table = "frames", amount = "count()" },
+}
+
 ---@param trace Trace
 ---@param candidates Table processes
 ---@return Row? process
 local function most_active(trace, candidates)
   candidates = candidates:select "process = self"
   local bindings = { is_compositor = rules.matcher "compositors" }
-  for _, measure in ipairs {
-    { "frames", false, "count()", "not $is_compositor(process.name)" },
-    { "states", "state == 'running'", "sum(dur)" },
-    { "samples", false, "count()" },
-    { "frames", false, "count()" },
-  } do
-    local name, counted, amount, allowed = table.unpack(measure)
+  for _, measure in ipairs(MEASURES) do
+    local name, counted, amount, allowed = measure.table, measure.rows, measure.amount, measure.of
     if trace:has(name) then
       local best = (counted and trace[name]:where(counted) or trace[name])
         :group("process", "amount = " .. amount)
@@ -52,7 +53,7 @@ local function named(trace, wanted)
   local known = by_pid and "pid .. ''" or "name"
   local names =
     trace.processes:where("pid > 0 and " .. known):group("known = " .. known):values "known"
-  return failure.raise(fields.unknown("process", wanted, names))
+  error(fields.unknown("process", wanted, names), 0)
 end
 
 ---@param trace Trace

@@ -149,7 +149,8 @@ function trace.open(paths, options)
   local self = { path = table.concat(paths, " + "), info = info, core = opened, decoded = decoded }
   self.paths = paths
   self.span, self.whole = { ts = info.first, dur = info.last - info.first }, self
-  return setmetatable(self, metatable)
+  setmetatable(self, metatable)
+  return self
 end
 
 return trace

@@ -55,6 +55,7 @@ local function run(args)
 
   ---@type ReportOptions
   local settings = {
+    focus = nil,
     process = args.process,
     functions = args.functions,
     stutter = args.stutter,

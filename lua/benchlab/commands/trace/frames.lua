@@ -31,6 +31,9 @@ return {
     end
     local sheet = new_sheet("frames", "Frames")
     summary.write(sheet, opened.streams, args.stutter)
+    if opened.trace and opened.trace.info.approximate_gpu then
+      sheet:warn(summary.APPROXIMATE_GPU)
+    end
     local built =
       { source = args.file, sheets = { sheet }, warnings = opened.warnings, absent = {} }
     if args.html then
