@@ -9,6 +9,11 @@ local paired = {}
 local SAMPLE_NS = 250e3
 local MOST_LAUNCHES = 60
 
+---A few pairs say little when a body has a rhythm, as one that feeds a collector has. A launch goes
+---on until it has one to two times this many, so that launches end at different beats, or until it
+---has used this share of the budget.
+local LEAST_PAIRS, MOST_SHARE = 16, 1 / 25
+
 ---One version, set up and ready. Closing it ends it.
 ---@class Contestant
 ---@field calibrate fun(self: Contestant, sample_ns: number): integer
@@ -66,7 +71,7 @@ end
 ---@param both Contestant[]
 ---@param sizes integer[]
 ---@param toss fun(): Side
----@param is_over fun(): boolean
+---@param is_over fun(pairs: integer): boolean
 ---@return Round
 local function take_turns(both, sizes, toss, is_over)
   local round, pair = { ns = { {}, {} }, metric = { {}, {} } }, 0
@@ -77,7 +82,7 @@ local function take_turns(both, sizes, toss, is_over)
       round.ns[side][pair], round.metric[side][pair] = both[side]:turn(sizes[side])
       side = 3 - side
     end
-  until is_over()
+  until is_over(pair)
   return round
 end
 
@@ -116,8 +121,10 @@ function paired.run(plan)
         both[first]:turn(sizes[first])
         both[3 - first]:turn(sizes[3 - first])
       end
-      local round = take_turns(both, sizes, toss, function()
-        return plan.now() - before >= math.max(share, 8 * SAMPLE_NS)
+      local round = take_turns(both, sizes, toss, function(taken)
+        local enough = taken >= LEAST_PAIRS + #rounds % LEAST_PAIRS and share
+          or MOST_SHARE * plan.budget_ns
+        return plan.now() - before >= math.max(share, enough, 8 * SAMPLE_NS)
       end)
       measuring = plan.now() - before
       return round
