@@ -83,8 +83,8 @@ local function covers(frame, amount, share)
 end
 
 ---Of the render thread and those that it waited for, the one with most of something, if that covers
----the share. Only a thread with enough excess in `state` is measured, and that excess is the limit:
----what every frame does is not why this one was slow.
+---the share. What every frame does is not why this one was slow, so a typical frame's amount is
+---taken off, and the thread's excess in `state` is the most that counts.
 ---@param frame Frame
 ---@param share number
 ---@param state string
@@ -99,6 +99,9 @@ local function worst(frame, share, state, measure)
     local bound = thread.excess[state] or thread.excess.dur
     if covers(frame, bound, share) then
       local amount, detail = measure(thread)
+      if thread.typical and covers(frame, amount, share) then
+        amount = amount - measure(thread.typical)
+      end
       amount = math.min(amount, bound)
       if amount > most then
         best, most, best_detail = thread, amount, detail
@@ -223,14 +226,10 @@ rules.add "drivers" {
   test = function(frame, limit)
     local thread, amount = worst(frame, limit.share, "dur", function(thread)
       -- Interrupts also keep a thread that is ready from getting the CPU.
-      local delayed = thread.excess.ready > 0
-        and covers(frame, thread.excess.ready + thread.excess.interrupt, limit.share)
-      return thread.excess.interrupt
-        + (
-          delayed
-            and math.min(thread.excess.ready, thread.delays:value "sum(nested and 0 or dur)")
-          or 0
-        )
+      if not covers(frame, thread.interrupt + thread.ready, limit.share) then
+        return thread.interrupt
+      end
+      return thread.interrupt + thread.delays:value "sum(nested and 0 or dur)"
     end)
     if not thread then return end
     local calls = thread.interrupt >= amount / 2 and thread.interruptions or thread.delays
@@ -378,17 +377,12 @@ rules.add "sleep" {
   limits = { share = 0.4 },
   hint = "Sleep can overshoot to the next timer tick: use a high-resolution timer, or no sleep.",
   test = function(frame, limit)
-    local is_sleep = rules.matcher "sleep_reasons"
-    local thread, amount = worst(frame, limit.share, "waiting", function(thread)
-      local slept = 0
-      for _, wait in ipairs(thread.waits) do
-        slept = slept + (is_sleep(wait.reason) and wait.excess or 0)
-      end
-      return slept
+    local bindings = { is_sleep = rules.matcher "sleep_reasons" }
+    local thread, amount, sleeps = worst(frame, limit.share, "waiting", function(thread)
+      local sleeps = thread.states:where("state == 'waiting' and $is_sleep(reason)", bindings)
+      return sleeps:value "sum(dur)", sleeps
     end)
     if not thread then return end
-    local sleeps =
-      thread.states:where("state == 'waiting' and $is_sleep(reason)", { is_sleep = is_sleep })
     return {
       at = thread,
       says = ("%s slept for %s more than usual"):format(who(frame, thread), time(amount)),

@@ -20,16 +20,18 @@ end
 local definitions, natives, modules, assets = {}, {}, {}, {}
 
 ---@param entries string[]
----@param name string
 ---@param bytes string
-local function embed(entries, name, bytes)
+---@param ... string? the names that it has
+local function embed(entries, bytes, ...)
   local symbol = "file_" .. #definitions
   local initializer = bytes:gsub(".", DECIMAL)
   table.insert(
     definitions,
     ("static const unsigned char %s[] = {%s0};"):format(symbol, initializer)
   )
-  table.insert(entries, ('{"%s", %s, %d},\n'):format(name, symbol, #bytes))
+  for _, name in ipairs { ... } do
+    table.insert(entries, ('{"%s", %s, %d},\n'):format(name, symbol, #bytes))
+  end
 end
 
 for i = 2, #arg do
@@ -43,9 +45,10 @@ for i = 2, #arg do
     table.insert(natives, ('{"benchlab.core.%s", %s},\n'):format(native, opener))
   elseif module then
     local chunk = assert(load(bytes, "@" .. name))
-    embed(modules, (module:gsub("/init$", ""):gsub("/", ".")), string.dump(chunk))
+    module = module:gsub("/", ".")
+    embed(modules, string.dump(chunk), module, module:match "^(.*)%.init$")
   else
-    embed(assets, name, bytes)
+    embed(assets, bytes, name)
   end
 end
 

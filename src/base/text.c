@@ -115,9 +115,12 @@ size_t bl_edit_distance(const char *a, const char *b) {
     return edits[a_length][b_length];
 }
 
-/* A name that holds the word whole ("game" in "game.exe") is as near as a slip of two keys. */
+/* A name that holds the word whole is as near as a slip of two keys, and its extension can be left
+ * off. */
 static size_t nearness(const char *word, const char *name) {
-    size_t distance = bl_edit_distance(word, name);
+    char stem[64];
+    snprintf(stem, sizeof stem, "%.*s", (int)least(strcspn(name, "."), sizeof stem), name);
+    size_t distance = least(bl_edit_distance(word, name), bl_edit_distance(word, stem) + 1);
     return strlen(word) >= 3 && strstr(name, word) ? least(distance, 2) : distance;
 }
 

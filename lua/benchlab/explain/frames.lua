@@ -87,6 +87,16 @@ local function neighbours_of(all, row)
   return #near > 0 and near or all:where(test, bindings)
 end
 
+---@param waits Wait[]
+---@param seen table<integer, boolean> the threads already in the chain
+---@return Wait?
+local function first_to_follow(waits, seen)
+  for _, wait in ipairs(waits) do
+    if wait.waker and not seen[wait.waker.tid] then return wait end
+  end
+  return nil
+end
+
 ---Follows the waker of the wait that grew most, and so on down.
 ---@param frame Frame
 ---@return Subject[]
@@ -96,8 +106,8 @@ local function follow(frame)
   ---@type Subject
   local last = frame
   while #chain < rules.get "follow_depth" and (last.excess.waiting or 0) >= least do
-    local wait = last.waits[1]
-    if not wait.waker or wait.excess < least or seen[wait.waker.tid] then break end
+    local wait = first_to_follow(last.waits, seen)
+    if not wait or wait.excess < least then break end
     local link = subject.of_waker(last, wait.waker)
     link.typical = wait.excess < wait.time and subject.of_waker(last.typical, wait.waker) or nil
     link.excess = subject.excess(link, link.typical or {})

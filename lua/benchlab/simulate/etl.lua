@@ -173,7 +173,7 @@ function Writer:event(cpu, ts, provider, id, thread, payload)
   local header = pack(
     "<I2BBI4I4I4i8c16I2c38",
     80 + #payload,
-    18 + self.pointer // 8,
+    (provider == "dxgkrnl" or self.pointer == 8) and 19 or 18,
     0xC0,
     0,
     thread.tid,

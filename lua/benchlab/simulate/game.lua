@@ -112,6 +112,11 @@ function STALLS.storm(g, cpu, dur)
   g.now = g.now + dur
 end
 
+function STALLS.dpc(g, cpu, dur)
+  g.machine:dpc(cpu, g.now, dur, "Wdf01000.sys")
+  g.now = g.now + dur
+end
+
 function STALLS.gpu(g, _, dur)
   g.gpu_extra = g.gpu_extra + dur
 end

@@ -1,0 +1,62 @@
+-- Small traces, written by the test that reads them.
+
+local etl = require "benchlab.simulate.etl"
+local game = require "benchlab.simulate.game"
+local scratch = require "tests.support.scratch"
+
+local traces = { US = 1000, MS = 1000000 }
+
+-- Windows' numbers for states and wait reasons.
+traces.READY, traces.RUNNING, traces.TERMINATED, traces.WAITING = 1, 2, 4, 5
+traces.DELAY, traces.USER_REQUEST, traces.PREEMPTED = 4, 6, 32
+
+-- The buffers of a trace whose events `record(writer)` writes.
+function traces.buffers(record, options)
+  local buffers = {}
+  local writer = etl.new(function(buffer)
+    buffers[#buffers + 1] = buffer
+  end, options)
+  record(writer)
+  writer:finish()
+  return buffers
+end
+
+function traces.file(record, options)
+  return scratch.file("test.etl", table.concat(traces.buffers(record, options)))
+end
+
+function traces.open(record, options)
+  return assert(require("benchlab").open(traces.file(record, options)))
+end
+
+-- The path of a simulated game's trace, and when each frame starts.
+function traces.game(options)
+  local buffers = {}
+  local starts = game.play(function(buffer)
+    buffers[#buffers + 1] = buffer
+  end, options)
+  return scratch.file("game.etl", table.concat(buffers)), starts
+end
+
+local tour
+
+-- A game with one stall of each kind, shared by the tests that only read it.
+function traces.tour()
+  tour = tour or traces.game { frames = 400, stalls = game.touring(40) }
+  return tour
+end
+
+-- Each row of a query as one string, to compare with what a test spells out.
+function traces.lines(rows, columns)
+  local chosen, lines = rows:select(columns), {}
+  for row in chosen:rows() do
+    local words = {}
+    for i, column in ipairs(chosen:columns()) do
+      words[i] = row[column.name] == nil and "-" or tostring(row[column.name])
+    end
+    lines[#lines + 1] = table.concat(words, " ")
+  end
+  return lines
+end
+
+return traces
