@@ -23,6 +23,6 @@ bench-trace: $(BENCHLAB)
 bench-query: $(BENCHLAB) $(BUILD)/bench/query_loop
 	@$(BENCHLAB) lua tests/bench/query.lua $(BUILD)/bench/query_loop
 
-$(BUILD)/bench/query_loop: tests/bench/query_loop.c src/os/$(PLATFORM)/clock.c src/os/$(PLATFORM)/memory.c
+$(BUILD)/bench/query_loop: tests/bench/query_loop.c $(addprefix src/os/$(PLATFORM)/,clock.c memory.c thread.c)
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE) -O3 -o $@ $^
+	$(CC) $(COMPILE) -O3 -pthread -o $@ $^

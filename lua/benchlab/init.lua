@@ -19,6 +19,7 @@ local HOMES = {
   kernels = "benchlab.core.native",
   native = "benchlab.suite.native",
   open = "benchlab.trace",
+  table = "benchlab.query",
   path = "benchlab.suite",
   shell = "benchlab.suite.command",
   suspend = "benchlab.core.bench",

@@ -62,10 +62,8 @@ layout.section "dpc" {
     local calls = tr.interrupts:select(
       "ts, dur, cpu, kind, driver = " .. (options.functions and "symbol" or "module")
     )
-    local cells = calls:group(
-      "driver, kind, cpu, from = pow2(dur // 1us) * 1us",
-      "n = count(), time = sum(dur)"
-    )
+    local cells =
+      calls:group("kind, driver, cpu, us = pow2(dur // 1us)", "n = count(), time = sum(dur)")
     out:table(by_cpu(tr, cells), {
       key = "by_cpu",
       title = "By CPU",
@@ -81,11 +79,15 @@ layout.section "dpc" {
       },
     })
 
+    local totals = cells:group("kind, driver", "count = sum(n), total = sum(time)")
     local drivers = calls:group(
-      "driver, kind",
-      [[count = count(), total = sum(dur), p50 = p50(dur), p99 = p99(dur), p999 = p99.9(dur),
-        max = max(dur), span = max(ts) - first(ts), longest_gap = max(gap(ts))]]
+      "kind, driver",
+      [[p50 = p50(dur), p99 = p99(dur), p999 = p99.9(dur), max = p100(dur),
+        span = max(ts) - first(ts), longest_gap = max(gap(ts))]]
     )
+    drivers = drivers
+      :join(totals, { as = "all", on = "kind, driver" })
+      :select "*, count = all.count, total = all.total"
     local times = "kind, driver, count, total, mean = total / count, p50, p99, p999, max"
     out:table(
       drivers:select(times):sort "-total",
@@ -110,7 +112,7 @@ layout.section "dpc" {
     })
 
     local histogram = cells:group(
-      "from, below = from > 0 and 2 * from or 1us",
+      "from = us * 1us, below = us > 0 and us * 2us or 1us",
       "isr = sum(kind == 'isr' and n or 0), dpc = sum(kind == 'dpc' and n or 0), count = sum(n)"
     )
     out:table(histogram:sort "from", {

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { FIRST_BLOCK = 1000, LARGEST_SMALL_TOTAL = 64 << 10, LINK = 8 };
+enum { FIRST_BLOCK = 1000, LARGEST_SMALL_TOTAL = 2 << 20, LINK = 8 };
 
 void *bl_arena_take(bl_arena *arena, size_t size) {
     size = (size + 7) & ~(size_t)7;

@@ -4,7 +4,7 @@
 
 void *bl_array_grow(void *items, size_t *capacity, size_t count, size_t more, size_t size) {
     if (more > SIZE_MAX / 2 - count) return items;
-    size_t wanted = BL_MAX(count + more, BL_MAX(2 * *capacity, 8));
+    size_t wanted = BL_MAX(count + more, BL_MAX(2 * *capacity, 256 / size + 1));
     void *grown = bl_alloc(wanted, size);
     if (!grown) return items;
     if (count) memcpy(grown, items, count * size);

@@ -120,13 +120,31 @@ static bl_store *assemble(sweep *s, const bl_table *left, const bl_table *right,
     return store;
 }
 
+/* The events in one span are a range of rows, which needs no sweep and no new columns. */
+static bool is_range(const sweep *s, const bl_table *left) {
+    const bl_pairing *pairing = &s->pairing;
+    return !pairing->dur && !s->refers && !pairing->left_keys.items.count &&
+           pairing->starts[pairing->key_count] == 1 && !left->bits && bl_timeline_covers(left);
+}
+
+static bool take_range(const bl_partner *span, const bl_table *left, bl_table *out) {
+    size_t end = bl_timeline_bisect(left->store, bl_span_reach(span->ts, span->dur));
+    size_t first = bl_timeline_bisect(left->store, span->ts);
+    first = BL_MAX(first, left->first);
+    end = BL_MAX(BL_MIN(end, left->end), first);
+    *out = (bl_table){bl_store_retain(left->store), end - first, first, end, .bits = NULL};
+    return true;
+}
+
 bool bl_query_during(const bl_table *left, const bl_table *right, const bl_join *how, bl_host *host,
                      bl_table *out) {
     sweep s = {.refers = how->as != NULL};
     bl_table rows = {0};
     bool done = bl_pairing_open(&s.pairing, left, right, how, true, host) &&
-                candidates(&s.pairing, left, host, &rows) && sweep_rows(&s, &rows, host) &&
-                bl_query_result(assemble(&s, left, right, how->as), host, out);
+                (is_range(&s, left)
+                     ? take_range(s.pairing.partners, left, out)
+                     : candidates(&s.pairing, left, host, &rows) && sweep_rows(&s, &rows, host) &&
+                           bl_query_result(assemble(&s, left, right, how->as), host, out));
     bl_table_free(&rows);
     bl_pairing_free(&s.pairing);
     bl_free(s.progress);

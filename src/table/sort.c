@@ -73,7 +73,7 @@ static bool list_candidates(const bl_table *table, const bl_program *keys, int64
     const bl_item *key = &keys->items.items[0];
     BL_ARRAY(uint32_t) rows = {0};
     for (size_t i = 0; heap && i < limit; i++) heap[i] = BL_NIL;
-    bool done = true;
+    bool done = true, ties_lose = keys->items.count == 1;
     bl_cursor cursor;
     for (bl_cursor_start(&cursor, table); done && bl_cursor_next(&cursor);) {
         const bl_batch *batch = &cursor.batch;
@@ -84,7 +84,8 @@ static bool list_candidates(const bl_table *table, const bl_program *keys, int64
         for (size_t i = 0; done && i < batch->count; i++) {
             if (heap) {
                 int64_t order = order_of(values[i], type, key->descending);
-                if (order > heap[0]) continue;
+                if (order > heap[0] || (order == heap[0] && ties_lose && rows.count >= limit))
+                    continue;
                 sink(heap, limit, order);
             }
             rows.items[rows.count++] = (uint32_t)bl_batch_row(batch, i);

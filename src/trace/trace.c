@@ -11,6 +11,16 @@ static unsigned with_sources(unsigned tables) {
     return tables;
 }
 
+/* Neither sweep can be split, but they write different columns and so can run side by side. */
+static bool sweep(void *b, int worker, size_t which) {
+    (void)worker;
+    return which ? bl_build_wakers(b) : bl_build_states(b);
+}
+
+static bool build_wakers_and_states(bl_builder *b) {
+    return bl_thread_run(sweep, b, 2, b->capture->workers);
+}
+
 static const struct {
     bl_trace_table table;
     bl_event_kind events; /* which this step uses up, or BL_EVENT_KINDS */
@@ -27,8 +37,7 @@ static const struct {
     {BL_FAULTS, BL_FAULT_EVENTS, bl_build_faults},
     {BL_DISK, BL_DISK_EVENTS, bl_build_disk},
     {BL_STACKS, BL_STACK_EVENTS, bl_build_stacks},
-    {BL_WAKES, BL_EVENT_KINDS, bl_build_wakers},
-    {BL_STATES, BL_EVENT_KINDS, bl_build_states},
+    {BL_WAKES, BL_EVENT_KINDS, build_wakers_and_states},
 };
 
 void bl_trace_request(bl_capture *capture, unsigned tables) {

@@ -8,6 +8,9 @@ local new_sheet = require "benchlab.report.sheet"
 
 local report = {}
 
+---Past this many records, what one section leaves behind is worth freeing before the next.
+local LARGE_TRACE = 2000000
+
 ---What the command line asked for, as sections see it.
 ---@class ReportOptions
 ---@field focus any the focus process's Row, for a section that says `focus = true` and has `needs`
@@ -80,6 +83,7 @@ function report.build(trace, sections, options)
     if reason then
       table.insert(built.absent, ("no section '%s': %s"):format(section.name, reason))
     else
+      if trace.info.counts.records > LARGE_TRACE then collectgarbage() end
       local sheet = new_sheet(section.name, section.title or section.name)
       local ok, message = xpcall(section.build, failure.describe, trace, sheet, options)
       if not ok then sheet:fail(("section '%s' failed: %s"):format(section.name, message)) end

@@ -71,17 +71,14 @@ describe("a frame log", function()
     local stream = frames(
       presentmon_log(table.move({ 100, 50, 21 }, 1, 3, 199, repeated({ 10 }, 198)))
     ).frames[1]
-    assert.same(
-      { "Gäme.exe", 40, "0xAB", 201, 3, 1 },
-      {
-        stream.process,
-        stream.pid,
-        stream.swap_chain,
-        stream.frames,
-        stream.stutters,
-        stream.dropped,
-      }
-    )
+    assert.same({ "Gäme.exe", 40, "0xAB", 201, 3, 1 }, {
+      stream.process,
+      stream.pid,
+      stream.swap_chain,
+      stream.frames,
+      stream.stutters,
+      stream.dropped,
+    })
     assert.near(201000 / 2151, stream.avg_fps, 1e-9)
     assert.same(
       { 10, 1000 / 21, 1000 / 57, 10 },
@@ -140,17 +137,14 @@ describe("a frame log", function()
       "capture.json"
     )
     local stream = report.frames[2]
-    assert.same(
-      { "Game", "run 2", 2, 50, 1, 2 },
-      {
-        stream.process,
-        stream.swap_chain,
-        stream.frames,
-        stream.avg_fps,
-        stream.dropped,
-        #stream.metrics,
-      }
-    )
+    assert.same({ "Game", "run 2", 2, 50, 1, 2 }, {
+      stream.process,
+      stream.swap_chain,
+      stream.frames,
+      stream.avg_fps,
+      stream.dropped,
+      #stream.metrics,
+    })
   end)
 
   it("is read from FrameView, with its sensors", function()

@@ -148,16 +148,13 @@ describe("the .etl reader", function()
       w:thread(9 * MS, "last_rundown", 80, 88)
       w:process(9 * MS, "last_rundown", 80, "late.exe")
     end)
-    assert.same(
-      {
-        "first.exe one.dll",
-        "second.exe two.dll",
-        "second.exe three.dll",
-        "late.exe unknown",
-        "unknown unknown",
-      },
-      lines(tr.samples, "process.name, module")
-    )
+    assert.same({
+      "first.exe one.dll",
+      "second.exe two.dll",
+      "second.exe three.dll",
+      "late.exe unknown",
+      "unknown unknown",
+    }, lines(tr.samples, "process.name, module"))
   end)
 
   it("names a file by what its key meant at the time", function()

@@ -69,14 +69,11 @@ describe("trace analyze", function()
       { report.waits.preempted_by[1].name, report.waits.preempted_by[1].total_ns }
     )
     local inclusive = by("symbol", report.sampled.inclusive)
-    assert.same(
-      { 1, 2, 2 },
-      {
-        inclusive["app.exe+0x10"].samples,
-        inclusive["app.exe+0x20"].samples,
-        inclusive["app.exe+0x30"].samples,
-      }
-    )
+    assert.same({ 1, 2, 2 }, {
+      inclusive["app.exe+0x10"].samples,
+      inclusive["app.exe+0x20"].samples,
+      inclusive["app.exe+0x30"].samples,
+    })
   end)
 
   it("leaves out what was not recorded, and says which preset has it", function()
@@ -178,18 +175,15 @@ describe("trace analyze", function()
     )
     assert.matches("^Overview", files.read(folder .. "/o"))
     local events = by("name", json.read(folder .. "/p").traceEvents)
-    assert.same(
-      {
-        ph = "X",
-        cat = "state",
-        name = "waiting: UserRequest",
-        ts = 9000,
-        dur = 3000,
-        pid = 40,
-        tid = 44,
-      },
-      events["waiting: UserRequest"]
-    )
+    assert.same({
+      ph = "X",
+      cat = "state",
+      name = "waiting: UserRequest",
+      ts = 9000,
+      dur = 3000,
+      pid = 40,
+      tid = 44,
+    }, events["waiting: UserRequest"])
     cli.ok { "trace", "analyze", traces.tour(), "--perfetto", "p", cwd = folder }
     local kinds = {}
     for _, event in ipairs(json.read(folder .. "/p").traceEvents) do
@@ -220,40 +214,31 @@ describe("trace report", function()
     local report = cli.json { "trace", "report", traces.file(interrupts) }
     assert.same({ "dpc", "format", "version", "warnings" }, fields.names(report))
     local dpc = report.dpc
-    assert.same(
-      {
-        kind = "dpc",
-        driver = "net.sys",
-        count = 4,
-        total_ns = 114000,
-        mean_ns = 28500,
-        p50_ns = 5500,
-        p99_ns = 97180,
-        p999_ns = 99718,
-        max_ns = 100000,
-      },
-      dpc.by_driver[1]
-    )
-    assert.same(
-      {
-        kind = "dpc",
-        driver = "net.sys",
-        per_second = 200,
-        mean_interval_ns = 5 * MS,
-        max_interval_ns = 7 * MS,
-        cpus = "0-1",
-      },
-      dpc.rates[1]
-    )
-    assert.same(
-      { 1, 500, 2, 105000 / 20e6 },
-      {
-        dpc.by_cpu[1].isr_count,
-        dpc.by_cpu[1].isr_time_ns,
-        dpc.by_cpu[1].dpc_count,
-        dpc.by_cpu[1].dpc_share,
-      }
-    )
+    assert.same({
+      kind = "dpc",
+      driver = "net.sys",
+      count = 4,
+      total_ns = 114000,
+      mean_ns = 28500,
+      p50_ns = 5500,
+      p99_ns = 97180,
+      p999_ns = 99718,
+      max_ns = 100000,
+    }, dpc.by_driver[1])
+    assert.same({
+      kind = "dpc",
+      driver = "net.sys",
+      per_second = 200,
+      mean_interval_ns = 5 * MS,
+      max_interval_ns = 7 * MS,
+      cpus = "0-1",
+    }, dpc.rates[1])
+    assert.same({ 1, 500, 2, 105000 / 20e6 }, {
+      dpc.by_cpu[1].isr_count,
+      dpc.by_cpu[1].isr_time_ns,
+      dpc.by_cpu[1].dpc_count,
+      dpc.by_cpu[1].dpc_share,
+    })
     assert.same({ from_ns = 4000, below_ns = 8000, isr = 0, dpc = 2, count = 2 }, dpc.histogram[3])
     assert.same(
       { ts_ns = 16 * MS, dur_ns = 100000, cpu = 0, kind = "dpc", driver = "net.sys" },
