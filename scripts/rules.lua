@@ -8,7 +8,8 @@
 --   rules.remove "gpu_bound"
 --   rules.extend { compilers = { "my_compiler.dll" } }
 --
--- A `share` is a share of the frame's excess: how much longer it took than typical frames nearby.
+-- A `share` is a share of the frame's excess: how much longer it took than typical frames nearby,
+-- less the wait for another refresh that being late brought with it.
 
 local rules = require "benchlab.rules"
 local units = require "benchlab.units"
@@ -22,9 +23,10 @@ rules.clear()
 rules.define {
   neighbours = 15,         -- frames on each side that say what is typical
   least_excess = 500000,   -- nanoseconds; a frame with less is not slow, and has no cause
-  follow_share = 0.25,     -- a wait is followed to its waker when it is this much of the excess
-  follow_depth = 8,        -- through this many threads at most
-  stream_share = 0.1,      -- a swap chain with less than this of the busiest one's frames is ignored
+  follow_share = 0.25,     -- waits are followed to their wakers when they are this much of the excess,
+  least_share = 0.02,      -- and a thread is looked at when it has this much,
+  most_followed = 16,      -- up to this many threads
+  stream_share = 0.1,      -- a swap chain beside the busiest, with under this of its frames, is ignored
   period_repeats = 4,      -- a period needs this many stutters,
   period_tolerance = 0.02, -- whose gaps are within this of it, or within a typical frame,
   period_share = 0.8,      -- in this share of cases
@@ -78,44 +80,48 @@ rules.define {
 ---@param share number
 ---@return boolean
 local function covers(frame, amount, share)
-  local excess = frame.excess.dur
-  return amount ~= nil and excess >= rules.get "least_excess" and amount >= share * excess
+  local is_slow = frame.excess.dur >= rules.get "least_excess"
+  return is_slow and amount ~= nil and amount > 0 and amount >= share * frame.excess.own
 end
 
----Of the render thread and those that it waited for, the one with most of something, if that covers
+---@class Finding
+---@field thread Subject the one with most
+---@field amount integer in all the threads
+---@field who string
+---@field detail any what `measure` gave for that thread
+
+---Adds something up over the render thread and those that it waited for, and gives it if that covers
 ---the share. What every frame does is not why this one was slow, so a typical frame's amount is
----taken off, and the thread's excess in `state` is the most that counts.
+---taken off, and a thread's excess in `state` is the most that counts.
 ---@param frame Frame
 ---@param share number
 ---@param state string
 ---@param measure fun(thread: Subject): number, any
----@return Subject? thread
----@return number amount
----@return any detail
-local function worst(frame, share, state, measure)
-  local best, most, best_detail = nil, 0, nil
+---@return Finding?
+local function find(frame, share, state, measure)
+  local found, least, most, threads = { amount = 0 }, rules.get "least_share", 0, 0
   for i = 0, #frame.chain do
     local thread = frame.chain[i] or frame
     local bound = thread.excess[state] or thread.excess.dur
-    if covers(frame, bound, share) then
-      local amount, detail = measure(thread)
-      if thread.typical and covers(frame, amount, share) then
-        amount = amount - measure(thread.typical)
-      end
-      amount = math.min(amount, bound)
+    local amount, detail = 0, nil
+    if covers(frame, bound, least) then
+      amount, detail = measure(thread)
+    end
+    if thread.typical and covers(frame, amount, least) then
+      amount = amount - measure(thread.typical)
+    end
+    amount = math.floor(math.min(amount, bound))
+    if covers(frame, amount, least) then
+      found.amount, threads = found.amount + amount, threads + 1
       if amount > most then
-        best, most, best_detail = thread, amount, detail
+        most, found.thread, found.detail = amount, thread, detail
       end
     end
   end
-  return covers(frame, most, share) and best or nil, math.floor(most), best_detail
-end
-
----@param frame Frame
----@param thread Subject
----@return string
-local function who(frame, thread)
-  return thread == frame and "the render thread" or thread.name
+  if not covers(frame, found.amount, share) then return nil end
+  found.who = (found.thread == frame and "the render thread" or found.thread.name)
+    .. (threads > 1 and " and " .. units.counted(threads - 1, "other") or "")
+  return found
 end
 
 ---@param path string?
@@ -130,24 +136,19 @@ rules.add "hard_faults" {
   limits = { share = 0.4 },
   hint = "More memory or fewer programs, if this is the page file; else load the data ahead of time.",
   test = function(frame, limit)
-    local thread, amount = worst(frame, limit.share, "waiting", function(thread)
+    local found = find(frame, limit.share, "waiting", function(thread)
       return thread.faults:value "sum(dur)"
     end)
-    if not thread then return end
-    local files = thread.faults
+    if not found then return end
+    local files = found.thread.faults
       :group("file", "faults = count(), bytes = sum(bytes), time = sum(dur)")
       :sort "-time"
     local name = file_name(files[1].file)
-    local says = "%s waited %s for %s in %s"
+    local says = "%s waited %s for hard faults in %s"
     return {
-      at = thread,
+      at = found.thread,
       culprit = name,
-      says = says:format(
-        who(frame, thread),
-        time(amount),
-        units.counted(#thread.faults, "hard fault"),
-        name or "an unnamed file"
-      ),
+      says = says:format(found.who, time(found.amount), name or "an unnamed file"),
       evidence = files:take(3),
     }
   end,
@@ -156,39 +157,40 @@ rules.add "hard_faults" {
 rules.add "disk_io" {
   about = "a thread waited for its own reads or writes",
   needs = { "disk", "states" },
-  limits = { share = 0.4 },
+  -- A wait is for a transfer that completes within `near` nanoseconds of its end.
+  limits = { share = 0.4, near = 1000000 },
   hint = "Load on a thread that the frame does not wait for, or move the files to a faster disk.",
   test = function(frame, limit)
-    local bindings =
-      { is_sleep = rules.matcher "sleep_reasons", is_fault = rules.matcher "fault_reasons" }
-    local thread, amount, transfers = worst(frame, limit.share, "waiting", function(thread)
+    local bindings = {
+      is_sleep = rules.matcher "sleep_reasons",
+      is_fault = rules.matcher "fault_reasons",
+      near = limit.near,
+    }
+    local found = find(frame, limit.share, "waiting", function(thread)
       if #thread.disk == 0 then return 0 end
-      -- A transfer that merely runs beside a sleep, or a wait for a sibling, held nothing up.
-      local waits = thread.states:where(
-        "state == 'waiting' and waker.process ~= process and not $is_sleep(reason) and not $is_fault(reason)",
-        bindings
-      )
-      local awaited = thread.disk:during(waits)
-      return awaited:value "sum(dur)", awaited
+      local waits = thread.states
+        :where("state == 'waiting' and not $is_sleep(reason) and not $is_fault(reason)", bindings)
+        :select("ts = stop + $near, dur", bindings)
+        :asof(thread.disk:select "ts = stop, file, kind", { as = "done" })
+        :where("ts - done.ts <= 2 * $near", bindings)
+      return waits:value "sum(dur)", waits
     end)
-    if not thread then return end
-    local files = transfers
-      :group("file, kind", "requests = count(), bytes = sum(bytes), time = sum(dur)")
+    if not found then return end
+    local files = found.detail
+      :group("file = done.file, kind = done.kind", "waits = count(), time = sum(dur)")
       :sort "-time"
     local name = file_name(files[1].file)
+    local says = "%s waited %s to %s %s"
     return {
-      at = thread,
+      at = found.thread,
       culprit = name,
-      says = ("%s waited %s to %s %s"):format(
-        who(frame, thread),
-        time(amount),
-        files[1].kind,
-        name or "an unnamed file"
-      ),
+      says = says:format(found.who, time(found.amount), files[1].kind, name or "an unnamed file"),
       evidence = files:take(3),
     }
   end,
 }
+
+local INTERRUPT_TIME = "sum(nested and 0 or dur)"
 
 rules.add "contention" {
   about = "a thread could have run, but its CPU was taken",
@@ -196,55 +198,64 @@ rules.add "contention" {
   limits = { share = 0.4 },
   hint = "Close or reschedule that program, or raise the game's priority.",
   test = function(frame, limit)
-    local thread, amount = worst(frame, limit.share, "ready", function(thread)
-      return thread.ready - thread.delays:value "sum(nested and 0 or dur)"
+    local found = find(frame, limit.share, "ready", function(thread)
+      return thread.ready - thread.delays:value(INTERRUPT_TIME)
     end)
-    if not thread then return end
-    local holders = thread.holders:group("process", "time = sum(dur)"):sort "-time"
+    if not found then return end
+    local holders = found.thread.holders:group("process", "time = sum(dur)"):sort "-time"
     local holder = holders[1] and holders[1].process
-    local match = { at = thread, evidence = holders:take(3) }
-    match.says = ("%s was ready for %s"):format(who(frame, thread), time(amount))
+    local match = { at = found.thread, evidence = holders:take(3) }
+    match.says = ("%s could have run for %s"):format(found.who, time(found.amount))
     if not holder or holder.pid == 0 then
-      match.says = match.says .. (holder and " while its CPU was idle" or " without a CPU")
+      match.says = match.says .. (holder and " while the CPU was idle" or " but had no CPU")
       match.hint = "Check the thread's affinity, and whether cores are parked."
       return match
     end
     match.culprit = holder.name or tostring(holder)
-    match.says = ("%s while %s held its CPU"):format(match.says, match.culprit)
+    match.says = ("%s while %s held the CPU"):format(match.says, match.culprit)
     if holder == frame.thread.process then
       match.hint =
-        "The game runs more threads than it has CPUs: use fewer workers, or lower their priority."
+        "The game has more threads than CPUs: use fewer workers, or lower their priority."
     end
     return match
   end,
 }
+
+---Each driver's calls, with their time less that of the ISRs on top of them.
+---@param calls Table
+---@return Table
+local function by_driver(calls)
+  local on_top = calls
+    :where "nested"
+    :asof(calls:where "not nested", { as = "under", on = "cpu" })
+    :group("module = under.module", "time = sum(dur)")
+  return calls
+    :group("module", "calls = count(), time = sum(dur), longest = max(dur)")
+    :join(on_top, { as = "on_top", on = "module" })
+    :select "module, calls, time = time - (on_top.time or 0), longest"
+    :sort "-time"
+end
 
 rules.add "drivers" {
   about = "DPCs and ISRs took a thread's CPU",
   needs = { "interrupts", "states" },
   limits = { share = 0.4 },
   test = function(frame, limit)
-    local thread, amount = worst(frame, limit.share, "dur", function(thread)
+    local found = find(frame, limit.share, "dur", function(thread)
       -- Interrupts also keep a thread that is ready from getting the CPU.
-      if not covers(frame, thread.interrupt + thread.ready, limit.share) then
-        return thread.interrupt
-      end
-      return thread.interrupt + thread.delays:value "sum(nested and 0 or dur)"
+      local is_delayed = covers(frame, thread.ready, rules.get "least_share")
+      local delay = is_delayed and thread.delays:value(INTERRUPT_TIME) or 0
+      return thread.interrupt + delay, delay > thread.interrupt and "delays" or "interruptions"
     end)
-    if not thread then return end
-    local calls = thread.interrupt >= amount / 2 and thread.interruptions or thread.delays
-    local drivers =
-      calls:group("module", "calls = count(), time = sum(dur), longest = max(dur)"):sort "-time"
+    if not found then return end
+    local drivers = by_driver(found.thread[found.detail])
     local driver = drivers[1].module
     local served, device = rules.matcher "frameworks"(driver), rules.matcher "devices"(driver)
+    local says = "DPCs and ISRs took %s from %s, most of it in %s"
     return {
-      at = thread,
+      at = found.thread,
       culprit = driver,
-      says = ("DPCs and ISRs took %s from %s, most of it in %s"):format(
-        time(amount),
-        who(frame, thread),
-        driver
-      ),
+      says = says:format(time(found.amount), found.who, driver),
       hint = served and ("%s works for other drivers: look at %s."):format(driver, served)
         or ("Update the driver of %s, or try without it."):format(device or "that device"),
       evidence = drivers:take(3),
@@ -263,7 +274,7 @@ rules.add "shader_compile" {
       is_compiler = rules.matcher "compilers",
       has_compiler = rules.matcher "drivers_with_compilers",
     }
-    local thread, amount, hits = worst(frame, limit.share, "running", function(thread)
+    local found = find(frame, limit.share, "running", function(thread)
       local samples = thread.samples
       local each = thread.running and thread.running / math.max(#samples, 1)
         or frame.trace.info.sample_interval
@@ -274,14 +285,14 @@ rules.add "shader_compile" {
       if #hits > 0 and not long then hits = hits:where("$is_compiler(module)", bindings) end
       return #hits * each, hits
     end)
-    if not thread then return end
-    local modules = hits:group("module", "samples = count()"):sort "-samples"
+    if not found then return end
+    local modules = found.detail:group("module", "samples = count()"):sort "-samples"
     return {
-      at = thread,
+      at = found.thread,
       culprit = modules[1].module,
       says = ("%s spent about %s compiling shaders in %s"):format(
-        who(frame, thread),
-        time(amount),
+        found.who,
+        time(found.amount),
         modules[1].module
       ),
       evidence = modules:take(3),
@@ -324,11 +335,13 @@ rules.add "cpu_bound" {
 rules.add "gpu_bound" {
   about = "the GPU had more to do",
   needs = { "gpu" },
-  limits = { share = 0.4, busy = 0.75 }, -- `busy` is a share of the whole frame
+  limits = { share = 0.4, busy = 0.75 }, -- `busy` is of the frame, less a missed refresh
   hint = "Lower the resolution or the graphics settings.",
   test = function(frame, limit)
     if not covers(frame, frame.excess.gpu_busy, limit.share) then return end
-    if frame.gpu_busy < limit.busy * frame.dur then return end
+    if frame.gpu_busy < limit.busy * (frame.dur - frame.excess.dur + frame.excess.own) then
+      return
+    end
     return {
       says = ("the GPU was busy for %s, %s more than usual"):format(
         time(frame.gpu_busy),
@@ -357,14 +370,14 @@ rules.add "blocked" {
     end
     if not busiest or not covers(frame, total, limit.share) then return end
     local evidence, module = what_ran(busiest)
-    local says = "the render thread waited for %s, which ran for %s%s"
+    local says = "the render thread waited %s for %s, which was busy%s"
     return {
       at = busiest,
       culprit = busiest.thread.name or busiest.thread.tid,
       says = says:format(
-        busiest.name,
-        time(busiest.running),
-        module and ", mostly in " .. module or ""
+        time(total),
+        busiest.name .. (busiest.excess.running < 0.8 * total and " among others" or ""),
+        module and " in " .. module or ""
       ),
       evidence = evidence,
     }
@@ -378,15 +391,18 @@ rules.add "sleep" {
   hint = "Sleep can overshoot to the next timer tick: use a high-resolution timer, or no sleep.",
   test = function(frame, limit)
     local bindings = { is_sleep = rules.matcher "sleep_reasons" }
-    local thread, amount, sleeps = worst(frame, limit.share, "waiting", function(thread)
+    local found = find(frame, limit.share, "waiting", function(thread)
       local sleeps = thread.states:where("state == 'waiting' and $is_sleep(reason)", bindings)
       return sleeps:value "sum(dur)", sleeps
     end)
-    if not thread then return end
+    if not found then return end
     return {
-      at = thread,
-      says = ("%s slept for %s more than usual"):format(who(frame, thread), time(amount)),
-      evidence = sleeps:group("reason", "sleeps = count(), time = sum(dur), longest = max(dur)"),
+      at = found.thread,
+      says = ("%s slept for %s more than usual"):format(found.who, time(found.amount)),
+      evidence = found.detail:group(
+        "reason",
+        "sleeps = count(), time = sum(dur), longest = max(dur)"
+      ),
     }
   end,
 }
@@ -409,8 +425,13 @@ rules.add "waiting" {
     return {
       at = thread,
       culprit = wait.reason,
+      hint = thread == frame
+          and wait.excess < wait.time
+          and not wait.waker
+          and "Every frame has this wait. If it is for vsync, the frame before was late, or the GPU was."
+        or nil,
       says = says:format(
-        who(frame, thread),
+        thread == frame and "the render thread" or thread.name,
         time(thread.excess.waiting),
         wait.reason or "something unknown",
         waker and ", until " .. waker .. " woke it" or ""

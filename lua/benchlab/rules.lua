@@ -127,6 +127,7 @@ end
 ---@param values table<string, any>
 function rules.define(values)
   for name, value in pairs(values) do
+    check(settings[name] ~= nil and mismatch("setting", { [name] = value }, settings) or nil)
     settings[name], setting_origins[name] = value, origin()
   end
 end

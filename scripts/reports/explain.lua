@@ -201,6 +201,9 @@ layout.section "explain" {
     end
     out:data(nil, entries)
 
+    if tr:has "states" and not tr:has "ready" then
+      out:warn "without ready events, ready time is only that after preemption; the rest counts as waiting"
+    end
     if #explainer.not_checked > 0 then
       out:note(
         ("Not checked, for want of events: %s."):format(table.concat(explainer.not_checked, ", "))

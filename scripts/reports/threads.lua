@@ -15,18 +15,22 @@ layout.section "threads" {
       totals:where "state == 'waiting'":sort "-time":group("thread", "main = first(reason)")
     local tails = states:where "state == 'ready'":group("thread", "p99 = p99(dur)")
 
+    local lives = tr.threads:select "thread = self, ts, dur":during(tr.span)
+
     -- Without ready events, the time after a wake is part of the wait, and ready time is not known.
     local threads = totals
       :group(
         "thread",
         [[cpu = sum(state == 'running' and time or 0), ready = sum(state == 'ready' and time or 0),
-          wait = sum(state == 'waiting' and time or 0), unknown = sum(state == 'unknown' and time or 0)]]
+          wait = sum(state == 'waiting' and time or 0)]]
       )
       :join(reasons, { as = "reasons", on = "thread" })
       :join(tails, { as = "tail", on = "thread" })
+      :join(lives, { as = "life", on = "thread" })
       :select(
         [[name = thread.name, tid = thread.tid, cpu, ready = $known and ready,
-          ready_p99 = $known and tail.p99, wait, unknown, main_wait_reason = reasons.main]],
+          ready_p99 = $known and tail.p99, wait, unknown = life.dur > cpu + ready + wait and life.dur - cpu - ready - wait or 0,
+          main_wait_reason = reasons.main]],
         { known = tr:has "ready" }
       )
 

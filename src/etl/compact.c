@@ -59,8 +59,11 @@ static unsigned count_wait_reasons(const uint64_t seen[64], uint32_t build) {
     enum { WINDOWS_8 = 9200, CONVINCING = 16 };
     if (build < WINDOWS_8) return 37;
     unsigned ready = 39 + BL_LEFT_READY;
-    for (unsigned code = ready + 1; code <= 43 + BL_LEFT_READY; code++)
-        if (seen[code] >= CONVINCING && seen[code] > seen[ready]) ready = code;
+    for (unsigned code = ready + 1; code <= 43 + BL_LEFT_READY; code++) {
+        /* Waiting has codes of its own, so 39 + BL_LEFT_WAITING is proof, however rare. */
+        uint64_t enough = code == 39 + BL_LEFT_WAITING ? 1 : CONVINCING;
+        if (seen[code] >= enough && seen[code] > seen[ready]) ready = code;
+    }
     return ready - BL_LEFT_READY;
 }
 

@@ -34,7 +34,10 @@ local function read_chunk(read, globals)
       output.write(HELP)
       return false
     end
-    local chunk, message = session.compile(code, "prompt", globals)
+    -- Each line is a chunk of its own, whose locals the next could not see.
+    local lasting =
+      code:gsub("^%s*local%s+(function%s)", "%1"):gsub("^%s*local%s+([%w_,%s]+=)", "%1")
+    local chunk, message = session.compile(lasting, "prompt", globals)
     if chunk or not assert(message):find "<eof>$" then return chunk or false, message end
     local more
     more, why = read ">> "

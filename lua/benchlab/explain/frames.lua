@@ -12,14 +12,20 @@ local frames = {}
 ---@return Table
 function frames.of_focus(trace, options)
   local own = trace.frames:where("process == $focus and dur > 0", options)
-  local streams = own:group("swap_chain", "frames = count(), median = p50(dur)")
-  local bindings = {
-    least = rules.get "stream_share" * (streams:value "max(frames)" or 0),
-    factor = options.stutter,
-  }
+  local streams =
+    own:group("swap_chain", "frames = count(), median = p50(dur), from = min(ts), to = max(ts)")
+  local bindings =
+    { main = streams:sort "-frames"[1], share = rules.get "stream_share", factor = options.stutter }
+  if bindings.main then
+    -- One that comes before or after the main one is the same window, made again.
+    streams = streams:where(
+      "frames >= $share * $main.frames or to <= $main.from or from >= $main.to",
+      bindings
+    )
+  end
   return own
     :join(streams, { as = "stream", on = "swap_chain" })
-    :where("stream.frames >= $least", bindings)
+    :where "stream"
     :select("ts, dur, thread, swap_chain, gpu_busy, limit = $factor * stream.median", bindings)
 end
 
@@ -87,33 +93,46 @@ local function neighbours_of(all, row)
   return #near > 0 and near or all:where(test, bindings)
 end
 
----@param waits Wait[]
+---Adds the wakers of a thread's waits to the chain, those of the waits that grew most first, each
+---followed by its own. Several can share one wait's work, as in a pool.
+---@param frame Frame
+---@param waiter Subject
 ---@param seen table<integer, boolean> the threads already in the chain
----@return Wait?
-local function first_to_follow(waits, seen)
-  for _, wait in ipairs(waits) do
-    if wait.waker and not seen[wait.waker.tid] then return wait end
+local function follow(frame, waiter, seen)
+  local enough = math.max(rules.get "follow_share" * frame.excess.own, 1)
+  if (waiter.excess.waiting or 0) < (waiter == frame and enough or enough / #frame.chain) then
+    return
   end
-  return nil
+  for _, wait in ipairs(waiter.waits) do
+    local is_small = wait.excess < math.max(rules.get "least_share" * frame.excess.own, 1)
+    if is_small or #frame.chain >= rules.get "most_followed" then return end
+    if wait.waker and not seen[wait.waker.tid] then
+      local link = subject.of_waker(waiter, wait.waker)
+      link.typical = wait.excess < wait.time and subject.of_waker(waiter.typical, wait.waker) or nil
+      link.excess, link.chain = subject.excess(link, link.typical or {}), {}
+      frame.chain[#frame.chain + 1], seen[wait.waker.tid] = link, true
+      follow(frame, link, seen)
+    end
+  end
 end
 
----Follows the waker of the wait that grew most, and so on down.
+---A frame that is a little late misses a refresh, and then waits for the next: up to a whole frame
+---more, in the wait that paces every frame. That part is the effect, not the cause. But to be late
+---at all, it must have used up the slack that this wait usually is.
 ---@param frame Frame
----@return Subject[]
-local function follow(frame)
-  local chain, seen = {}, { [frame.thread.tid] = true }
-  local least = math.max(rules.get "follow_share" * frame.excess.dur, 1)
-  ---@type Subject
-  local last = frame
-  while #chain < rules.get "follow_depth" and (last.excess.waiting or 0) >= least do
-    local wait = first_to_follow(last.waits, seen)
-    if not wait or wait.excess < least then break end
-    local link = subject.of_waker(last, wait.waker)
-    link.typical = wait.excess < wait.time and subject.of_waker(last.typical, wait.waker) or nil
-    link.excess = subject.excess(link, link.typical or {})
-    chain[#chain + 1], seen[wait.waker.tid], last = link, true, link
+---@return integer excess without that part
+local function own_excess(frame)
+  local excess, is_sleep = frame.excess.dur, rules.matcher "sleep_reasons"
+  if not frame.typical or frame.excess.waiting <= excess / 10 then return excess end
+  for _, wait in ipairs(frame.waits) do
+    local slack = wait.time - wait.excess
+    local is_outside = not wait.waker or wait.waker.process ~= frame.thread.process
+    if slack > 0 and wait.excess > 0 and is_outside and not is_sleep(wait.reason) then
+      local effect = math.min(wait.excess, frame.dur - excess)
+      return math.max(excess - effect, math.min(slack, excess))
+    end
   end
-  return chain
+  return excess
 end
 
 ---@param known { trace: Trace, index: SubjectIndex }
@@ -143,7 +162,8 @@ function frames.examine(known, all, row)
       neighbours:sort("abs(waiting - $waiting) + abs(dur - $dur)", usual):take(1)[1]
     )
   end
-  frame.chain = known.trace:has "ready" and follow(frame) or {}
+  frame.excess.own, frame.chain = own_excess(frame), {}
+  if known.trace:has "ready" then follow(frame, frame, { [frame.thread.tid] = true }) end
   return frame
 end
 

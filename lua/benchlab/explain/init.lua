@@ -25,7 +25,8 @@ local explain = {}
 ---@class Explainer
 ---@field trace Trace without a window, so that a frame on the window's edge is seen whole
 ---@field index SubjectIndex
----@field frames Table
+---@field frames Table those in the window
+---@field all_frames Table
 ---@field rules Rule[] those that can be checked
 ---@field not_checked string[]
 ---@field warnings string[]
@@ -84,26 +85,31 @@ local function why_unexplained(frame)
   if frame.running and frame.unknown > frame.excess.dur / 2 then
     return "context switches are missing for much of it"
   end
-  return "no rule accounts for enough of it"
+  local parts = {}
+  for _, name in ipairs { "running", "ready", "waiting", "interrupt" } do
+    local part = frame.excess[name] or 0
+    parts[#parts + 1] = part >= frame.excess.dur / 10 and name .. " " .. units.time(part) or nil
+  end
+  return "no one cause accounts for enough of it"
+    .. (#parts > 0 and "; beyond the usual: " .. table.concat(parts, ", ") or "")
 end
 
----@param frame Frame
 ---@param culprit Subject?
 ---@return string[]
-local function followed(frame, culprit)
+local function followed(culprit)
   local via = {}
-  for i, link in ipairs(frame.chain) do
-    via[i] = link.thread.name or tostring(link.thread.tid)
-    if link == culprit then return via end
+  while culprit and culprit.waiter do
+    table.insert(via, 1, culprit.thread.name or tostring(culprit.thread.tid))
+    culprit = culprit.waiter
   end
-  return {}
+  return via
 end
 
 ---@param row Row one of `frames`
 ---@param thorough boolean? go on after the first match, to fill `also`
 ---@return Explanation
 function Explainer:explain(row, thorough)
-  local frame = frames.examine(self, self.frames, row)
+  local frame = frames.examine(self, self.all_frames, row)
   local found = { frame = frame, also = {}, not_checked = self.not_checked }
   for _, rule in ipairs(self.rules) do
     local match = not (found.cause and rule.fallback) and self:try(rule, frame)
@@ -112,7 +118,7 @@ function Explainer:explain(row, thorough)
     elseif match then
       found.cause, found.culprit, found.says = rule.name, match.culprit, match.says
       found.hint, found.evidence, found.via =
-        match.hint or rule.hint, match.evidence, followed(frame, match.at)
+        match.hint or rule.hint, match.evidence, followed(match.at)
       if not thorough then break end
     end
   end
@@ -134,6 +140,7 @@ end
 ---@return string
 function Explainer:verdict(groups, stutters, period)
   local counted = units.counted(#self.frames, "frame")
+  if #self.frames == 0 then return "The focus process presented no frames here." end
   if stutters == 0 then return ("None of %s was a stutter."):format(counted) end
   local lost, worst = 0, groups[1]
   for _, group in ipairs(groups) do
@@ -206,9 +213,10 @@ function explain.start(trace, options)
     failed = {},
   }, Explainer)
 
-  local rows = frames.of_focus(trace, options)
+  local rows = frames.of_focus(trace.whole, options)
   local measured, doubt = require("benchlab.frames.presentmon").with_gpu_busy(rows, trace, options)
-  self.frames, self.warnings[1] = frames.with_totals(trace.whole, measured or rows), doubt
+  self.all_frames, self.warnings[1] = frames.with_totals(trace.whole, measured or rows), doubt
+  self.frames = trace:starting_in(self.all_frames)
 
   local provider = {
     has = function(_, name)

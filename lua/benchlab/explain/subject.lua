@@ -13,6 +13,7 @@ local subject = {}
 ---@field waiting integer
 ---@field interrupt integer
 ---@field gpu_busy integer?
+---@field own integer of a frame's excess: `dur`, less what missing a refresh added
 
 ---@class Wait
 ---@field reason string?
@@ -27,7 +28,10 @@ local subject = {}
 ---@field thread Row
 ---@field name string
 ---@field spans Table|Span the stretches of time
+---@field ts integer
 ---@field unknown integer
+---@field chain Subject[] of a frame: the threads that it waited for, in order
+---@field waiter Subject? the one that waited for this
 ---@field excess Totals
 ---@field typical Subject? the same thread, in the same part of a typical frame
 ---@field states Table
@@ -42,13 +46,12 @@ local subject = {}
 ---@field package index SubjectIndex
 
 ---@class Frame: Subject
----@field ts integer
----@field chain Subject[] the threads that it waited for, in order
 
 ---Parts of `tr.states`, each in a store of its own, where a stretch of time is quick to find.
 ---@class SubjectIndex
 ---@field threads table<string, Table>
 ---@field running Table?
+---@field disk Table?
 
 local NO_INTERRUPTS = query.table({}, "ts:moment, dur:time, cpu:id, kind, module, symbol, nested")
 
@@ -72,11 +75,22 @@ function LAZY.states(self)
   return threads[key]:during(self.spans)
 end
 
-for _, name in ipairs { "samples", "faults", "disk" } do
+for _, name in ipairs { "samples", "faults" } do
   ---@param self Subject
   LAZY[name] = function(self)
     return self.trace[name]:during(self.spans):where("thread == $thread", self)
   end
+end
+
+---@param self Subject
+function LAZY.disk(self)
+  self.index.disk = self.index.disk or self.trace.disk:select(OWN_STORE)
+  return self.index.disk:during(self.spans):where("thread == $thread", self)
+end
+
+---@param self Subject
+function LAZY.ts(self)
+  return (self.spans --[[@as Table]]):value "min(ts)"
 end
 
 ---@param self Subject
@@ -145,6 +159,7 @@ local OPTIONAL = {
   interrupt = true,
   gpu_busy = true,
   typical = true,
+  waiter = true,
 }
 
 local metatable = {
@@ -181,6 +196,7 @@ function subject.of_waker(waiter, waker)
     trace = waiter.trace,
     index = waiter.index,
     thread = waker,
+    waiter = waiter,
     spans = spans,
     dur = spans:value "sum(dur)",
   }

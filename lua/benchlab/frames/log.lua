@@ -17,6 +17,9 @@ local log = {}
 ---@class LogStream: Stream
 ---@field gpu_busy string? the column of its frames that has this, in milliseconds
 
+---What a spreadsheet calls the rows that it adds.
+local SUMMARY_ROWS = { total = true, sum = true, average = true, ["grand total"] = true }
+
 ---MangoHud wrote microseconds until 0.6.8. Its other column, the rate, tells which.
 ---@param source LogSource
 ---@return string unit "1ms" or "1us"
@@ -176,6 +179,20 @@ local function add_streams(source, found)
     { address = normal_address }
   )
   local streams = rows:where "dur > 0":group "process, pid, swap_chain"
+  local totals = streams:where("$is_total(process) or not pid and $numbered", {
+    numbered = streams:value "count(pid)" > 0,
+    is_total = function(name)
+      return name and SUMMARY_ROWS[name:lower()]
+    end,
+  })
+  if #totals > 0 then
+    table.insert(
+      found.warnings,
+      ("rows of '%s' are no program's frames, and are left out"):format(totals[1].process or "")
+    )
+    streams =
+      streams:join(totals, { as = "total", on = "process or '', pid or -1" }):where "not total"
+  end
   for key in streams:rows() do
     local own = rows:where(
       "pid == $key.pid and process == $key.process and swap_chain == $key.swap_chain",

@@ -96,6 +96,15 @@ function STALLS.read(g, cpu, dur)
   g.machine.writer:disk(cpu, from, dur, tid, MUSIC, 4 << 20)
 end
 
+function STALLS.prefetch(g, cpu, dur)
+  g.machine.writer:disk(LOADER_CPU, g.now, dur, g.machine.cpus[cpu].thread.tid, MUSIC, 4 << 20)
+end
+
+---Until the next refresh of a display that has one every `period`.
+function STALLS.vsync(g, cpu, period)
+  wait(g, cpu, period - (g.now + 30 * US) % period + 30 * US, "UserRequest", "dxgkrnl.sys")
+end
+
 function STALLS.preempt(g, cpu, dur)
   local thread = g.machine.cpus[cpu].thread
   g.machine:advance(cpu, g.now)
@@ -124,13 +133,18 @@ end
 ---@class Stall
 ---@field [1] string one of STALLS
 ---@field [2] integer how long
----@field on "worker"|"loader"|nil a thread that the render thread waits for, in one step or two
+---@field on "worker"|"sibling"|"loader"|nil a thread that is waited for; the loader, through the worker
 
 ---@param g Game
 ---@param stall Stall
 local function plant(g, stall)
   local happen = STALLS[stall[1]]
   if not stall.on then return happen(g, RENDER_CPU, stall[2]) end
+  if stall.on == "sibling" then
+    return hand_over(g, RENDER_CPU, g.loader, LOADER_CPU, function()
+      happen(g, LOADER_CPU, stall[2])
+    end)
+  end
   hand_over(g, RENDER_CPU, g.worker, WORKER_CPU, function()
     if stall.on == "worker" then return happen(g, WORKER_CPU, stall[2]) end
     hand_over(g, WORKER_CPU, g.loader, LOADER_CPU, function()

@@ -73,6 +73,23 @@ function Trace:window(from, to)
   }, metatable)
 end
 
+---What lies on the trace's very ends, or beyond them, belongs to the windows there.
+---@param self Trace
+---@return integer from
+---@return integer to
+local function bounds(self)
+  local from, to = self.span.ts, self.span.ts + self.span.dur
+  return from > self.info.first and from or -1 << 61, to < self.info.last and to or 1 << 61
+end
+
+---The rows that start in the window, unclipped.
+---@param rows Table
+---@return Table
+function Trace:starting_in(rows)
+  local from, to = bounds(self)
+  return rows:where("ts >= $from and ts < $to", { from = from, to = to })
+end
+
 ---@param self Trace
 ---@param entry CatalogEntry
 ---@return Table
@@ -84,15 +101,14 @@ local function load_table(self, entry)
   end
   local rows = self.whole[entry.name]
   if #entry.counts == 0 or entry.name == "stacks" then return rows end
-  -- What lies on the trace's very ends, or beyond them, belongs to the windows there.
-  local from, to = self.span.ts, self.span.ts + self.span.dur
-  from, to = from > self.info.first and from or -1 << 61, to < self.info.last and to or 1 << 61
-  if entry.whole then return rows:where("ts >= $from and ts < $to", { from = from, to = to }) end
+  if entry.whole then return self:starting_in(rows) end
+  local from, to = bounds(self)
   return rows:during { ts = from, dur = to - from }
 end
 
 function metatable.__index(self, name)
   if Trace[name] then return Trace[name] end
+  if name == "dpc" then name = "interrupts" end
   local entry = catalog.BY_NAME[name] or error(fields.unknown("table", name, catalog.NAMES), 2)
   if not self:has(name) then error(("tr.%s: %s"):format(name, catalog.absence(entry)), 2) end
   if not self.decoded[name] then

@@ -87,7 +87,8 @@ describe("the prompt", function()
   end)
 
   it("reads lines from a pipe", function()
-    local result = cli.run { "-i", traces.tour(), input = "x = #tr.faults\nx + 1\nnope()\nx\n" }
+    local result =
+      cli.run { "-i", traces.tour(), input = "local x = #tr.faults\nx + 1\nnope()\nx\n" }
     assert.same({ 2, "2\n1\n" }, { result.status, result.out })
   end)
 end)

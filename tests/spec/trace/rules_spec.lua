@@ -61,21 +61,68 @@ describe("a shipped rule", function()
     )
   end)
 
+  -- The wait in Present grows with the GPU's time, and 8 ms of that could be a missed refresh.
   it("gpu_bound needs 75% of the frame, and 40% of the excess", function()
-    assert.equal("gpu_bound", explain { { "gpu", 80 * MS }, { "call", 20 * MS } }.cause)
-    assert.equal("waiting", explain { { "gpu", 77 * MS }, { "call", 23 * MS } }.cause)
+    assert.equal("gpu_bound", explain { { "gpu", 73 * MS }, { "call", 27 * MS } }.cause)
+    assert.equal("waiting", explain { { "gpu", 71 * MS }, { "call", 29 * MS } }.cause)
     local lenient = scratch.file(
       "r.lua",
       'require("benchlab.rules").change "gpu_bound" { limits = { busy = 0 } }'
     )
     assert.equal(
       "gpu_bound",
-      explain({ { "gpu", 41 * MS }, { "call", 59 * MS } }, "--rules", lenient).cause
+      explain({ { "gpu", 38 * MS }, { "call", 62 * MS } }, "--rules", lenient).cause
     )
     assert.equal(
       "waiting",
-      explain({ { "gpu", 39 * MS }, { "call", 61 * MS } }, "--rules", lenient).cause
+      explain({ { "gpu", 36 * MS }, { "call", 64 * MS } }, "--rules", lenient).cause
     )
+  end)
+
+  it("finds what made a frame miss a refresh", function()
+    for kind, cause in pairs {
+      spin = "cpu_bound",
+      fault = "hard_faults",
+      preempt = "contention",
+      storm = "drivers",
+      sleep = "sleep",
+    } do
+      local path = traces.game {
+        frames = 21,
+        stalls = function(frame)
+          return {
+            { "spin", 5 * MS },
+            frame == 11 and { kind, 5 * MS } or { "spin", 0 },
+            { "vsync", 16667 * US },
+          }
+        end,
+      }
+      local found = analyse(path, "--explain", "1").explain[1]
+      assert.near(33.3 * MS, found.dur_ns, MS)
+      assert.equal(cause, found.cause)
+    end
+  end)
+
+  it("does not blame a read that the thread did not wait for", function()
+    for _, dur in ipairs { 20 * MS, 60 * MS } do
+      assert.equal("waiting", explain { { "prefetch", dur }, { "call", 40 * MS } }.cause)
+    end
+  end)
+
+  it("adds up the threads of a pool", function()
+    local found = explain {
+      { "compile", 30 * MS, on = "worker" },
+      { "compile", 25 * MS, on = "sibling" },
+      { "call", 45 * MS },
+    }
+    assert.same({ "shader_compile", { "Physics" } }, { found.cause, found.via })
+    assert.matches("thread Physics and 1 other", found.says)
+  end)
+
+  it("keeps its baseline in a window that holds only the slow frame", function()
+    local whole = analyse(traces.tour()).explain[1]
+    local from = whole.ts_ns / 1e9
+    assert.same({ whole }, analyse(traces.tour(), "--from", from, "--to", from + 0.001).explain)
   end)
 
   it("needs half a millisecond of excess", function()

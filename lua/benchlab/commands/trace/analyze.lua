@@ -51,6 +51,9 @@ local function run(args)
   deliver.probe(args, args.trace)
   rules.load(args.rules)
   local names = #args.section > 0 and values.split(args.section) or nil
+  if names and #names == 0 then
+    failure.raise "--section needs names: see 'benchlab trace sections'"
+  end
   local sections = report.choose(layout.load(args.layout), names)
 
   ---@type ReportOptions
@@ -69,12 +72,10 @@ local function run(args)
   if has_extras then
     settings.focus = require("benchlab.trace.focus").choose(trace, args.process)
   end
-  if args.folded and not (trace:has "samples" and settings.focus) then
-    failure.raise("--folded: %s", catalog.absence(catalog.BY_NAME.samples))
-  end
 
   local built = report.build(trace, sections, settings)
-  if args.folded then
+  local can_fold = trace:has "samples" and settings.focus
+  if args.folded and can_fold then
     output.save(args.folded, require("benchlab.report.folded").text(trace, settings.focus))
   end
   if args.perfetto then output.save(args.perfetto, require "benchlab.report.perfetto"(trace)) end
@@ -85,6 +86,9 @@ local function run(args)
   local status = deliver.report(built, args)
   for _, reason in ipairs(names and built.absent or {}) do
     terminal.warn(reason)
+  end
+  if args.folded and not can_fold then
+    failure.raise("--folded: %s", catalog.absence(catalog.BY_NAME.samples))
   end
   return status
 end

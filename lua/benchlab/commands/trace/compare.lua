@@ -109,26 +109,32 @@ end
 ---@param args table
 ---@return Sheet
 local function compare_causes(inputs, args)
-  local sheet, causes = new_sheet("stutters", "Stutters by cause"), {}
+  local sheet, causes, checked = new_sheet("stutters", "Stutters by cause"), {}, {}
   for side, opened in ipairs(inputs) do
     local settings =
       { focus = opened.focus, stutter = args.stutter, presentmon = false, shared = {} }
     local explainer = require("benchlab.explain").start(opened.trace, settings)
     causes[side] = explainer:summarise()
+    local not_checked = "," .. table.concat(explainer.not_checked, ",") .. ","
+    checked[side == 1 and "in_old" or "in_new"] = function(cause)
+      return not not_checked:find("," .. cause .. ",", 1, true)
+    end
     table.move(explainer.errors, 1, #explainer.errors, #sheet.errors + 1, sheet.errors)
   end
-  sheet:table(
-    side_by_side(causes, { "cause", "culprit" }, { "count", "lost:time" }):sort "-abs(new_lost - old_lost)",
-    {
-      empty = "Neither has any.",
-      labels = {
-        old_count = "old",
-        new_count = "new",
-        old_lost = "old time lost",
-        new_lost = "new time lost",
-      },
-    }
+  local rows = side_by_side(causes, { "cause", "culprit" }, { "count", "lost:time" }):select(
+    [[*, old_count = $in_old(cause) and old_count, old_lost = $in_old(cause) and old_lost,
+      new_count = $in_new(cause) and new_count, new_lost = $in_new(cause) and new_lost]],
+    checked
   )
+  sheet:table(rows:sort "-abs(new_lost - old_lost)", {
+    empty = "Neither has any.",
+    labels = {
+      old_count = "old",
+      new_count = "new",
+      old_lost = "old time lost",
+      new_lost = "new time lost",
+    },
+  })
   return sheet
 end
 
@@ -179,7 +185,10 @@ local function run(args)
     end
   end
 
-  local frameless = #old.streams == 0 and old or #new.streams == 0 and new
+  local function lacks_frames(opened)
+    return (#opened.streams == 0 or (opened.trace and not opened.streams[1].is_focus)) and opened
+  end
+  local frameless = lacks_frames(old) or lacks_frames(new)
   local both_traces = old.trace and new.trace
   if not frameless then
     built.sheets[1], regressed = compare_frames(old, new, args)
@@ -190,7 +199,9 @@ local function run(args)
   if both_traces and old.trace:has "interrupts" and new.trace:has "interrupts" then
     table.insert(built.sheets, compare_drivers { old, new })
   end
-  if frameless and (args.threshold or #built.sheets == 0) then
+  if frameless and args.process and #frameless.streams > 0 then
+    failure.raise("%s presented no frames in %s", args.process, frameless.path)
+  elseif frameless and (args.threshold or #built.sheets == 0) then
     failure.raise("%s has no frames to compare (record them with --preset game)", frameless.path)
   end
   local status = deliver.report(built, args, "benchlab-trace-comparison")
