@@ -12,13 +12,16 @@ local units = require "benchlab.units"
 
 local ROUNDS, ONLY = 5, arg[2] or ""
 
+-- Each tool is timed for this long in a round: for benchlab, ten samples of 10 ms.
+local WINDOW_NS = 1e8
+
 -- likwid-bench pins itself to the first CPU of the socket.
 assert(machine.confine { machine.allowed()[1] })
 local scratch <close> = require("benchlab.temporary").folder()
 
 local function ours(...)
   local words = { system.executable(), ... }
-  table.move({ "--samples=20", "--warmup=20", "--json=-" }, 1, 3, #words + 1, words)
+  table.move({ "--samples=10", "--warmup=20", "--json=-" }, 1, 3, #words + 1, words)
   return json.decode(assert(process.output(words)), "a report").results[1].summary
 end
 
@@ -63,13 +66,13 @@ local function empty_body()
   )
   -- Such a loop runs at half speed whenever the core's other thread is busy, so both get many
   -- samples of 10 ms, and the fastest counts.
-  local mine, theirs = best_of_rounds(4 * ROUNDS, function()
+  local mine, theirs = best_of_rounds(8 * ROUNDS, function()
     return ours(scratch.path .. "/empty.lua").min
   end, function()
     local options = { "--benchmark_format=json", "--benchmark_min_time=0.01" }
-    local out = process.output { arg[1], "--benchmark_repetitions=20", table.unpack(options) }
+    local out = process.output { arg[1], "--benchmark_repetitions=10", table.unpack(options) }
     local least, entries = math.huge, json.decode(out, "Google Benchmark's output").benchmarks
-    for i = 1, 20 do
+    for i = 1, 10 do
       least = math.min(least, entries[i].real_time)
     end
     return least
@@ -89,8 +92,8 @@ local LIKWID_NAMES = { read = "load", write = "store", copy = "copy" }
 
 -- The time of a pass, or nil for a kernel that this processor cannot run. likwid-bench's size and
 -- rate both count a copy's two buffers.
-local function likwid(kernel, bytes, buffers)
-  local passes = tostring(math.max(4, (4 << 30) // bytes // (bytes > 1 << 20 and 2 or 1)))
+local function likwid(kernel, bytes, buffers, pass_ns)
+  local passes = tostring(math.ceil(WINDOW_NS / pass_ns))
   local out = process.output {
     "likwid-bench",
     "-t",
@@ -108,8 +111,9 @@ local function bandwidth(name, kernels)
   local move, size = name:match "^mem/(%l+)/size=(.*)$"
   local bytes, buffers, best, least =
     amounts.amount(size), move == "copy" and 2 or 1, nil, math.huge
+  local pass_ns = ours("run", name).min
   for kernel in kernels:gmatch("\n(" .. LIKWID_NAMES[move] .. "%S*) %-") do
-    local ns = likwid(kernel, bytes, buffers)
+    local ns = likwid(kernel, bytes, buffers, pass_ns)
     if ns and ns < least then
       best, least = kernel, ns
     end
@@ -117,7 +121,7 @@ local function bandwidth(name, kernels)
   local mine, theirs = best_of_rounds(ROUNDS, function()
     return ours("run", name).mean
   end, function()
-    return likwid(best, bytes, buffers)
+    return likwid(best, bytes, buffers, pass_ns)
   end)
   theirs = math.min(theirs, least)
   row(
