@@ -31,7 +31,7 @@ local MOST_EXACT_PAIRS = 625
 local function stored_results(from)
   local by_name = {}
   for _, result in ipairs(set.table(set.table(from.report).results)) do
-    by_name[set.table(result).name or ""] = result
+    if type(set.table(result).name) == "string" then by_name[result.name] = result end
   end
   return by_name
 end
@@ -145,16 +145,9 @@ end
 local function machine_difference(old, new)
   local differences = {}
   for _, key in ipairs { "cpu", "logical_cpus", "os", "arch", "host" } do
-    local texts = {}
-    for _, value in ipairs { old[key] or false, new[key] or false } do
-      local is_known = (type(value) == "string" or set.is_number(value))
-        and value ~= "unknown"
-        and value ~= 0
-      value = key == "logical_cpus" and math.tointeger(value) or records.architecture(value)
-      texts[#texts + 1] = is_known and tostring(value) or nil
-    end
-    if texts[2] and texts[1] ~= texts[2] then
-      differences[#differences + 1] = ("%s %s against %s"):format(key, texts[1], texts[2])
+    local was, is = records.architecture(old[key]), records.architecture(new[key])
+    if was and is and was ~= is then
+      differences[#differences + 1] = ("%s %s against %s"):format(key, was, is)
     end
   end
   return differences[1] and "the machines differ: " .. table.concat(differences, "; ")

@@ -22,7 +22,7 @@ local set = {}
 ---@field unit_facts table<string, table<string, string>> such as better=higher, by unit
 ---@field warnings string[] each with its file and line
 ---@field doubts table<string, string[]> the measuring tool's own, by benchmark
----@field machine table<string, any> what is known of it: cpu, os, arch, logical_cpus
+---@field machine table<string, any> what is known of it: cpu, os, arch, host, logical_cpus
 ---@field report BenchReport? when the input is one
 local Set = {}
 Set.__index = Set
@@ -59,6 +59,17 @@ function Set:configure(key, value)
   if not is_known then table.insert(changed.keys, key) end
   changed.values[key] = value
   self.config = changed
+end
+
+---Keeps those facts that are known and of the right type.
+---@param facts table
+function Set:describe_machine(facts)
+  for _, key in ipairs { "cpu", "os", "arch", "host" } do
+    self.machine[key] = type(facts[key]) == "string" and facts[key] ~= "unknown" and facts[key]
+      or nil
+  end
+  local cpus = math.tointeger(facts.logical_cpus)
+  self.machine.logical_cpus = cpus ~= 0 and cpus or nil
 end
 
 ---Larger than any measurement, and small enough that sums and squares stay finite.

@@ -81,6 +81,21 @@ describe("compare", function()
     assert.matches("did you mean 'allocs'", cli.refusal { "compare", old, new, "--metric=alocs" })
   end)
 
+  it("reads a report with only the members of schema 1, and uses its stored median", function()
+    local function report(median, cpu)
+      local summary = { median = median }
+      local result =
+        { name = "a", samples_ns = { 1, 2, 90 }, throughput = json.null, summary = summary }
+      local environment = { cpu = cpu, pinned_cpu = json.null }
+      return scratch.file(
+        "r",
+        json.encode { schema = 1, environment = environment, results = { result } }
+      )
+    end
+    local comparison, outcome = compare(report(1.5, "x"), report(3, json.null))
+    assert.same({ 1, "" }, { comparison.results[1].change, outcome.err })
+  end)
+
   it("keeps one name in two packages apart, and warns of any other repeat", function()
     local line = "\nBenchmarkA 1 1 ns/op"
     local file = scratch.file("f", table.concat({ "pkg: p", "\npkg: q", "\nnote: n", "" }, line))

@@ -11,7 +11,8 @@ return function(into, source, document)
   if document.schema ~= 1 then
     return ("%s is not of schema 1; it may come from a later benchlab"):format(into.path)
   end
-  into.report, into.machine = document, set.table(document.environment)
+  into.report = document
+  into:describe_machine(set.table(document.environment))
   records.configure(into, into.machine)
   local place_of, results = set.entry_places(source, "samples_ns"), set.table(document.results)
   for index, result in ipairs(results) do

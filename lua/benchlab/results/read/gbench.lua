@@ -98,7 +98,7 @@ end
 ---@param document table
 return function(into, source, document)
   local context, place_of = set.table(document.context), set.entry_places(source, "name")
-  into.machine = { logical_cpus = math.tointeger(context.num_cpus), host = context.host_name }
+  into:describe_machine { logical_cpus = context.num_cpus, host = context.host_name }
   local names, found = {}, {}
   for index, entry in ipairs(document.benchmarks) do
     local place = place_of(index)

@@ -105,5 +105,5 @@ return function(into, source)
     end
   end
   local config = into.config.values
-  into.machine = { cpu = config.cpu, os = config.goos, arch = config.goarch }
+  into:describe_machine { cpu = config.cpu, os = config.goos, arch = config.goarch }
 end
