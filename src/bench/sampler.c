@@ -149,8 +149,10 @@ bool bl_sampler_calibrate(bl_sampler *s, int64_t warmup_ns, int64_t sample_ns, u
      * processes. A short batch is run twice, so that one disturbance cannot end the search. */
     int64_t fastest = INT64_MAX;
     for (int repeats = 1; !bl_interrupted(); repeats++) {
-        if (!bl_sampler_run(s, size)) return false;
-        if (s->batch.elapsed_ns < fastest) fastest = s->batch.elapsed_ns;
+        int64_t preempted = bl_sampler_run_watched(s, size);
+        if (s->c.error) return false;
+        int64_t took = s->batch.elapsed_ns - (preempted > 0 ? preempted : 0);
+        if (took < fastest) fastest = took;
         if (fastest < enough && size < BL_LARGEST_BATCH && !s->reset) {
             size *= 2;
             fastest = INT64_MAX;
