@@ -5,24 +5,8 @@ local units = require "benchlab.units"
 
 local time = units.time
 
-local MEMBERS = {
-  "ts_ns",
-  "dur_ns",
-  "typical_ns",
-  "running_ns",
-  "ready_ns",
-  "waiting_ns",
-  "interrupt_ns",
-  "unknown_ns",
-  "cause",
-  "culprit",
-  "via",
-  "says",
-  "hint",
-  "evidence",
-  "also",
-  "not_checked",
-}
+local TIMES = { "ts", "dur", "running", "ready", "waiting", "interrupt", "unknown" }
+local FINDINGS = { "cause", "culprit", "via", "says", "hint", "evidence", "also", "not_checked" }
 
 ---@param rows Table|nil
 ---@param describe fun(row: Row): string
@@ -157,24 +141,16 @@ local function write_frame(out, found)
   out:facts(facts)
   out:table(found.evidence, { key = false, title = "Evidence" })
 
-  for _, name in ipairs {
-    "cause",
-    "culprit",
-    "via",
-    "says",
-    "hint",
-    "evidence",
-    "also",
-    "not_checked",
-  } do
-    seen[name] = found[name]
+  local order = {}
+  for i, name in ipairs(TIMES) do
+    order[i], seen[name .. "_ns"] = name .. "_ns", frame[name]
   end
-  for _, name in ipairs { "ts", "dur", "running", "ready", "waiting", "interrupt", "unknown" } do
-    seen[name .. "_ns"] = frame[name]
+  for _, name in ipairs(FINDINGS) do
+    order[#order + 1], seen[name] = name, found[name]
   end
   seen.typical_ns, seen.thread =
     frame.dur - frame.excess.dur, frame.thread.name or tostring(frame.thread.tid)
-  return json.object(seen, MEMBERS)
+  return json.object(seen, order)
 end
 
 layout.section "explain" {

@@ -75,7 +75,7 @@ end
 ---@param address string?
 ---@return string?
 local function normal_address(address)
-  local digits = address and address:match "^0[xX]0*(%x+)$"
+  local digits = address and address:match "0[xX]0*(%x+)"
   return digits and "0x" .. digits:upper() or address
 end
 
@@ -120,6 +120,13 @@ local function sampling_doubt(stream, c)
   ):format(units.time(total), units.time(span))
 end
 
+---@param frame_type string?
+---@return boolean
+local function is_generated(frame_type)
+  local word = frame_type and frame_type:lower():match "%a+"
+  return word ~= nil and word ~= "application" and word ~= "unknown" and word ~= "na"
+end
+
 ---Generated frames are labelled, or else come in bursts: presents far closer than the average.
 ---@param stream LogStream
 ---@param rows Table all of the stream's, even those without a frame time
@@ -127,7 +134,7 @@ end
 ---@return string? warning
 local function generation_doubt(stream, rows, c)
   local kinds = rows:select("kind = " .. (c.frametype and "row." .. c.frametype or "nil"))
-  local labelled = #kinds:where "kind and kind ~= 'Application' and kind ~= 'Unknown'"
+  local labelled = #kinds:where("$is_generated(kind)", { is_generated = is_generated })
   -- A capture that merely has a fast part and a slow part does not keep jumping between the two.
   local frames = stream.frames
   local long, short = frames:value "p90(dur), p25(dur)"
