@@ -97,6 +97,18 @@ function files.split(path)
   return folder == "" and "/" or folder or ".", name or path
 end
 
+local DEVICES =
+  { CON = true, PRN = true, AUX = true, NUL = true, ["CONIN$"] = true, ["CONOUT$"] = true }
+
+---Whether a name can only mean a file inside a folder. Windows' rules are kept on every system.
+---@param name string
+---@return boolean
+function files.is_plain_name(name)
+  local stem = name:upper():match "^[^. ]*"
+  local is_device = DEVICES[stem] or stem:find "^COM%d$" or stem:find "^LPT%d$"
+  return #name < 200 and name:find '^[^%c/\\:*?"<>|]*[^%c/\\:*?"<>|. ]$' ~= nil and not is_device
+end
+
 ---Creates a folder and those above it.
 ---@param path string
 ---@return boolean? ok

@@ -16,6 +16,8 @@ local layout = {}
 ---@field needs string[]? tables without which it is left out; "a|b" is either
 ---@field uses string[]? every table that it reads, so that no other is decoded; all when nil
 ---@field focus boolean? it is about the focus process, and is left out without one
+---@field functions (fun(tr: Trace, options: ReportOptions): Table?)? the rows whose symbols it shows
+---@field is_shipped boolean? so that without `functions` it shows none; a user's may show any
 ---@field build fun(tr: Trace, out: Sheet, options: ReportOptions)
 
 local SECTION_FIELDS = {
@@ -24,6 +26,7 @@ local SECTION_FIELDS = {
   needs = "table",
   uses = "table",
   focus = "boolean",
+  functions = "function",
   build = "function",
   before = "string",
   after = "string",
@@ -79,6 +82,10 @@ function layout.load(names)
     scripts.run(assert(scripts.embedded("report", name)))
   end
   scripts.run(assert(scripts.embedded("settings", "layout")))
+  for _, section in ipairs(sections) do
+    ---@cast section Section
+    section.is_shipped = true
+  end
   for _, name in ipairs(scripts.configured_names "report") do
     scripts.run(failure.check(scripts.configured("report", name)))
   end

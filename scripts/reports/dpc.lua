@@ -57,6 +57,11 @@ layout.section "dpc" {
   needs = { "interrupts" },
   uses = { "interrupts" },
 
+  ---@type fun(tr: Trace): Table
+  functions = function(tr)
+    return tr.interrupts
+  end,
+
   ---@type fun(tr: Trace, out: Sheet, options: ReportOptions)
   build = function(tr, out, options)
     local calls = tr.interrupts:select(
@@ -93,6 +98,17 @@ layout.section "dpc" {
       drivers:select(times):sort "-total",
       { key = "by_driver", title = "By driver", labels = { p999 = "p99.9" } }
     )
+
+    if tr.symbols.wanted and not options.functions then
+      local functions = tr.interrupts:group(
+        "kind, symbol",
+        "count = count(), total = sum(dur), mean = mean(dur), p99 = p99(dur), max = max(dur)"
+      )
+      out:table(
+        functions:sort "-total",
+        { key = "by_function", title = "By function", labels = { symbol = "function" } }
+      )
+    end
 
     local rates = drivers
       :join(list_cpus(cells:group "kind, driver, cpu"), { as = "on", on = "kind, driver" })

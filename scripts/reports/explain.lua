@@ -159,6 +159,12 @@ layout.section "explain" {
   needs = { "frames" },
   focus = true,
 
+  ---@type fun(tr: Trace, options: ReportOptions): Table?
+  functions = function(tr, options)
+    return tr:has "samples" and tr.samples:where("process == $focus", options):select "module"
+      or nil
+  end,
+
   ---@type fun(tr: Trace, out: Sheet, options: ReportOptions)
   build = function(tr, out, options)
     local explainer = explain.start(tr, options)

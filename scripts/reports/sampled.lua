@@ -8,6 +8,11 @@ layout.section "sampled" {
   uses = { "samples", "stacks" },
   focus = true,
 
+  ---@type fun(tr: Trace, options: ReportOptions): Table
+  functions = function(tr, options)
+    return tr.samples:where("process == $focus", options)
+  end,
+
   ---@type fun(tr: Trace, out: Sheet, options: ReportOptions)
   build = function(tr, out, options)
     local modules = tr.samples:group("process, module", "samples = count()"):sort "-samples"

@@ -3,15 +3,21 @@ local rules = require "benchlab.rules"
 
 ---For each stack, the innermost frame that is not the system's own wait code.
 ---@param tr Trace
+---@param rows Table
+---@return Table
+local function sites_of(tr, rows)
+  return tr:unwind(rows:where "stack":group "stack")
+    :where("not $is_wait_code(module)", { is_wait_code = rules.matcher "wait_code" })
+    :group("stack", "module = first(module), symbol = first(symbol)")
+end
+
+---@param tr Trace
 ---@param waits Table
 ---@return Table
 local function find_sites(tr, waits)
   local stacks =
     waits:where "stack":group("stack, reason", "n = count(), time = sum(dur), longest = max(dur)")
-  local sites = tr:unwind(stacks:group "stack")
-    :where("not $is_wait_code(module)", { is_wait_code = rules.matcher "wait_code" })
-    :group("stack", "symbol = first(symbol)")
-  return stacks:join(sites, { as = "site", on = "stack" }):group(
+  return stacks:join(sites_of(tr, stacks), { as = "site", on = "stack" }):group(
     "site = site.symbol or '(system code only)', reason",
     "count = sum(n), total = sum(time), max = max(longest)"
   )
@@ -23,6 +29,12 @@ layout.section "waits" {
   needs = { "states" },
   uses = { "states", "stacks" },
   focus = true,
+
+  ---@type fun(tr: Trace, options: ReportOptions): Table
+  functions = function(tr, options)
+    local waits = tr.states:where("process == $focus and state == 'waiting'", options)
+    return sites_of(tr, waits):select "module"
+  end,
 
   ---@type fun(tr: Trace, out: Sheet, options: ReportOptions)
   build = function(tr, out, options)

@@ -1,4 +1,5 @@
 /* benchlab.core.trace: reads trace files into tables. lua/benchlab/trace/ makes `tr` of them. */
+#include "bind/symbols/binding.h"
 #include "bind/table/binding.h"
 #include "etl/etl.h"
 #include "os/clock.h"
@@ -129,6 +130,16 @@ static int unwind(lua_State *L) {
     return bl_lua_host_finish(&host, true, 3);
 }
 
+static int name_functions(lua_State *L) {
+    const bl_trace *trace = check_trace(L);
+    bl_table *locations = bl_check_table(L, 2);
+    luaL_argcheck(L, locations->store == trace->tables[BL_LOCATIONS], 2, "not its locations");
+    const bl_symbols *symbols = luaL_checkudata(L, 3, BL_SYMBOLS_TYPE);
+    if (bl_trace_name_functions(trace, locations, symbols, bl_lua_pool(L))) return 0;
+    lua_pushliteral(L, "out of memory");
+    return lua_error(L);
+}
+
 static int close_trace(lua_State *L) {
     bl_trace_free(luaL_checkudata(L, 1, TRACE_TYPE));
     return 0;
@@ -136,13 +147,14 @@ static int close_trace(lua_State *L) {
 
 BL_MODULE(trace) {
     static const luaL_Reg functions[] = {{"read", read_trace}, {0}};
-    static const luaL_Reg methods[] = {{"table", get_table},     {"facts", get_facts},
-                                       {"unwind", unwind},       {"__gc", close_trace},
-                                       {"__close", close_trace}, {0}};
-    luaL_newmetatable(L, TRACE_TYPE);
-    luaL_setfuncs(L, methods, 0);
-    lua_pushvalue(L, -1);
-    lua_setfield(L, -2, "__index");
+    static const luaL_Reg methods[] = {{"table", get_table},
+                                       {"facts", get_facts},
+                                       {"unwind", unwind},
+                                       {"name_functions", name_functions},
+                                       {"__gc", close_trace},
+                                       {"__close", close_trace},
+                                       {0}};
+    bl_define_class(L, TRACE_TYPE, methods);
     luaL_newlib(L, functions);
     return 1;
 }

@@ -39,6 +39,9 @@ int64_t bl_decode_records(bl_decoder *decoder, const uint8_t *records, size_t si
 /* A kernel event is known by its group and opcode. */
 #define BL_HOOK(group, opcode) ((group) << 8 | (opcode))
 
+/* The records that merging adds have only a GUID. This number is ours. */
+enum { BL_MERGE_GROUP = 254 };
+
 /* These return false for a record that is too short, and ignore a kind that they do not know. */
 bool bl_decode_name(bl_decoder *decoder, unsigned hook, const bl_record *record);
 bool bl_decode_graphics(bl_decoder *decoder, const uint8_t *provider, unsigned id,

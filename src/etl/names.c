@@ -1,6 +1,7 @@
 /* The kernel events that name things: processes, threads, images, files and stack keys. */
 #include "base/text.h"
 #include "etl/decoder.h"
+#include "symbols/pdb.h"
 
 #include <string.h>
 
@@ -40,17 +41,20 @@ static void read_wide(bl_decoder *d, const bl_record *r, size_t offset, bl_name_
 }
 
 /* The code page is not recorded. What is not UTF-8 is taken for Latin-1. */
-static void read_narrow(bl_decoder *d, const bl_record *r, size_t offset, bl_name_event *event) {
-    if (offset >= r->size) return;
+static size_t convert_narrow(const bl_record *r, size_t offset, char *text) {
     const char *next = (const char *)r->payload + offset, *end = next + (r->size - offset);
-    char *text = room_for_text(d, event, 2 * (r->size - offset));
     size_t length = 0;
-    while (text && next < end && *next) {
+    while (next < end && *next) {
         const char *start = next;
         uint32_t character = bl_utf8_read(&next, end);
         length += bl_utf8_write(next - start == 1 ? (uint8_t)*start : character, text + length);
     }
-    if (text) keep_text(d, event, text, length);
+    return length;
+}
+
+static void read_narrow(bl_decoder *d, const bl_record *r, size_t offset, bl_name_event *event) {
+    char *text = offset < r->size ? room_for_text(d, event, 2 * (r->size - offset)) : NULL;
+    if (text) keep_text(d, event, text, convert_narrow(r, offset, text));
 }
 
 /* The name follows a SID of varying length, which is four zero bytes when absent. */
@@ -94,6 +98,20 @@ static bool decode_image(bl_decoder *d, const bl_record *r, bl_phase phase) {
     return true;
 }
 
+static bool decode_build(bl_decoder *d, const bl_record *r) {
+    size_t p = r->pointer, name = p + 24;
+    if (r->size < name) return false;
+    uint32_t pid = bl_u32(r->payload + p);
+    if (pid && !d->capture->wants_user_modules) return true;
+    bl_name_event *event = add(d, r, BL_A_BUILD, BL_EXISTS, bl_record_pointer(r, 0));
+    event->pid = pid;
+    char *text = room_for_text(d, event, BL_PDB_ID_SIZE + 2 * (r->size - name));
+    if (!text) return true;
+    event->size = bl_pdb_id(r->payload + p + 4, bl_u32(r->payload + p + 20), text);
+    keep_text(d, event, text, event->size + convert_narrow(r, name, text + event->size));
+    return true;
+}
+
 static bool decode_file(bl_decoder *d, const bl_record *r, bl_phase phase) {
     if (r->size < r->pointer) return false;
     if (bl_capture_wants(d->capture, BL_FAULT_EVENTS) ||
@@ -122,6 +140,7 @@ bool bl_decode_name(bl_decoder *d, unsigned hook, const bl_record *r) {
     case BL_HOOK(20, 1): return decode_image(d, r, phase);
     case BL_HOOK(3, 10):
     case BL_HOOK(20, 10): return decode_image(d, r, BL_BEGINS);
+    case BL_HOOK(BL_MERGE_GROUP, 36): return decode_build(d, r);
     case BL_HOOK(4, 32): return decode_file(d, r, BL_BEGINS);
     case BL_HOOK(4, 35): return decode_file(d, r, BL_ENDS);
     case BL_HOOK(4, 0):

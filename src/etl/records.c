@@ -33,6 +33,7 @@ static unsigned group_of(const uint8_t *guid) {
         {BL_GUID(0xce1dbfb4, 0x137e, 0x4da6, 0x87b0, 0x3f59aa102cbc), 15},
         {BL_GUID(0x90cbdc39, 0x4a3e, 0x11d1, 0x84f4, 0x0000f80464e3LL), 4},
         {BL_GUID(0xdef2fe46, 0x7bd6, 0x4b80, 0xbd94, 0xf57fe20d0ce3), 24},
+        {BL_GUID(0xb3e675d7, 0x2554, 0x4f18, 0x830b, 0x2762732560de), BL_MERGE_GROUP},
     };
     for (size_t i = 0; i < BL_COUNT(groups); i++)
         if (memcmp(groups[i].guid, guid, 16) == 0) return groups[i].group;

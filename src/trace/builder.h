@@ -39,7 +39,8 @@ typedef struct {
     bl_pool *pool;
     bl_model model;
     bl_history processes, threads, files, stack_keys;
-    BL_ARRAY(bl_image) images; /* by process, then by base */
+    BL_ARRAY(bl_image) images;              /* by process, then by base */
+    BL_ARRAY(const bl_name_event *) builds; /* until the images are sorted */
     int32_t idle_process, idle_thread;
     bl_memory *memories; /* one a worker */
 

@@ -122,7 +122,14 @@ typedef struct {
     uint8_t step;
 } bl_gpu_event;
 
-typedef enum { BL_A_PROCESS, BL_A_THREAD, BL_A_MODULE, BL_A_FILE, BL_A_STACK_KEY } bl_subject;
+typedef enum {
+    BL_A_PROCESS,
+    BL_A_THREAD,
+    BL_A_MODULE,
+    BL_A_BUILD, /* of the module at `id`: `size` bytes of its identity, then its symbol file */
+    BL_A_FILE,
+    BL_A_STACK_KEY
+} bl_subject;
 
 typedef enum {
     BL_BEGINS,

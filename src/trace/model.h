@@ -16,7 +16,7 @@ typedef struct {
     bl_extent extents[BL_TRACE_TABLES];
     struct { int64_t *ts, *dur, *pid; int32_t *name; } processes;
     struct { int64_t *ts, *dur, *tid; int32_t *name, *process; } threads;
-    struct { int64_t *ts, *dur, *base, *size; int32_t *name, *path, *process; } modules;
+    struct { int64_t *ts, *dur, *base, *size; int32_t *name, *path, *process, *build_id, *symbol_file; } modules;
     struct { int64_t *address; int32_t *module, *symbol, *image; } locations;
     struct { int32_t *inner, *outer; int16_t *depth; } stacks;
     struct {

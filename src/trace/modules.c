@@ -34,6 +34,7 @@ static bl_image *add_module(bl_builder *b, const bl_name_event *event, int32_t p
     m->modules.name[row] = name_of(b, event->data, event->length);
     m->modules.path[row] = bl_builder_string(b, event->data, event->length);
     m->modules.process[row] = process;
+    m->modules.build_id[row] = m->modules.symbol_file[row] = BL_NIL32;
     return &b->images.items[row];
 }
 
@@ -57,7 +58,42 @@ static int compare_images(const void *a, const void *b) {
     const bl_image *x = a, *y = b;
     if (x->process != y->process) return x->process < y->process ? -1 : 1;
     if (x->base != y->base) return x->base < y->base ? -1 : 1;
+    if (x->loaded.from != y->loaded.from) return x->loaded.from < y->loaded.from ? -1 : 1;
     return x->row - y->row;
+}
+
+/* How many images come before one that the process loaded at this address and time. */
+static size_t images_up_to(const bl_builder *b, int32_t process, uint64_t address, int64_t ts) {
+    const bl_image key = {address, .loaded.from = ts, .process = process, .row = INT32_MAX};
+    size_t after = 0;
+    for (size_t high = b->images.count; after < high;) {
+        size_t middle = (after + high) / 2;
+        if (compare_images(&b->images.items[middle], &key) < 0)
+            after = middle + 1;
+        else
+            high = middle;
+    }
+    return after;
+}
+
+static const bl_image *image_at(const bl_builder *b, size_t place, int32_t process, uint64_t base) {
+    const bl_image *image = place < b->images.count ? &b->images.items[place] : NULL;
+    return image && image->process == process && image->base == base ? image : NULL;
+}
+
+/* Of the modules that a process has had at one base, a build is that of the one nearest in time. */
+static void note_build(bl_builder *b, const bl_name_event *event) {
+    int32_t process = bl_find_process(b, event->pid, event->ts);
+    size_t next = images_up_to(b, process, event->id, event->ts);
+    const bl_image *image = image_at(b, next - 1, process, event->id),
+                   *later = image_at(b, next, process, event->id);
+    if (!image || (later && later->loaded.from - event->ts < event->ts - image->loaded.until))
+        image = later;
+    if (!image || b->model.modules.build_id[image->row] != BL_NIL32) return;
+    const char *text = event->data;
+    b->model.modules.build_id[image->row] = bl_builder_string(b, text, event->size);
+    b->model.modules.symbol_file[image->row] =
+        bl_builder_string(b, text + event->size, event->length - event->size);
 }
 
 bool bl_seal_modules(bl_builder *b) {
@@ -72,6 +108,7 @@ bool bl_seal_modules(bl_builder *b) {
         b->model.modules.dur[images[i].row] =
             BL_MAX(BL_MIN(images[i].loaded.until, facts->last) - from, 0);
     }
+    for (size_t i = 0; images && i < b->builds.count; i++) note_build(b, b->builds.items[i]);
     return true;
 }
 
@@ -86,16 +123,8 @@ static void stop_at(bl_validity *valid, int64_t edge, int64_t ts) {
 /* Of the modules over the address, the one that is loaded wins, and then the one loaded last. */
 static const bl_image *find_image(const bl_builder *b, int32_t process, uint64_t address,
                                   int64_t ts, bl_validity *valid) {
-    const bl_image *images = b->images.items, *best = NULL,
-                   key = {address, .process = process, .row = INT32_MAX};
-    size_t after = 0;
-    for (size_t high = b->images.count; after < high;) {
-        size_t middle = (after + high) / 2;
-        if (compare_images(&images[middle], &key) < 0)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    const bl_image *images = b->images.items, *best = NULL;
+    size_t after = images_up_to(b, process, address, INT64_MAX);
     while (after-- && images[after].process == process && images[after].furthest_end > address) {
         const bl_image *image = &images[after];
         if (image->end <= address) continue;

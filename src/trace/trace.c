@@ -55,6 +55,7 @@ static void free_builder(bl_builder *b) {
     bl_history_free(&b->files);
     bl_history_free(&b->stack_keys);
     bl_array_free(&b->images);
+    bl_array_free(&b->builds);
     bl_array_free(&b->scratch.bytes);
     bl_map_free(&b->strangers);
     bl_map_free(&b->loaded);

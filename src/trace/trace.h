@@ -3,6 +3,7 @@
 #ifndef BL_TRACE_TRACE_H
 #define BL_TRACE_TRACE_H
 
+#include "symbols/symbols.h"
 #include "table/table.h"
 #include "trace/capture.h"
 
@@ -38,5 +39,10 @@ void bl_trace_free(bl_trace *trace);
 /* A row for each frame of each row's `stack`, with its `address`, `module`, `symbol`, `depth` and
  * `repeated`. NULL after an error. */
 bl_store *bl_trace_unwind(const bl_trace *trace, const bl_table *rows, bl_error *error);
+
+/* Renames those of the trace's locations that a function holds. This is the one change that a
+ * column ever sees, so it comes before any query. False when memory ends. */
+bool bl_trace_name_functions(const bl_trace *trace, bl_table *locations, const bl_symbols *symbols,
+                             bl_pool *pool);
 
 #endif

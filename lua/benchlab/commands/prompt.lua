@@ -66,6 +66,7 @@ return {
   configure = function(parser)
     parser:argument("trace", "An .etl file, or the several files of one capture."):args "*"
     options.declare_window(parser)
+    options.declare_symbols(parser)
   end,
 
   run = function(args)

@@ -2,6 +2,7 @@
 
 return {
   title = "Explain stutter",
+  { name = "trace record", summary = "Record a trace, and write its reports beside it" },
   { name = "trace analyze", summary = "Say which frames were slow and why, and where time went" },
   { name = "trace report", summary = "Show the DPC and ISR times of each CPU and driver" },
   { name = "trace frames", summary = "Show frame rates and lows from a trace or a frame log" },
@@ -10,6 +11,11 @@ return {
   { name = "trace export", summary = "Write a table of a trace as CSV" },
   { name = "trace sections", summary = "List the sections of a report and the tables of a trace" },
   { name = "trace demo", summary = "Simulate a game with a few stalls, and analyse its trace" },
+  { name = "trace presets", summary = "List what each preset records" },
+  { name = "trace check", summary = "Say whether this machine can record, and what it lacks" },
+  { name = "trace stop", summary = "Stop a recording that was left running" },
+  { name = "trace merge", summary = "Merge the .etl files of one capture, with xperf" },
+  { name = "trace open", summary = "Open a trace in Windows Performance Analyzer" },
   { name = "prompt", summary = "Ask questions of a trace at a prompt (also -i)" },
   { name = "rules", summary = "List the rules in force, and where each came from" },
 }

@@ -1,78 +1,17 @@
 -- PresentMon's view of a trace: from running it over the file, or from a CSV that it made.
 
 local failure = require "benchlab.failure"
-local files = require "benchlab.files"
 local lfs = require "lfs"
-local system = require "benchlab.core.os"
 
 local presentmon = {}
-
-local TIME_LIMIT = 600e9
-
----The console program has its version in its name. A plain PresentMon.exe can be Intel's graphical
----program, so on Windows it is used only when the user names it.
----@param name string
----@return boolean
-local function is_console_program(name)
-  name = name:lower()
-  return name:find "^presentmon%d*%-%d[%w.-]*$" ~= nil
-      and not name:find "%.csv$"
-      and not name:find "%.pdb$"
-    or name == "presentmon"
-end
-
----@return string? path of the newest in the first folder of PATH that has any
-local function search_path()
-  for folder in (os.getenv "PATH" or ""):gmatch(system.platform == "windows" and "[^;]+" or "[^:]+") do
-    local best
-    local listed, names, state = pcall(lfs.dir, folder)
-    for name in listed and folder:find "^%a?:?[/\\]" and names or next, listed and state or {} do
-      if
-        name:find "^[Pp]resent[Mm]on"
-        and is_console_program(name)
-        and (not best or name > best)
-      then
-        best = name
-      end
-    end
-    if best then return folder .. "/" .. best end
-  end
-  return nil
-end
-
----@param program string
----@return boolean
-local function is_version_1(program)
-  local major = select(2, files.split(program)):match "%-v?(%d+)%.%d"
-  if major then return tonumber(major) < 2 end
-  local usage = require("benchlab.process").run { program, "-help", timeout_ns = 10e9 }
-  return usage ~= nil and (usage.out .. usage.err):find("no_top", 1, true) ~= nil
-end
 
 ---@param program string
 ---@param trace string
 ---@return FrameLog
 local function run(program, trace)
-  local process = require "benchlab.process"
-  local csv = os.tmpname()
-  local _cleanup <close> = setmetatable({}, {
-    __close = function()
-      os.remove(csv)
-    end,
-  })
-  local is_old = is_version_1(program)
-  local dash = is_old and "-" or "--"
-  require("benchlab.terminal").progress("Running " .. program)
-  failure.check(process.output {
-    program,
-    dash .. "etl_file",
-    system.resolve(trace) or trace,
-    dash .. "output_file",
-    csv,
-    is_old and "-no_top" or "--no_console_stats",
-    timeout_ns = TIME_LIMIT,
-  })
-  require("benchlab.terminal").progress(nil)
+  local folder <close> = require("benchlab.temporary").folder()
+  local csv = folder.path .. "/presentmon.csv"
+  failure.check(require("benchlab.frames.presentmon_program").run_over(program, trace, csv))
   if (lfs.attributes(csv, "size") or 0) == 0 then
     return { streams = {}, warnings = { "PresentMon found no frames in this trace" } }
   end
@@ -83,10 +22,8 @@ end
 ---@param given string?
 ---@return FrameLog?
 local function obtain(trace, given)
-  local from_environment = os.getenv "PRESENTMON"
-  local path = given
-    or from_environment ~= "" and from_environment
-    or trace:has "frames" and search_path()
+  local could_help = trace.info.format == "etl" and (trace:has "frames" or os.getenv "PRESENTMON")
+  local path = given or could_help and require("benchlab.frames.presentmon_program").find()
   if not path then return nil end
   if path:lower():find "%.csv$" then return require("benchlab.frames.log").read(path) end
   return run(path, trace.paths[#trace.paths])

@@ -16,6 +16,7 @@ local LARGE_TRACE = 2000000
 ---@field focus any the focus process's Row, for a section that says `focus = true` and has `needs`
 ---@field process string?
 ---@field functions boolean?
+---@field folds_stacks boolean? a flame graph follows the report
 ---@field stutter number
 ---@field explain integer
 ---@field presentmon string|false? false when it is turned off
@@ -65,6 +66,28 @@ local function why_absent(section, trace, options)
   return needs_focus and not options.focus and "no process was active" or nil
 end
 
+---@param trace Trace
+---@param sections Section[]
+---@param options ReportOptions
+---@return (fun(): Table[])? shown the rows whose functions the report shows; nil for any
+local function functions_shown(trace, sections, options)
+  for _, section in ipairs(sections) do
+    if not section.functions and not section.is_shipped then return nil end
+  end
+  return function()
+    local shown = {}
+    if options.folds_stacks and options.focus and trace:has "samples" then
+      shown[1] = trace.samples:where("process == $focus", options)
+    end
+    for _, section in ipairs(sections) do
+      if section.functions and not why_absent(section, trace, options) then
+        shown[#shown + 1] = section.functions(trace, options)
+      end
+    end
+    return shown
+  end
+end
+
 ---A section that raises is named, and the others are still made.
 ---@param trace Trace
 ---@param sections Section[]
@@ -78,6 +101,8 @@ function report.build(trace, sections, options)
   if wants_focus then options.focus = options.focus or focus.choose(trace, options.process) end
 
   local built = { source = trace.path, sheets = {}, warnings = doubts(trace), absent = {} }
+  local unnamed = trace:name_functions(functions_shown(trace, sections, options))
+  table.move(unnamed, 1, #unnamed, #built.warnings + 1, built.warnings)
   for _, section in ipairs(sections) do
     local reason = why_absent(section, trace, options)
     if reason then

@@ -52,7 +52,9 @@ local PROVIDERS = {
   dxgkrnl = pack_guid "802ec45a-1e99-4b83-9920-87c98277ba9d",
 }
 
+---The group 254 stands for the records that merging adds.
 local GROUPS = {
+  [254] = pack_guid "b3e675d7-2554-4f18-830b-2762732560de",
   [1] = pack_guid "3d6fa8d4-fe05-11d0-9dda-00c04fd7ba7c",
   [2] = pack_guid "3d6fa8d3-fe05-11d0-9dda-00c04fd7ba7c",
   [3] = pack_guid "3d6fa8d0-fe05-11d0-9dda-00c04fd7ba7c",
@@ -125,7 +127,7 @@ end
 ---@param payload string
 ---@param form HeaderForm?
 function Writer:kernel(cpu, ts, hook, version, payload, form)
-  form = hook == 0 and "system" or self.header or form or "perfinfo"
+  form = hook == 0 and "system" or form == "full" and form or self.header or form or "perfinfo"
   local ticks, wider = self:ticks(ts), self.pointer // 8
   local header
   if form == "perfinfo" then
@@ -224,6 +226,13 @@ end
 function Writer:image(ts, phase, pid, base, size, path)
   local payload = self:pack("PPI4c12Pc16", base, size, pid, "", base, "") .. wide(path)
   self:kernel(0, ts, phase == "start" and 0x30A or 0x1400 + OPCODES[phase], 3, payload, "system")
+end
+
+---The identity of the image at `base`.
+---@type fun(self: EtlWriter, ts: integer, pid: integer, base: integer, guid: string, age: integer, pdb: string)
+function Writer:build(ts, pid, base, guid, age, pdb)
+  local payload = self:pack("PI4c16I4z", base, pid, pack_guid(guid), age, pdb)
+  self:kernel(0, ts, 254 << 8 | 36, 2, payload, "full")
 end
 
 ---@type fun(self: EtlWriter, ts: integer, phase: Phase, key: integer, path: string)

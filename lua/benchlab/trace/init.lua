@@ -29,7 +29,8 @@ local trace = {}
 ---@field presents Table
 ---@field frames Table
 ---@field gpu Table
----@field package core CoreTrace
+---@field symbols { wanted: boolean?, path: string[] }
+---@field core CoreTrace
 ---@field package decoded table<string, boolean>
 local Trace = {}
 
@@ -54,6 +55,12 @@ function Trace:unwind(rows)
   return frames or error(message, 2)
 end
 
+---@param shown (fun(): Table[])? the rows whose functions matter; all when nil
+---@return string[] warnings
+function Trace:name_functions(shown)
+  return require("benchlab.symbols").name(self, shown)
+end
+
 ---The same trace from one moment to another. Spans are clipped to it. A frame is kept whole, in the
 ---window where it starts, since a clipped one would pass for a fast one.
 ---@param from integer? nanoseconds; the start when nil
@@ -68,6 +75,7 @@ function Trace:window(from, to)
     info = self.info,
     span = { ts = from, dur = math.max(to - from, 0) },
     whole = self.whole,
+    symbols = self.symbols,
     core = self.core,
     decoded = self.decoded,
   }, metatable)
@@ -136,19 +144,24 @@ function metatable.__tostring(self)
   return title .. "\n" .. query.table(rows, "table, rows, holds"):format()
 end
 
+local OPEN_FIELDS =
+  { tables = "table", workers = "number", symbols = "boolean", symbol_path = "table" }
+
 ---@class OpenOptions
 ---@field tables string[]? the only tables to decode
 ---@field workers integer? how many threads decode; by default, one for each CPU
+---@field symbols boolean? as --symbols
+---@field symbol_path string[]? as --symbol-path
 
+---Like `open`, but leaves naming functions to the caller, who may need few of them.
 ---@param paths string|string[] several are the parts of one capture
 ---@param options OpenOptions?
 ---@return Trace?
 ---@return string? message
-function trace.open(paths, options)
+function trace.read(paths, options)
   options = options or {}
-  local problem = fields.problem(options, { tables = "table", workers = "number" })
-    or catalog.problem(options.tables)
-  if problem then error(problem, 2) end
+  local problem = fields.problem(options, OPEN_FIELDS) or catalog.problem(options.tables)
+  if problem then error(problem, 3) end
   if type(paths) ~= "table" then paths = { paths } end
 
   local decoded = { processes = true, threads = true }
@@ -163,10 +176,22 @@ function trace.open(paths, options)
 
   local info = opened:facts()
   local self = { path = table.concat(paths, " + "), info = info, core = opened, decoded = decoded }
-  self.paths = paths
+  self.paths, self.symbols = paths, { wanted = options.symbols, path = options.symbol_path or {} }
   self.span, self.whole = { ts = info.first, dur = info.last - info.first }, self
   setmetatable(self, metatable)
   return self
+end
+
+---@param paths string|string[]
+---@param options OpenOptions?
+---@return Trace?
+---@return string? message
+function trace.open(paths, options)
+  local opened, message = trace.read(paths, options)
+  for _, warning in ipairs(opened and opened:name_functions() or {}) do
+    terminal.warn(warning)
+  end
+  return opened, message
 end
 
 return trace

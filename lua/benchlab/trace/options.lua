@@ -51,13 +51,27 @@ function options.declare_layout(parser)
   parser:option("--layout", "Also load this layout."):argname "FILE":count "*"
 end
 
----Opens a trace, cut to --from and --to.
+---@param parser table
+function options.declare_symbols(parser)
+  parser:flag("--symbols", "Name functions, with PDBs from folders and from symbol servers.")
+  parser
+    :option("--symbol-path", "Look here first: a folder, or srv*CACHE*URL.")
+    :argname "PATH"
+    :count "*"
+end
+
+---Opens a trace, cut to --from and --to. Its functions are still to be named.
 ---@param paths string|string[]
 ---@param args table
 ---@param tables string[]?
 ---@return Trace
 function options.open(paths, args, tables)
-  local opened = failure.check(trace.open(paths, { tables = tables }))
+  if not args.symbols and args.symbol_path and #args.symbol_path > 0 then
+    failure.raise "--symbol-path needs --symbols"
+  end
+  local opened = failure.check(
+    trace.read(paths, { tables = tables, symbols = args.symbols, symbol_path = args.symbol_path })
+  )
   if not args.from and not args.to then return opened end
   local info = opened.info
   if args.from and args.to and args.from >= args.to then

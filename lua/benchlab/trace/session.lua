@@ -8,12 +8,20 @@ local text = require "benchlab.core.text"
 
 local session = {}
 
+---Names all functions, since any could be asked for, and says what is doubtful about the trace.
+---@param trace Trace
+function session.prepare(trace)
+  for _, warnings in ipairs { require "benchlab.trace.doubts"(trace), trace:name_functions() } do
+    for _, warning in ipairs(warnings) do
+      terminal.warn(warning)
+    end
+  end
+end
+
 ---@param trace Trace?
 ---@return table globals with `tr` and `bl`
 function session.globals(trace)
-  for _, warning in ipairs(trace and require "benchlab.trace.doubts"(trace) or {}) do
-    terminal.warn(warning)
-  end
+  if trace then session.prepare(trace) end
   return setmetatable({ tr = trace, bl = require "benchlab" }, { __index = _G })
 end
 

@@ -16,6 +16,7 @@ local function configure(parser)
   parser:argument("trace", "An .etl file, or the several files of one capture."):args "+"
   options.declare_focus(parser)
   options.declare_window(parser)
+  options.declare_symbols(parser)
   parser
     :option(
       "-s --section",
@@ -61,6 +62,7 @@ local function run(args)
     focus = nil,
     process = args.process,
     functions = args.functions,
+    folds_stacks = (args.html or args.folded) ~= nil,
     stutter = args.stutter,
     explain = args.explain,
     presentmon = not args.no_presentmon and args.presentmon,

@@ -2,10 +2,9 @@
 
 local catalog = require "benchlab.trace.catalog"
 local deliver = require "benchlab.report.deliver"
-local doubts = require "benchlab.trace.doubts"
 local failure = require "benchlab.failure"
 local options = require "benchlab.trace.options"
-local terminal = require "benchlab.terminal"
+local session = require "benchlab.trace.session"
 
 ---@type Command
 return {
@@ -16,6 +15,7 @@ return {
       :argname "NAME"
       :count "1"
     options.declare_window(parser)
+    options.declare_symbols(parser)
     parser:option("-o --out", "Write to FILE, not to standard output."):argname "FILE"
   end,
 
@@ -28,9 +28,7 @@ return {
     if not trace:has(name) then failure.raise(catalog.absence(catalog.BY_NAME[name])) end
     local rows = trace[name]
     if name == "stacks" then rows = rows:select "stack = self, depth":sort "depth" end
+    session.prepare(trace)
     rows:csv(args.out)
-    for _, warning in ipairs(doubts(trace)) do
-      terminal.warn(warning)
-    end
   end,
 }

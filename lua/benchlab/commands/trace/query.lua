@@ -41,6 +41,7 @@ return {
       :args "*"
     parser:option("-e --execute", "Lua code, such as 'tr.frames:sort \"-dur\"'."):argname "CODE"
     options.declare_window(parser)
+    options.declare_symbols(parser)
     parser
       :option("--top", "Print at most N rows of a table, not all.")
       :argname "N"

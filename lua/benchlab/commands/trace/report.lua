@@ -11,6 +11,7 @@ return {
     parser:argument("trace", "An .etl file, or the several files of one capture."):args "+"
     parser:flag("--functions", "Group by function (driver+offset), not by driver.")
     options.declare_window(parser)
+    options.declare_symbols(parser)
     options.declare_layout(parser)
     deliver.declare(parser)
   end,

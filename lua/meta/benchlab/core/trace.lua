@@ -35,6 +35,10 @@ function CoreTrace:facts() end
 ---@return string? message
 function CoreTrace:unwind(rows) end
 
+---@param locations Table rows of its table "locations"
+---@param symbols Symbols
+function CoreTrace:name_functions(locations, symbols) end
+
 local core = {}
 
 ---@param paths string[]

@@ -1,0 +1,20 @@
+-- benchlab trace open: a trace in Windows Performance Analyzer.
+
+local failure = require "benchlab.failure"
+local options = require "benchlab.trace.options"
+local symbol_path = require "benchlab.symbols.path"
+local system = require "benchlab.core.os"
+local toolkit = require "benchlab.record.toolkit"
+
+---@type Command
+return {
+  configure = function(parser)
+    parser:argument("trace", "An .etl file.")
+    options.declare_symbols(parser)
+  end,
+
+  run = function(args)
+    local path = system.resolve(args.trace) or failure.raise("there is no file %s", args.trace)
+    toolkit.view(path, symbol_path.for_viewer(args))
+  end,
+}

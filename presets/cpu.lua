@@ -1,0 +1,4 @@
+return {
+  about = "where CPU time goes, and what threads wait for",
+  windows = { flags = "PROFILE+CSWITCH+DISPATCHER", stackwalk = "Profile+CSwitch+ReadyThread" },
+}

@@ -1,0 +1,6 @@
+-- The lightest recording: which drivers hold up the CPUs.
+return {
+  about = "how long each driver's DPCs and ISRs take",
+  sections = { "dpc", "presentmon" },
+  windows = { flags = "DPC+INTERRUPT" },
+}

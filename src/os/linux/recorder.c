@@ -1,0 +1,48 @@
+#define _GNU_SOURCE
+#include "os/recorder.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+bool bl_is_elevated(void) {
+    return geteuid() == 0;
+}
+
+int64_t bl_free_bytes(const char *folder) {
+    struct statvfs disk;
+    return statvfs(folder, &disk) == 0 ? (int64_t)(disk.f_bavail * disk.f_frsize) : -1;
+}
+
+static volatile sig_atomic_t requested;
+
+static void note_request(int number) {
+    (void)number;
+    requested = true;
+}
+
+void bl_stop_defer(bool on) {
+    struct sigaction action = {.sa_handler = on ? note_request : SIG_DFL, .sa_flags = SA_RESTART};
+    if (on) requested = false;
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGHUP, &action, NULL);
+}
+
+bool bl_stop_requested(void) {
+    return requested;
+}
+
+bool bl_pause(int milliseconds, bool for_enter) {
+    static bool input_ended;
+    /* Reading the terminal from the background would stop this process. */
+    bool may_read = !input_ended && (!isatty(STDIN_FILENO) || tcgetpgrp(STDIN_FILENO) == getpgrp());
+    struct pollfd input = {for_enter && may_read ? STDIN_FILENO : -1, POLLIN, 0};
+    if (poll(&input, 1, milliseconds) <= 0) return false;
+    char typed[256];
+    ssize_t length = read(STDIN_FILENO, typed, sizeof typed);
+    input_ended = length <= 0;
+    return !input_ended && memchr(typed, '\n', (size_t)length);
+}

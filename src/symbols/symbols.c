@@ -1,0 +1,74 @@
+#include "symbols/symbols.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool bl_symbols_add(bl_symbols *symbols, bl_function function, size_t name_length) {
+    function.order = (uint32_t)symbols->functions.count;
+    function.name =
+        bl_arena_copy(&symbols->names, function.name, BL_MIN(name_length, BL_LONGEST_SYMBOL));
+    return function.name && bl_array_add(&symbols->functions, function);
+}
+
+bool bl_symbols_move(bl_symbols *symbols, uint64_t from, uint64_t to) {
+    return bl_array_add(&symbols->moves, (bl_move_of_code){from, to});
+}
+
+static int compare_functions(const void *a, const void *b) {
+    const bl_function *x = a, *y = b;
+    if (x->start != y->start) return x->start < y->start ? -1 : 1;
+    if (x->is_label != y->is_label) return x->is_label - y->is_label;
+    return x->order < y->order ? -1 : 1;
+}
+
+static int compare_moves(const void *a, const void *b) {
+    const bl_move_of_code *x = a, *y = b;
+    return (x->from > y->from) - (x->from < y->from);
+}
+
+void bl_symbols_seal(bl_symbols *symbols) {
+    if (symbols->moves.count)
+        qsort(symbols->moves.items, symbols->moves.count, sizeof(bl_move_of_code), compare_moves);
+    bl_function *functions = symbols->functions.items;
+    if (!functions) return;
+    qsort(functions, symbols->functions.count, sizeof *functions, compare_functions);
+    size_t kept = 0;
+    for (size_t i = 0; i < symbols->functions.count; i++) {
+        const bl_function *last = kept ? &functions[kept - 1] : NULL;
+        if (!last || functions[i].start >= (last->is_label ? last->start + 1 : last->end))
+            functions[kept++] = functions[i];
+    }
+    symbols->functions.count = kept;
+}
+
+/* How many of the items, each of which begins with a sorted key, have one no greater than this. */
+static size_t count_up_to(const void *items, size_t count, size_t size, uint64_t key) {
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = (low + count) / 2;
+        if (*(const uint64_t *)((const char *)items + middle * size) <= key)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+const char *bl_symbols_find(const bl_symbols *symbols, uint64_t offset) {
+    const bl_move_of_code *moves = symbols->moves.items;
+    if (symbols->moves.count) {
+        size_t after = count_up_to(moves, symbols->moves.count, sizeof *moves, offset);
+        if (!after || moves[after - 1].to == BL_NOWHERE) return NULL;
+        offset += moves[after - 1].to - moves[after - 1].from;
+    }
+    const bl_function *functions = symbols->functions.items;
+    size_t after = count_up_to(functions, symbols->functions.count, sizeof *functions, offset);
+    bool holds = after && offset < functions[after - 1].end && *functions[after - 1].name;
+    return holds ? functions[after - 1].name : NULL;
+}
+
+void bl_symbols_free(bl_symbols *symbols) {
+    bl_array_free(&symbols->functions);
+    bl_array_free(&symbols->moves);
+    bl_arena_free(&symbols->names);
+}
