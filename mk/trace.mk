@@ -2,12 +2,15 @@
 
 PACKAGES_run   += libedit-dev libjs-dygraphs
 # Ubuntu has Chromium only as a snap; without one in PATH, the tests of pages are skipped.
-PACKAGES_test  += bsdutils $(if $(shell grep -s "^ID=debian" /etc/os-release),chromium)
+PACKAGES_test  += clang lld llvm curl bsdutils $(if $(shell grep -s "^ID=debian" /etc/os-release),chromium)
 SYSTEM_LIBS    += -ledit
 
 DYGRAPHS         ?= /usr/share/javascript/dygraphs
 DYGRAPHS_LICENCE ?= /usr/share/doc/libjs-dygraphs/copyright
 EMBEDDED += dygraphs/dygraph.min.js=$(DYGRAPHS)/dygraph.min.js dygraphs/copyright=$(DYGRAPHS_LICENCE)
+
+# No test or benchmark may reach Microsoft's symbol server.
+export BENCHLAB_SYMBOL_SERVER := none
 
 DEMOS   += demo-trace
 BENCHES += bench-trace bench-query
