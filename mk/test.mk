@@ -1,5 +1,5 @@
-# `make test` runs every spec twice: on the real build, and under the address and
-# undefined-behaviour sanitizers. `make check SPEC=tests/spec/json_spec.lua` runs some, once.
+# `make test` runs every spec on the real build, under the address and undefined-behaviour
+# sanitizers, and under Wine. `make check SPEC=tests/spec/json_spec.lua` runs some, once.
 
 PACKAGES_test += lua-busted
 SPEC ?= tests/spec
@@ -20,4 +20,5 @@ test: packages-test
 	@export BENCHLAB_TALLY=$(abspath $(BUILD))/tally; status=0; \
 	echo "== tests"; $(SUBMAKE) -j$(JOBS) check || status=1; \
 	echo "== tests, under the sanitizers"; $(SUBMAKE) check-sanitized || status=1; \
+	echo "== tests, of benchlab.exe under Wine"; $(SUBMAKE) check-windows || status=1; \
 	echo "== in all"; cat $(BUILD)/tally; exit $$status

@@ -95,7 +95,14 @@ end
 ---@return string words such as "exited with status 1", to follow the program's name
 function process.describe(ending)
   if ending.timed_out then return "ran out of time" end
-  if ending.ended_by then return ("was ended by a signal (%s)"):format(ending.ended_by) end
+  if ending.ended_by then
+    local means = system.platform == "windows" and "the system" or "a signal"
+    return ("was ended by %s (%s)"):format(means, ending.ended_by)
+  end
+  -- Windows' own failures are known by their hexadecimal codes.
+  if ending.status < 0 then
+    return ("exited with status 0x%X"):format(ending.status & 0xFFFFFFFF)
+  end
   return ("exited with status %d"):format(ending.status)
 end
 
@@ -112,15 +119,17 @@ function process.output(program)
 end
 
 ---@param word string
----@return string quoted so that a POSIX shell reads it as one word
+---@return string quoted so that the system's shell reads it as one word
 function process.quote(word)
-  return word:find "^[%w_./:,+%%@-]+$" and word or "'" .. word:gsub("'", [['\'']]) .. "'"
+  return require("benchlab.shell").quote(word)
 end
 
 ---@param line string
 ---@return Program program that has the system's shell run the line
 function process.shell(line)
-  return { "/bin/sh", "-c", line }
+  local program = require("benchlab.shell").words()
+  program[#program + 1] = line
+  return program
 end
 
 return process

@@ -33,9 +33,10 @@ bl_counter *bl_jemalloc_counter(bl_error *error) {
     size_t size = sizeof jemalloc_allocated;
     if (mallctl && mallctl("thread.allocatedp", &jemalloc_allocated, &size, NULL, 0) == 0)
         return &counter;
-    bl_error_set(error, "%s",
-                 mallctl ? "this jemalloc keeps no statistics; build it with --enable-stats"
-                         : "jemalloc is not the allocator; run with LD_PRELOAD=libjemalloc.so.2");
+    bl_error_set(
+        error, "%s",
+        mallctl ? "this jemalloc keeps no statistics; build it with --enable-stats"
+                : "jemalloc is not the allocator; on Linux, run with LD_PRELOAD=libjemalloc.so.2");
     return NULL;
 }
 

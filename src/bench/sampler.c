@@ -133,6 +133,7 @@ bool bl_sampler_run(bl_sampler *s, uint64_t n) {
 int64_t bl_sampler_run_watched(bl_sampler *s, uint64_t n) {
     bl_usage before, after;
     bl_usage_read(&before);
+    if (before.waits == BL_NOT_COUNTED) return bl_sampler_run(s, n), -1;
     int64_t used = -bl_cpu_time();
     bl_sampler_run(s, n);
     used += bl_cpu_time();

@@ -55,7 +55,8 @@ bool bl_sampler_count(bl_sampler *sampler, bl_counter *const *counters, size_t c
 bool bl_sampler_run(bl_sampler *sampler, uint64_t n);
 
 /* Likewise, and returns for how long the system ran something else in the batch's place. That is
- * -1, unknown, when the batch waited for something itself. */
+ * -1, unknown, when the batch waited for something itself, or the system cannot tell whether it
+ * did. */
 int64_t bl_sampler_run_watched(bl_sampler *sampler, uint64_t n);
 
 /* Warms up for `warmup_ns`, or until Ctrl-C, and finds how many operations take `sample_ns`,

@@ -69,7 +69,7 @@ static int usage(lua_State *L) {
     lua_newtable(L);
     bl_set_integer(L, "user_ns", totals.user_ns);
     bl_set_integer(L, "system_ns", totals.system_ns);
-    bl_set_integer(L, "preemptions", totals.preemptions);
+    if (totals.preemptions != BL_NOT_COUNTED) bl_set_integer(L, "preemptions", totals.preemptions);
     return 1;
 }
 

@@ -78,7 +78,7 @@ static int kill_now(lua_State *L) {
 }
 
 static int release(lua_State *L) {
-    ((bl_process *)luaL_checkudata(L, 1, PROCESS))->handle = 0;
+    bl_process_release(luaL_checkudata(L, 1, PROCESS));
     return 0;
 }
 

@@ -35,7 +35,9 @@ typedef struct {
 
 void bl_machine_describe(bl_machine *machine);
 
-/* Running totals for all threads of this process. */
+enum { BL_NOT_COUNTED = -1 };
+
+/* Running totals for all threads of this process. The last two may be BL_NOT_COUNTED. */
 typedef struct {
     int64_t user_ns, system_ns;
     int64_t children_ns; /* CPU time of the children that have been waited for */
@@ -45,7 +47,7 @@ typedef struct {
 
 void bl_usage_read(bl_usage *usage);
 
-/* The CPU time of this process, more finely than bl_usage has it. */
+/* The CPU time of this process, as finely as the system tells it. */
 int64_t bl_cpu_time(void);
 
 #endif

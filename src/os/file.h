@@ -19,7 +19,8 @@ void bl_file_close(bl_file *file);
 /* Returns how many bytes it read, which is fewer at the end of the file or after an error. */
 size_t bl_file_read(const bl_file *file, uint64_t offset, void *into, size_t size);
 
-/* Puts `from` in the place of `to` in one step. A file that is replaced keeps its permissions. */
+/* Puts `from` in the place of `to` in one step. On Linux, a file that is replaced keeps its
+ * permissions. */
 bool bl_file_replace(const char *from, const char *to, bl_error *error);
 
 /* The absolute path of something that exists, with links followed. The caller frees it. */

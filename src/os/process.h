@@ -24,7 +24,7 @@ typedef struct {
     int64_t id;
     int status;           /* its exit status, or 128 plus the number of the signal that ended it */
     const char *ended_by; /* NULL after an ordinary exit, else as in "Segmentation fault" */
-    int64_t user_ns, system_ns, peak_bytes;
+    int64_t user_ns, system_ns, peak_bytes; /* a peak of 0: the system keeps no account */
 } bl_process;
 
 bool bl_process_start(bl_process *process, const bl_launch *launch, bl_error *error);
@@ -37,6 +37,9 @@ void bl_process_interrupt(const bl_process *process);
 
 /* Ends the process at once, and waits for it. Does nothing to one that has been waited for. */
 void bl_process_kill(bl_process *process);
+
+/* Lets the process live on after us. It can no longer be waited for. */
+void bl_process_release(bl_process *process);
 
 /* The path of the file that is always empty. */
 extern const char bl_null_device[];

@@ -1,7 +1,8 @@
 -- Runs the executable under test as a user would, with no configuration but the test's own.
 
-local files = require "benchlab.files"
 local json = require "benchlab.json"
+local platform = require "tests.support.platform"
+local process = require "benchlab.process"
 local scratch = require "tests.support.scratch"
 local system = require "benchlab.core.os"
 
@@ -18,13 +19,31 @@ function cli.quote(word)
   return "'" .. tostring(word):gsub("'", [['\'']]) .. "'"
 end
 
--- The shell command for a list of arguments, which may also hold `cwd` and `env`.
-function cli.command(arguments)
-  local words = { "cd", cli.quote(arguments.cwd or "."), "&& exec env" }
-  local env = { XDG_CONFIG_HOME = home .. "/config", XDG_CACHE_HOME = home .. "/cache" }
+local function environment(arguments)
+  local env = platform.tools()
+  env.XDG_CONFIG_HOME, env.XDG_CACHE_HOME = home .. "/config", home .. "/cache"
   for name, value in pairs(arguments.env or {}) do
     env[name] = value
   end
+  if platform.WINDOWS then
+    env.APPDATA, env.LOCALAPPDATA = env.XDG_CONFIG_HOME, env.XDG_CACHE_HOME
+  end
+  return env
+end
+
+-- What `process.start` takes, for a list of arguments, which may also hold `cwd` and `env`.
+function cli.program(arguments)
+  local program = { cli.path, cwd = arguments.cwd, env = environment(arguments) }
+  for i, argument in ipairs(arguments) do
+    program[i + 1] = tostring(argument)
+  end
+  return program
+end
+
+-- Likewise, as a command for a POSIX shell.
+function cli.command(arguments)
+  local words, env =
+    { "cd", cli.quote(arguments.cwd or "."), "&& exec env" }, environment(arguments)
   for name, value in pairs(env) do
     words[#words + 1] = cli.quote(name .. "=" .. value)
   end
@@ -37,13 +56,12 @@ end
 
 -- Returns { status, out, err }. `arguments.input` is the standard input.
 function cli.run(arguments)
-  local folder = scratch.folder { input = arguments.input or "" }
-  local redirections = (" <%s/input >%s/out 2>%s/err"):gsub("%%s", cli.quote(folder))
-  local _, how, code = os.execute("(" .. cli.command(arguments) .. ")" .. redirections)
-  local result = { out = files.read(folder .. "/out"), err = files.read(folder .. "/err") }
-  result.status = how == "exit" and code or 128 + code
-  files.remove(folder)
-  return result
+  local program = cli.program(arguments)
+  local input <close> = assert(io.tmpfile())
+  input:write(arguments.input or ""):seek "set"
+  program.stdin = input
+  local outcome = assert(process.run(program))
+  return { status = outcome.status, out = outcome.out, err = outcome.err }
 end
 
 -- The standard output and error of a run that must succeed.

@@ -34,7 +34,7 @@ local function write_run(number, run)
       times[1],
       times[2],
       times[3],
-      run.involuntary_switches,
+      run.involuntary_switches or "-",
       wording.change(run.change)
     )
   )

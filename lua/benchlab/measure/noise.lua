@@ -16,7 +16,7 @@ local HEADLINES = { fastest = "min", median = "median", mean = "mean", slowest =
 ---@field time_ns integer
 ---@field user_ns integer
 ---@field system_ns integer
----@field involuntary_switches integer
+---@field involuntary_switches integer? where the system counts them
 ---@field change number? from the run before
 
 ---@class NoiseReport
@@ -99,7 +99,7 @@ local function run_once(sampler, n, previous)
     time_ns = time,
     user_ns = after.user_ns - before.user_ns,
     system_ns = after.system_ns - before.system_ns,
-    involuntary_switches = after.preemptions - before.preemptions,
+    involuntary_switches = after.preemptions and after.preemptions - before.preemptions,
     change = previous and time / math.max(previous.time_ns, 1) - 1,
   }
 end

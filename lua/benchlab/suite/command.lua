@@ -3,6 +3,7 @@
 local failure = require "benchlab.failure"
 local fields = require "benchlab.fields"
 local process = require "benchlab.process"
+local shell = require "benchlab.shell"
 
 local command = {}
 
@@ -41,22 +42,6 @@ function command.shell(line)
   return setmetatable({ line = line }, CommandHook)
 end
 
----@param line string
----@return string quote the one that is open at the end of a shell line, or ""
-local function open_quote(line)
-  local open, escaped = "", false
-  for character in line:gmatch "." do
-    if escaped or (character == "\\" and open ~= "'") then
-      escaped = not escaped
-    elseif character == open then
-      open = ""
-    elseif open == "" and character:find "['\"]" then
-      open = character
-    end
-  end
-  return open
-end
-
 ---Braces that name no parameter are the program's own, as in awk's `{print}` or `${HOME}`.
 ---@param template string
 ---@param texts table<string, string>
@@ -64,7 +49,7 @@ end
 ---@return string
 local function fill(template, texts, for_shell)
   return (
-    template:gsub("()(%$?){([%a_][%w_]*)}", function(at, dollar, key)
+    template:gsub("()(%$?){([%a_][%w_]*)}()", function(at, dollar, key, after)
       if dollar ~= "" and for_shell then return nil end
       if not texts[key] then
         local unknown = fields.unknown("parameter", key, fields.names(texts))
@@ -72,8 +57,7 @@ local function fill(template, texts, for_shell)
         return nil
       end
       if not for_shell then return dollar .. texts[key] end
-      local open = open_quote(template:sub(1, at - 1))
-      return open .. process.quote(texts[key]) .. open
+      return shell.quote(texts[key], template:sub(1, at - 1), template:sub(after))
     end)
   )
 end
@@ -81,6 +65,7 @@ end
 ---A command with its parameters filled in, and the running totals of all its runs.
 ---@class BoundCommand
 ---@field program Program
+---@field line string? that the program, a shell, is to run
 ---@field user_ns integer
 ---@field system_ns integer
 ---@field peak_rss_bytes integer
@@ -111,7 +96,7 @@ end
 
 ---@return string
 function Bound:title()
-  return ("`%s`"):format(table.concat(self.program, " "):gsub("^/bin/sh %-c ", ""))
+  return ("`%s`"):format(self.line or table.concat(self.program, " "))
 end
 
 ---Runs it as a counter.
@@ -130,14 +115,21 @@ end
 ---@param folder string where it runs
 ---@return BoundCommand
 function command.bind(hook, texts, folder)
-  local program = hook.line and process.shell(fill(hook.line, texts, true)) or {}
+  local line = hook.line and fill(hook.line, texts, true)
+  local program = line and process.shell(line) or {}
   for i, word in ipairs(hook.words or {}) do
     program[i] = fill(word, texts)
   end
   local errors = failure.check(io.tmpfile())
   program.cwd, program.stdin, program.stdout, program.stderr = folder, false, false, errors
-  local bound =
-    { program = program, errors = errors, user_ns = 0, system_ns = 0, peak_rss_bytes = 0 }
+  local bound = {
+    program = program,
+    line = line,
+    errors = errors,
+    user_ns = 0,
+    system_ns = 0,
+    peak_rss_bytes = 0,
+  }
   return setmetatable(bound, Bound)
 end
 

@@ -1,7 +1,7 @@
 #define _GNU_SOURCE
 #include "os/editor.h"
 
-#include "os/terminal.h"
+#include "os/candidates.h"
 
 #include <histedit.h>
 #include <locale.h>
@@ -21,17 +21,6 @@ static const char *current_prompt(EditLine *line) {
     return editor.prompt;
 }
 
-static void list(bl_candidates candidates) {
-    size_t width = (size_t)bl_terminal_width(stdin), used = width;
-    for (size_t i = 0; i < candidates.count; i++) {
-        size_t length = strlen(candidates.words[i]) + 2;
-        bool wraps = used + length >= width;
-        printf("%s%s  ", wraps ? "\n" : "", candidates.words[i]);
-        used = (wraps ? 0 : used) + length;
-    }
-    putchar('\n');
-}
-
 /* Types what all the candidates share; or, when that is typed already, lists them. */
 static unsigned char on_tab(EditLine *line, int key) {
     (void)key;
@@ -39,15 +28,10 @@ static unsigned char on_tab(EditLine *line, int key) {
     bl_candidates candidates =
         editor.complete(editor.context, info->buffer, (size_t)(info->cursor - info->buffer));
     if (!candidates.count) return CC_ERROR;
-    const char *first = candidates.words[0], *last = candidates.words[candidates.count - 1];
-    char shared[256];
-    size_t length = 0;
-    for (size_t i = candidates.typed; first[i] && first[i] == last[i] && length + 1 < sizeof shared;
-         i++)
-        shared[length++] = first[i];
-    shared[length] = '\0';
-    if (length) return el_insertstr(line, shared) == 0 ? CC_REFRESH : CC_ERROR;
-    if (candidates.count > 1) list(candidates);
+    char shared[BL_LONGEST_COMPLETION];
+    if (bl_candidates_share(candidates, shared))
+        return el_insertstr(line, shared) == 0 ? CC_REFRESH : CC_ERROR;
+    if (candidates.count > 1) bl_candidates_list(candidates);
     return CC_REDISPLAY;
 }
 

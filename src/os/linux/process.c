@@ -120,6 +120,10 @@ void bl_process_kill(bl_process *process) {
     while (!bl_process_wait(process, BL_FOREVER)) continue;
 }
 
+void bl_process_release(bl_process *process) {
+    process->handle = 0;
+}
+
 void bl_stream_divert(FILE *stream, FILE *to) {
     static int originals[3]; /* copies of the standard descriptors, 0 while not diverted */
     int descriptor = fileno(stream), *original = &originals[descriptor];

@@ -1,17 +1,10 @@
 #define _GNU_SOURCE
 #include "os/thread.h"
 
+#include "os/workshop.h"
+
 #include <pthread.h>
 #include <sched.h>
-
-typedef struct {
-    bl_task *task;
-    void *job;
-    size_t count;
-    atomic_size_t next_item;
-    atomic_int next_worker;
-    atomic_bool failed;
-} workshop;
 
 int bl_thread_count(void) {
     cpu_set_t allowed;
@@ -19,25 +12,19 @@ int bl_thread_count(void) {
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
 }
 
-static void work(workshop *crew, int worker) {
-    for (size_t item; !crew->failed && (item = crew->next_item++) < crew->count;)
-        if (!crew->task(crew->job, worker, item)) crew->failed = true;
-}
-
-static void *help(void *argument) {
-    workshop *crew = argument;
-    work(crew, ++crew->next_worker);
+static void *help(void *crew) {
+    bl_workshop_help(crew);
     return NULL;
 }
 
 bool bl_thread_run(bl_task *task, void *job, size_t count, int workers) {
-    workshop crew = {.task = task, .job = job, .count = count};
+    bl_workshop crew = {.task = task, .job = job, .count = count};
     pthread_t helpers[BL_MOST_WORKERS];
     size_t started = 0;
-    while (started + 1 < count && started + 1 < (size_t)workers && started < BL_MOST_WORKERS &&
+    while (bl_workshop_needs_more(&crew, started, workers) &&
            pthread_create(&helpers[started], NULL, help, &crew) == 0)
         started++;
-    work(&crew, 0);
+    bl_workshop_work(&crew, 0);
     while (started) pthread_join(helpers[--started], NULL);
     return !crew.failed;
 }

@@ -26,7 +26,7 @@ function machine.confine(cpus) end
 ---@return integer cpu
 function machine.current() end
 
----@return { user_ns: integer, system_ns: integer, preemptions: integer } totals of this process
+---@return { user_ns: integer, system_ns: integer, preemptions: integer? } totals of this process
 function machine.usage() end
 
 ---@return number step_ns

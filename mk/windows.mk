@@ -1,0 +1,88 @@
+# `make windows` cross-builds build/windows/benchlab.exe. `make check-windows SPEC=...` runs specs
+# inside it under Wine, and `make test` runs them all.
+
+PACKAGES_windows := gcc-mingw-w64-x86-64-win32 libz-mingw-w64-dev dpkg-dev
+PACKAGES_test    += $(PACKAGES_windows) wine wine64
+PACKAGES_lint    += mingw-w64-x86-64-dev
+
+MINGW    ?= x86_64-w64-mingw32
+VENDOR   ?= $(BUILD)/vendor
+VENDORED := lua5.4 lua-filesystem lua-cjson pcre2
+
+# Windows 10 is the first with a UTF-8 code page. mingw's printf is C99's, and msvcrt's is not.
+WINDOWS_FLAGS := -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO=1
+
+WINDOWS_ONLY := $(call find,src/os/windows tests/windows,-name '*.c')
+TIDY         := $(sort $(TIDY) $(WINDOWS_ONLY))
+$(WINDOWS_ONLY:%=tidy/%): COMPILE += --target=$(MINGW) $(WINDOWS_FLAGS)
+
+ifneq ($(PLATFORM),windows)
+
+WINDOWS_EXE := $(BUILD)/windows/benchlab.exe
+
+.PHONY: windows windows-exe check-windows
+
+windows: packages-windows
+	@$(SUBMAKE) windows-exe
+	@echo "Built $(WINDOWS_EXE)"
+
+windows-exe: $(VENDOR)/ready
+	@$(SUBMAKE) $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS)) all PLATFORM=windows \
+	  BUILD=$(BUILD)/windows BENCHLAB=$(WINDOWS_EXE) VENDOR=$(VENDOR) CC=$(MINGW)-gcc CFLAGS=-O3
+
+# Lua takes Windows for C89, and would then do without log2 and hexadecimal floats. PCRE2 ships
+# its settings for builds without configure under other names.
+$(VENDOR)/ready:
+	@rm -rf $(VENDOR)
+	@sh scripts/dev/sources.sh $(VENDOR) $(VENDORED)
+	@sed -i '/^#define LUA_USE_C89/d' $(VENDOR)/lua5.4/src/luaconf.h
+	@cd $(VENDOR)/pcre2/src && cp config.h.generic config.h && cp pcre2.h.generic pcre2.h && \
+	  cp pcre2_chartables.c.dist pcre2_chartables.c
+	@touch $@
+
+check-windows: windows-exe $(BENCHLAB) $(BUILD)/windows/host.exe
+	@LUA_SHARE=$(LUA_SHARE) BENCHLAB_MINGW=$(MINGW) BENCHLAB_LINUX=$(abspath $(BENCHLAB)) \
+	  sh scripts/dev/wine.sh $(BUILD)/wine $(WINDOWS_EXE) lua tests/run.lua $(WINDOWS_EXE) $(SPEC)
+
+$(BUILD)/windows/host.exe: tests/windows/host.c
+	@mkdir -p $(@D)
+	@$(MINGW)-gcc -std=c11 $(WARNINGS) $(WINDOWS_FLAGS) -O1 -municode -o $@ $<
+
+else
+
+LUA_CFLAGS  := -isystem $(VENDOR)/lua5.4/src -isystem $(VENDOR)/pcre2/src
+LUA_LIBS    :=
+SYSTEM_LIBS := -lz
+# The stack is as large as on Linux.
+LDFLAGS     += -static -Wl,--stack,8388608,--no-insert-timestamp
+# Windows cannot choose among versions of a function at start-up, and every processor that it
+# still runs on counts bits. GCC would check formats against msvcrt's printf.
+COMPILE     += $(WINDOWS_FLAGS) -march=x86-64-v2 -mtune=generic -Wno-format -Wno-format-nonliteral \
+               -Wno-format-security -Wno-format-y2k
+
+LUA_SOURCES   := $(filter-out %/lua.c %/luac.c,$(wildcard $(VENDOR)/lua5.4/src/*.c)) \
+                 $(VENDOR)/lua-filesystem/src/lfs.c \
+                 $(addprefix $(VENDOR)/lua-cjson/,lua_cjson.c fpconv.c strbuf.c)
+PCRE2_UNUSED  := %_test.c %_dftables.c %_fuzzsupport.c %_printint.c %_ucptables.c %_jit_match.c \
+                 %_jit_misc.c %_dfa_match.c %_convert.c %_serialize.c %_substitute.c
+PCRE2_SOURCES := $(filter-out $(PCRE2_UNUSED),$(wildcard $(VENDOR)/pcre2/src/pcre2_*.c))
+
+LUA_OBJECTS   := $(LUA_SOURCES:$(VENDOR)/%.c=$(BUILD)/vendor/%.o)
+PCRE2_OBJECTS := $(PCRE2_SOURCES:$(VENDOR)/%.c=$(BUILD)/vendor/%.o)
+OBJECTS       += $(LUA_OBJECTS) $(PCRE2_OBJECTS) $(BUILD)/obj/manifest.o
+
+$(LUA_OBJECTS): src/os/windows/libc.h
+$(LUA_OBJECTS): VENDOR_FLAGS := -O2 -DLUA_COMPAT_5_3 $(LUA_CFLAGS) -include src/os/windows/libc.h
+$(PCRE2_OBJECTS): VENDOR_FLAGS := -O1 -DHAVE_CONFIG_H -DHAVE_MEMMOVE -DPCRE2_CODE_UNIT_WIDTH=8 \
+                                  -DPCRE2_STATIC -DSUPPORT_UNICODE
+
+$(BUILD)/vendor/%.o: $(VENDOR)/%.c
+	@mkdir -p $(@D)
+	$(CC) -w $(WINDOWS_FLAGS) $(VENDOR_FLAGS) -c -o $@ $<
+
+# Resource 1 of type 24 is an executable's manifest.
+$(BUILD)/obj/manifest.o: src/os/windows/benchlab.manifest
+	@mkdir -p $(@D)
+	echo '1 24 "$<"' | $(MINGW)-windres -J rc -O coff -o $@
+
+endif
