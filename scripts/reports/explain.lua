@@ -182,6 +182,7 @@ layout.section "explain" {
       entries[#entries + 1] = write_frame(out, explainer:explain(row, true))
     end
     out:data(nil, entries)
+    explainer:tidy()
 
     if tr:has "states" and not tr:has "ready" then
       out:warn "without ready events, ready time is only that after preemption; the rest counts as waiting"

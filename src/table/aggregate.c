@@ -1,6 +1,7 @@
 #include "table/aggregate.h"
 
 #include "base/order.h"
+#include "os/thread.h"
 #include "table/operators.h"
 
 void bl_aggregate_share(bl_aggregate *aggregate, bl_aggregate *earlier) {
@@ -186,6 +187,25 @@ static bl_value percentile(bl_kept_values *kept, double p, bl_type type) {
     return bl_from_double(low == high ? from : from + (to - from) * (place - (double)rank));
 }
 
+static bool finish_percentile(void *job, int worker, size_t group) {
+    (void)worker;
+    bl_aggregate *aggregate = job, *keeper = aggregate->keeper ? aggregate->keeper : aggregate;
+    const bl_node *node = aggregate->node;
+    aggregate->results.items[group] =
+        percentile(&keeper->kept.items[group], node->rank, node->arguments[0]->kind.type);
+    return true;
+}
+
+static void finish_percentiles(bl_aggregate *aggregate, size_t group_count) {
+    enum { VALUES_WORTH_A_THREAD = 65536 };
+    const bl_aggregate *keeper = aggregate->keeper ? aggregate->keeper : aggregate;
+    size_t unsettled = 0;
+    for (size_t g = 0; g < group_count; g++)
+        unsettled += keeper->kept.items[g].values.count - keeper->kept.items[g].settled;
+    bl_thread_run(finish_percentile, aggregate, group_count,
+                  unsettled < VALUES_WORTH_A_THREAD ? 1 : bl_thread_count());
+}
+
 bool bl_aggregate_finish(bl_aggregate *aggregate, const bl_program *program, size_t group_count,
                          bool empty, bl_host *host) {
     bl_node *node = aggregate->node;
@@ -195,14 +215,12 @@ bool bl_aggregate_finish(bl_aggregate *aggregate, const bl_program *program, siz
 
     bl_value *results = aggregate->results.items;
     bl_type type = node->argument_count ? node->arguments[0]->kind.type : BL_UNTYPED;
-    bl_aggregate *keeper = aggregate->keeper ? aggregate->keeper : aggregate;
+    if (node->op == BL_OP_PERCENTILE) finish_percentiles(aggregate, group_count);
     for (size_t g = 0; g < group_count; g++) {
         if (node->op == BL_OP_SUM && empty) results[g] = 0;
         if (node->op == BL_OP_MEAN)
             results[g] =
                 bl_from_double(bl_as_double(type, results[g]) / (double)aggregate->counts.items[g]);
-        if (node->op == BL_OP_PERCENTILE)
-            results[g] = percentile(&keeper->kept.items[g], node->rank, type);
     }
     if (node->kind.type == BL_UNTYPED && node->op == BL_OP_SUM) node->kind.type = BL_INTEGER;
     aggregate->results = (bl_values){0};

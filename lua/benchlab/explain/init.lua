@@ -129,6 +129,11 @@ function Explainer:explain(row, thorough)
   return found
 end
 
+---Lets go of the copies that make explaining quick. They are made again when needed.
+function Explainer:tidy()
+  self.index = { threads = {} }
+end
+
 ---@return Table
 function Explainer:stutters()
   return self.frames:where "dur > limit"
