@@ -6,4 +6,14 @@ return {
     flags = "DPC+INTERRUPT+CSWITCH+DISPATCHER+PROFILE+HARD_FAULTS+DISK_IO+DISK_IO_INIT+FILENAME",
     stackwalk = "Profile+CSwitch+ReadyThread",
   },
+  linux = {
+    events = [[
+      cpu-clock/freq=999/
+      sched:sched_switch sched:sched_waking sched:sched_wakeup_new
+      irq:irq_handler_entry irq:irq_handler_exit irq:softirq_entry irq:softirq_exit
+      block:block_rq_insert block:block_rq_issue block:block_rq_complete
+      page-faults/period=1/ major-faults/period=1/
+    ]],
+    stacks = "cpu-clock sched:sched_switch",
+  },
 }

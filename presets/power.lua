@@ -2,4 +2,7 @@
 return {
   about = "idle states, frequencies and samples",
   windows = { flags = "POWER+IDLE_STATES+PROFILE+CLOCKINT" },
+  linux = {
+    events = "cpu-clock/freq=999/ power:cpu_idle power:cpu_frequency",
+  },
 }

@@ -31,15 +31,17 @@ rules.define {
   period_tolerance = 0.02, -- whose gaps are within this of it, or within a typical frame,
   period_share = 0.8,      -- in this share of cases
 
-  compositors = { "dwm.exe" },
-  sleep_reasons = { "DelayExecution", "WrDelayExecution" },
-  fault_reasons = { "PageIn", "WrPageIn" },
+  compositors = { "dwm.exe", "gamescope*", "kwin_*", "gnome-shell", "Xorg", "Xwayland" },
+  sleep_reasons = { "DelayExecution", "WrDelayExecution", "sleep" },
+  fault_reasons = { "PageIn", "WrPageIn", "page_fault" },
 
   -- Frames in these are skipped when a wait is given its site.
   wait_code = {
     "ntoskrnl.exe", "ntkrnl*.exe", "ntkrpamp.exe", "hal.dll", "ntdll.dll", "kernelbase.dll",
     "kernel32.dll", "win32u.dll", "win32k*.sys", "wow64*.dll", "ucrtbase*.dll", "msvcrt.dll",
     "msvcp*.dll",
+    "[kernel]", "*.ko", "*.ko.*", "[vdso]", "libc.so*", "libc-*.so", "libpthread*", "libstdc++.so*",
+    "ntdll.so", "libbenchlab-*.so",
   },
   compilers = {
     "nvgpucomp*.dll", "igc32.dll", "igc64.dll", "d3dcompiler_*.dll", "dxcompiler.dll",
@@ -62,6 +64,11 @@ rules.define {
     ["usb*.sys"] = "USB", ["hidclass.sys"] = "an input device", ["hdaudbus.sys"] = "audio",
     ["rtkvhd64.sys"] = "Realtek audio", ["bth*.sys"] = "Bluetooth",
     ["acpi.sys"] = "the firmware: battery, thermal or embedded controller",
+    -- Linux names an interrupt after its handler.
+    ["nvidia*"] = "the NVIDIA GPU", ["amdgpu*"] = "the AMD GPU", ["i915"] = "the Intel GPU",
+    ["xe"] = "the Intel GPU", ["iwlwifi*"] = "Intel Wi-Fi", ["nvme*"] = "an NVMe disk",
+    ["ahci*"] = "a SATA disk", ["xhci*"] = "USB", ["snd_hda*"] = "audio",
+    ["acpi"] = "the firmware: battery, thermal or embedded controller",
   },
   -- These work for other drivers, so the user is never told to update or remove them.
   frameworks = {
@@ -71,6 +78,11 @@ rules.define {
     ["storport.sys"] = "a disk", ["classpnp.sys"] = "a disk", ["fltmgr.sys"] = "a file filter",
     ["wdf01000.sys"] = "a device, most often a USB mouse, headset or controller",
     ["portcls.sys"] = "an audio device", ["ks.sys"] = "an audio or video device",
+    -- Linux's soft interrupts.
+    ["NET_RX"] = "network traffic", ["NET_TX"] = "network traffic", ["BLOCK"] = "a disk",
+    ["IRQ_POLL"] = "a disk", ["TIMER"] = "timers of any driver", ["HRTIMER"] = "timers of any driver",
+    ["HI"] = "a USB or audio device", ["TASKLET"] = "a USB, Wi-Fi or graphics device",
+    ["RCU"] = "programs that open or start much", ["SCHED"] = "how many threads are running",
   },
 }
 

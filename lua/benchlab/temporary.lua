@@ -12,9 +12,10 @@ local function remove(handle)
   files.remove(handle.path)
 end
 
+---@param root string? where; by default, the system's place for such folders
 ---@return { path: string } handle closing or collecting it removes the folder and all in it
-function temporary.folder()
-  local root = os.getenv "TMPDIR" or os.getenv "TEMP" or "/tmp"
+function temporary.folder(root)
+  root = root or os.getenv "TMPDIR" or os.getenv "TEMP" or "/tmp"
   local path = ("%s/benchlab-%x"):format(
     system.resolve(root) or root,
     math.random(0) ~ system.now()

@@ -37,8 +37,8 @@ local function find_missing(tr)
   local missing = {}
   for _, entry in ipairs(catalog.TABLES) do
     if entry.answers and not tr:has(entry.name) then
-      local advice = "%s: no %s (--preset %s)"
-      missing[#missing + 1] = advice:format(entry.answers, entry.events, entry.preset)
+      local remedy = catalog.remedy(entry, tr.info) or "not on Linux"
+      missing[#missing + 1] = ("%s: no %s (%s)"):format(entry.answers, entry.events, remedy)
     end
   end
   return missing

@@ -13,15 +13,26 @@ static uint64_t hash_bytes(const char *bytes, size_t length) {
     return hash ^ hash >> 32;
 }
 
-int32_t bl_pool_intern(bl_pool *pool, const void *bytes, size_t length) {
-    uint64_t hash = hash_bytes(bytes, length);
-    /* Entries that share all 64 bits of their hash are told apart by the tag. */
-    uint32_t tag = 0;
-    for (uint32_t found; (found = bl_map_get(&pool->numbers, hash, tag)); tag++) {
+/* Entries that share all 64 bits of their hash are told apart by the tag. */
+static inline int32_t find(const bl_pool *pool, const void *bytes, size_t length, uint64_t hash,
+                           uint32_t *tag) {
+    for (uint32_t found; (found = bl_map_get(&pool->numbers, hash, *tag)); ++*tag) {
         bl_string known = pool->strings.items[found - 1];
         if (known.length == length && (!length || memcmp(known.bytes, bytes, length) == 0))
             return (int32_t)found - 1;
     }
+    return -1;
+}
+
+int32_t bl_pool_find(const bl_pool *pool, const void *bytes, size_t length) {
+    return find(pool, bytes, length, hash_bytes(bytes, length), &(uint32_t){0});
+}
+
+int32_t bl_pool_intern(bl_pool *pool, const void *bytes, size_t length) {
+    uint64_t hash = hash_bytes(bytes, length);
+    uint32_t tag = 0;
+    int32_t found = find(pool, bytes, length, hash, &tag);
+    if (found >= 0) return found;
     size_t number = pool->strings.count;
     bl_string string = {bl_arena_copy(&pool->arena, bytes, length), length};
     bool added = string.bytes && number < INT32_MAX - 1 && bl_array_add(&pool->strings, string) &&

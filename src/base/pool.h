@@ -21,6 +21,9 @@ typedef struct {
 /* The number of these bytes, counted from 0, or -1 when memory ends. */
 int32_t bl_pool_intern(bl_pool *pool, const void *bytes, size_t length);
 
+/* The number of these bytes, or -1 when the pool does not have them. */
+int32_t bl_pool_find(const bl_pool *pool, const void *bytes, size_t length);
+
 static inline bl_string bl_pool_get(const bl_pool *pool, int64_t number) {
     return pool->strings.items[number];
 }

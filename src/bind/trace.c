@@ -4,6 +4,7 @@
 #include "etl/etl.h"
 #include "os/clock.h"
 #include "os/terminal.h"
+#include "perf/perf.h"
 
 #define TRACE_TYPE "benchlab.trace"
 
@@ -65,7 +66,8 @@ static int read_trace(lua_State *L) {
     r.capture.progress = report_progress;
     bl_trace_request(&r.capture, tables);
     bl_error error;
-    bool done = bl_etl_read(&r.capture, paths, count, &error) &&
+    bl_reader *reader = bl_perf_recognises(paths[0]) ? bl_perf_read : bl_etl_read;
+    bool done = reader(&r.capture, paths, count, &error) &&
                 (bl_trace_build(trace, &r.capture, tables, pool) || bl_out_of_memory(&error));
     bl_capture_free(&r.capture);
     if (done) return 1;
@@ -110,6 +112,11 @@ static int get_facts(lua_State *L) {
     bl_set_boolean(L, "cut_off", facts->cut_off);
     bl_set_boolean(L, "inferred_states", facts->inferred_states);
     bl_set_boolean(L, "approximate_gpu", facts->approximate_gpu);
+    bl_set_boolean(L, "is_running_kernel", facts->is_running_kernel);
+    lua_newtable(L);
+    for (int i = 0; i < BL_QUIRKS; i++)
+        if (facts->quirks >> i & 1) bl_set_boolean(L, bl_quirk_names[i], true);
+    lua_setfield(L, -2, "quirks");
     lua_newtable(L);
     for (int i = 0; i < BL_COUNTERS; i++)
         if (facts->counts[i] || facts->enabled[i])

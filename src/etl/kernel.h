@@ -44,8 +44,8 @@ static inline bool decode_interrupt(bl_decoder *d, const bl_record *r, bl_interr
         return true;
     int64_t ts = bl_etl_time(&d->clock, bl_u64(r->payload)), dur = bl_record_time(d, r) - ts;
     if (dur < 0 || dur > BL_LONGEST_INTERRUPT) return false;
-    *bl_collect(d->out, BL_INTERRUPT_EVENTS, bl_interrupt_event) =
-        (bl_interrupt_event){ts, bl_record_pointer(r, 8), (uint64_t)dur, kind, (uint16_t)d->cpu};
+    *bl_collect(d->out, BL_INTERRUPT_EVENTS, bl_interrupt_event) = (bl_interrupt_event){
+        ts, bl_record_pointer(r, 8), (uint64_t)dur, kind, .cpu = (uint16_t)d->cpu};
     return true;
 }
 

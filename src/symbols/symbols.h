@@ -25,6 +25,8 @@ typedef struct {
     BL_ARRAY(bl_function) functions;
     BL_ARRAY(bl_move_of_code) moves; /* with none, offsets need no translation */
     bl_arena names;
+    /* NULL, or adds a name as people write it. That takes too long to do for all beforehand. */
+    void (*spell)(bl_buffer *out, const char *name);
 } bl_symbols;
 
 /* A function's extent is exact. A label's `end` is only a limit: it also ends at the next symbol,

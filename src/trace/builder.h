@@ -47,7 +47,7 @@ typedef struct {
     /* While workers run, the lock guards the pool, these, and the rows that they stand for. */
     bl_lock lock;
     bl_map strangers; /* processes and threads that no event introduced */
-    bl_map loaded, locations, stacks;
+    bl_map loaded, locations, routines, stacks;
     bl_buffer scratch;
     atomic_bool failed; /* a look-up ran out of memory, and answered nil */
 } bl_builder;
@@ -81,6 +81,7 @@ static inline const bl_recalled *bl_find_thread(bl_builder *b, int worker, uint3
 
 /* modules.c: modules, and the locations in them. */
 bool bl_note_module(bl_builder *b, const bl_name_event *event);
+bool bl_note_routine(bl_builder *b, const bl_name_event *event);
 bool bl_seal_modules(bl_builder *b);
 void bl_look_up_location(bl_builder *b, int32_t process, uint64_t address, int64_t ts,
                          bl_recalled *out);

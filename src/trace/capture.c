@@ -13,6 +13,12 @@ const char *const bl_counter_names[BL_COUNTERS] = {
     "processes", "threads", "modules",
     "short_records", "skipped_bytes",
 };
+
+const char *const bl_quirk_names[BL_QUIRKS] = {
+    "some_processes", "user_code_only", "formats_missing", "kernel_unnamed", "unwound_later",
+    "switches_without_cpu", "other_namespace", "faults_sampled", "faults_untimed",
+    "other_clock", "presents_overwritten",
+};
 // clang-format on
 
 const size_t bl_event_sizes[BL_EVENT_KINDS] = {
@@ -26,6 +32,7 @@ const size_t bl_event_sizes[BL_EVENT_KINDS] = {
     [BL_PRESENT_EVENTS] = sizeof(bl_present_event),
     [BL_GPU_EVENTS] = sizeof(bl_gpu_event),
     [BL_NAME_EVENTS] = sizeof(bl_name_event),
+    [BL_STEP_EVENTS] = BL_STEP_SIZE,
 };
 
 /* A run is in order already, but for spans, which are recorded when they end. */

@@ -21,6 +21,18 @@ typedef enum {
 
 extern const char *const bl_counter_names[BL_COUNTERS];
 
+/* Ways in which a recording tells less than it might. lua/benchlab/trace/doubts.lua words them. */
+// clang-format off
+typedef enum {
+    BL_SOME_PROCESSES, BL_USER_CODE_ONLY, BL_FORMATS_MISSING, BL_KERNEL_UNNAMED, BL_UNWOUND_LATER,
+    BL_SWITCHES_WITHOUT_CPU, BL_OTHER_NAMESPACE, BL_FAULTS_SAMPLED, BL_FAULTS_UNTIMED,
+    BL_OTHER_CLOCK, BL_PRESENTS_OVERWRITTEN,
+    BL_QUIRKS
+} bl_quirk;
+// clang-format on
+
+extern const char *const bl_quirk_names[BL_QUIRKS];
+
 typedef struct {
     const char *format;
     char system[64];
@@ -32,6 +44,9 @@ typedef struct {
     int64_t sample_interval;       /* or 0 */
     uint64_t lost_events, lost_buffers;
     bool simulated, cut_off, inferred_states, approximate_gpu;
+    bool stacks_at_switch_out;    /* a switch's stack is the old thread's, and not the new one's */
+    bool is_running_kernel;       /* this very kernel was recorded, though maybe before a restart */
+    unsigned quirks;              /* a bit for each */
     uint64_t counts[BL_COUNTERS]; /* of the whole file, whatever was kept */
     bool enabled[BL_COUNTERS];    /* known to have been recorded, so that a count of 0 is true */
     const char *const *reasons;   /* the names of wait reasons, ending with NULL */

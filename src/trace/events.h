@@ -17,6 +17,7 @@ typedef enum {
     BL_PRESENT_EVENTS,
     BL_GPU_EVENTS,
     BL_NAME_EVENTS,
+    BL_STEP_EVENTS, /* a reader's own, of BL_STEP_SIZE bytes, which it puts in order and uses up */
     BL_EVENT_KINDS
 } bl_event_kind;
 
@@ -24,6 +25,7 @@ typedef enum {
 #define BL_FURTHEST_TIME ((int64_t)1 << 60)
 
 enum { BL_MOST_CPUS = 2048, BL_DEEPEST_STACK = 1024, BL_UNKNOWN_PRIORITY = INT8_MAX };
+enum { BL_STEP_SIZE = 32, BL_NO_CPU = INT16_MAX /* which only a sample may have */ };
 
 #define BL_NO_ID UINT32_MAX          /* a thread or process that was not recorded */
 #define BL_NEXT_TID (UINT32_MAX - 1) /* whichever thread the CPU's next switch takes off */
@@ -81,9 +83,14 @@ typedef enum { BL_DPC, BL_ISR } bl_interrupt_kind;
 
 typedef struct {
     int64_t ts;
-    uint64_t routine;
-    uint64_t dur : 47, kind : 1, cpu : 16;
+    uint64_t routine; /* an address; or, if `is_named`, a key that a name event defines */
+    uint64_t dur : 47, kind : 1, is_named : 1, cpu : 15;
 } bl_interrupt_event;
+
+/* What a system may not record of a transfer. */
+#define BL_UNKNOWN_TIME INT64_MAX
+#define BL_UNKNOWN_OFFSET ((uint64_t)INT64_MAX)
+#define BL_UNKNOWN_BYTES UINT32_MAX
 
 /* A hard fault, or a disk's read or write. */
 typedef struct {
@@ -93,7 +100,11 @@ typedef struct {
     bool is_write;
 } bl_transfer_event;
 
-typedef enum { BL_API_DXGI, BL_API_D3D9, BL_API_KERNEL } bl_present_api;
+// clang-format off
+typedef enum {
+    BL_API_DXGI, BL_API_D3D9, BL_API_KERNEL, BL_API_VULKAN, BL_API_GLX, BL_API_EGL
+} bl_present_api;
+// clang-format on
 
 typedef struct {
     int64_t ts;
@@ -128,7 +139,8 @@ typedef enum {
     BL_A_MODULE,
     BL_A_BUILD, /* of the module at `id`: `size` bytes of its identity, then its symbol file */
     BL_A_FILE,
-    BL_A_STACK_KEY
+    BL_A_STACK_KEY,
+    BL_A_ROUTINE,
 } bl_subject;
 
 typedef enum {
@@ -142,6 +154,7 @@ typedef struct {
     int64_t ts;
     uint64_t id;      /* a pid, a tid, a module's base, or a key */
     uint64_t size;    /* of a module; for a stack key, the half that it stands for */
+    uint64_t skipped; /* of a module: how much of its file comes before what is mapped at `id` */
     const void *data; /* its name or path in UTF-8; may be NULL */
     uint32_t length;
     uint32_t pid; /* the owner; 0 for a kernel module */

@@ -22,7 +22,7 @@ bool bl_trace_name_functions(const bl_trace *trace, bl_table *locations, const b
         text.bytes.count = 0;
         bl_buffer_add(&text, module.bytes, module.length);
         bl_buffer_add_string(&text, "!");
-        bl_buffer_add_string(&text, function);
+        (symbols->spell ? symbols->spell : bl_buffer_add_string)(&text, function);
         int32_t name = text.failed ? -1 : bl_pool_intern(pool, text.bytes.items, text.bytes.count);
         text.failed = name < 0;
         if (name >= 0) names[row] = name;

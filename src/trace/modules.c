@@ -29,8 +29,8 @@ static bl_image *add_module(bl_builder *b, const bl_name_event *event, int32_t p
         !bl_array_add(&b->images, (bl_image){event->id, end, 0, {from, INT64_MAX}, process, row}) ||
         !bl_map_set(&b->loaded, event->id, (uint32_t)process, (uint32_t)row + 1))
         return NULL;
-    m->modules.base[row] = (int64_t)event->id;
-    m->modules.size[row] = (int64_t)event->size;
+    m->modules.base[row] = (int64_t)(event->id - event->skipped);
+    m->modules.size[row] = (int64_t)(event->size + event->skipped);
     m->modules.name[row] = name_of(b, event->data, event->length);
     m->modules.path[row] = bl_builder_string(b, event->data, event->length);
     m->modules.process[row] = process;
@@ -154,12 +154,25 @@ static int32_t add_location(bl_builder *b, const bl_image *image, uint64_t addre
                       bl_pool_get(b->pool, module).length);
         bl_buffer_add(symbol, "+", 1);
     }
-    bl_buffer_add_hex(symbol, address - (image ? image->base : 0));
+    bl_buffer_add_hex(symbol, address - (image ? (uint64_t)m->modules.base[image->row] : 0));
     m->locations.address[row] = (int64_t)address;
     m->locations.module[row] = module;
     m->locations.symbol[row] = bl_builder_string(b, symbol->bytes.items, symbol->bytes.count);
     m->locations.image[row] = image ? image->row : BL_NIL32;
     return symbol->failed ? -1 : row;
+}
+
+/* A routine that is known by its name alone stands for its module too. */
+bool bl_note_routine(bl_builder *b, const bl_name_event *event) {
+    bl_model *m = &b->model;
+    int32_t row = bl_model_add(m, BL_LOCATIONS, 1);
+    if (row < 0) return false;
+    m->locations.address[row] = BL_NIL;
+    m->locations.module[row] = m->locations.symbol[row] =
+        event->length ? bl_builder_string(b, event->data, event->length)
+                      : bl_builder_string(b, "unnamed", 7);
+    m->locations.image[row] = BL_NIL32;
+    return bl_map_set(&b->routines, event->id, 0, (uint32_t)row + 1);
 }
 
 void bl_look_up_location(bl_builder *b, int32_t process, uint64_t address, int64_t ts,

@@ -117,6 +117,7 @@ static bool note_others(void *context, const void *pointer) {
     case BL_A_THREAD: return !event->id || note_thread(b, event);
     case BL_A_MODULE: return bl_note_module(b, event);
     case BL_A_BUILD: return bl_array_add(&b->builds, event);
+    case BL_A_ROUTINE: return bl_note_routine(b, event);
     case BL_A_FILE: return bl_history_note(&b->files, event) != NULL;
     case BL_A_STACK_KEY: return bl_history_note(&b->stack_keys, event) != NULL;
     default: return true;

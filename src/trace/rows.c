@@ -101,7 +101,10 @@ static bool fill_interrupts(void *context, const bl_slice *slice) {
         rows.cpu[row] = (int16_t)event->cpu;
         rows.kind[row] = (int8_t)event->kind;
         rows.location[row] =
-            bl_find_location(b, slice->worker, b->idle_process, event->routine, event->ts)->value;
+            event->is_named
+                ? (int32_t)bl_map_get(&b->routines, event->routine, 0) - 1
+                : bl_find_location(b, slice->worker, b->idle_process, event->routine, event->ts)
+                      ->value;
     }
     return true;
 }
@@ -138,12 +141,13 @@ static void fill_transfers(bl_builder *b, const bl_slice *slice,
                            const struct bl_transfer_rows *rows) {
     for (size_t i = 0, row = slice->first; i < slice->count; i++, row++) {
         const bl_transfer_event *event = bl_slice_event(slice, i);
+        int64_t lasted = event->dur == BL_UNKNOWN_TIME ? 0 : event->dur;
         rows->ts[row] = event->ts;
         rows->dur[row] = event->dur;
         rows->thread[row] = bl_find_thread(b, 0, event->tid, event->ts)->value;
-        rows->file[row] = bl_find_file(b, event->file, event->ts + event->dur);
+        rows->file[row] = bl_find_file(b, event->file, event->ts + lasted);
         rows->offset[row] = (int64_t)event->offset;
-        rows->bytes[row] = event->bytes;
+        rows->bytes[row] = event->bytes == BL_UNKNOWN_BYTES ? BL_NIL : event->bytes;
         if (!rows->disk) continue;
         rows->disk[row] = event->disk;
         rows->kind[row] = (int8_t)event->is_write;

@@ -28,7 +28,7 @@ static const char *const left_states[] = {
 static const char *const thread_states[] = {"running", "ready", "waiting", "unknown", NULL};
 static const char *const interrupt_kinds[] = {"dpc", "isr", NULL};
 static const char *const transfer_kinds[] = {"read", "write", NULL};
-static const char *const apis[] = {"dxgi", "d3d9", "kernel", NULL};
+static const char *const apis[] = {"dxgi", "d3d9", "kernel", "vulkan", "glx", "egl", NULL};
 
 #define TABLE(name, ...) {name, (const bl_column_schema[]){__VA_ARGS__, {0}}}
 
@@ -52,7 +52,7 @@ const bl_table_schema bl_schema[BL_TRACE_TABLES] = {
         NUMBER("size", modules.size, BL_BYTES, "how much memory it spans"),
         ROW("process", modules.process, BL_PROCESSES, "where it is loaded; Idle for the kernel and drivers"),
         STRING("path", modules.path, "its file"),
-        STRING("build_id", modules.build_id, "what tells this build from others; a PDB's GUID and age"),
+        STRING("build_id", modules.build_id, "what tells this build from others; a PDB's GUID and age, or an ELF build id"),
         STRING("symbol_file", modules.symbol_file, "the PDB that its linker wrote")),
     [BL_LOCATIONS] = TABLE("locations",
         NUMBER("address", locations.address, BL_ADDRESS, "the code's address"),
@@ -129,7 +129,7 @@ const bl_table_schema bl_schema[BL_TRACE_TABLES] = {
         ROW("thread", presents.thread, BL_THREADS, "the thread that called it"),
         ROW("process", presents.process, BL_PROCESSES, "the thread's process"),
         NUMBER("swap_chain", presents.swap_chain, BL_ADDRESS, "the swap chain; for the kernel's, the window"),
-        CODE("api", presents.api, apis, "dxgi, d3d9, or kernel for Vulkan and OpenGL"),
+        CODE("api", presents.api, apis, "dxgi, d3d9, or kernel for the rest; on Linux vulkan, glx or egl"),
         FLAG("dropped", presents.dropped, "the call said that nothing would be shown")),
     [BL_FRAMES] = TABLE("frames",
         TS(frames, "when the present that begins it was called"),
@@ -138,7 +138,7 @@ const bl_table_schema bl_schema[BL_TRACE_TABLES] = {
         ROW("_present", frames.present, BL_PRESENTS, NULL),
         FROM("process", "_present", "process", "the process"),
         FROM("swap_chain", "_present", "swap_chain", "the swap chain, or the window"),
-        FROM("api", "_present", "api", "dxgi, d3d9, or kernel for Vulkan and OpenGL"),
+        FROM("api", "_present", "api", "dxgi, d3d9, or kernel for the rest; on Linux vulkan, glx or egl"),
         FROM("in_present", "_present", "dur", "the time inside the Present that begins it"),
         NUMBER("gpu_busy", frames.gpu_busy, BL_TIME, "how long the GPU ran the process's work meanwhile")),
     [BL_GPU] = TABLE("gpu",

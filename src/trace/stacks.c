@@ -182,7 +182,8 @@ static bool pair_up(attacher *a, const bl_slice *slice, size_t i, halves *pair) 
     return true;
 }
 
-static void find_owners(const bl_model *m, int64_t ts, owners *tables) {
+static void find_owners(const bl_builder *b, int64_t ts, owners *tables) {
+    const bl_model *m = &b->model;
     tables[0] = (owners){m->samples.ts,
                          m->samples.cpu,
                          m->samples.thread,
@@ -191,7 +192,7 @@ static void find_owners(const bl_model *m, int64_t ts, owners *tables) {
                          0};
     tables[1] = (owners){m->cswitch.ts,
                          m->cswitch.cpu,
-                         m->cswitch.new,
+                         b->capture->facts.stacks_at_switch_out ? m->cswitch.old : m->cswitch.new,
                          m->cswitch.stack,
                          bl_model_rows(m, BL_CSWITCH),
                          0};
@@ -210,7 +211,7 @@ static bool attach_slice(void *context, const bl_slice *slice) {
     attacher *a = context;
     __typeof__(*a->loose) *loose = &a->loose[slice->worker];
     owners tables[OWNER_TABLES];
-    find_owners(&a->b->model, slice->items[0].key, tables);
+    find_owners(a->b, slice->items[0].key, tables);
     for (size_t i = 0; i < slice->count; i++) {
         halves pair;
         if (!pair_up(a, slice, i, &pair)) continue;
@@ -242,7 +243,7 @@ static bool share_user_halves(attacher *a) {
             *next++ = (bl_keyed){a->loose[w].list.items[i].ts, i * BL_MOST_WORKERS + w};
     bool done = order && latest && bl_sort(order, count);
     owners tables[OWNER_TABLES];
-    find_owners(&b->model, INT64_MIN, tables);
+    find_owners(b, INT64_MIN, tables);
     for (size_t i = 0; done && i < count; i++) {
         halves pair =
             a->loose[order[i].value % BL_MOST_WORKERS].list.items[order[i].value / BL_MOST_WORKERS];
@@ -260,6 +261,21 @@ static bool share_user_halves(attacher *a) {
     return done;
 }
 
+/* A thread goes on where it left off, so the stack of its switch-out is that of its switch-in. */
+static bool move_to_switch_ins(bl_model *m) {
+    int32_t *left_at = bl_alloc(bl_model_rows(m, BL_THREADS), sizeof *left_at);
+    if (!left_at) return false;
+    for (size_t t = 0; t < bl_model_rows(m, BL_THREADS); t++) left_at[t] = BL_NIL32;
+    for (size_t row = 0; row < bl_model_rows(m, BL_CSWITCH); row++) {
+        int32_t old = m->cswitch.old[row], new = m->cswitch.new[row];
+        if (old != BL_NIL32) left_at[old] = m->cswitch.stack[row];
+        m->cswitch.stack[row] = new == BL_NIL32 ? BL_NIL32 : left_at[new];
+        if (new != BL_NIL32) left_at[new] = BL_NIL32;
+    }
+    bl_free(left_at);
+    return true;
+}
+
 bool bl_build_stacks(bl_builder *b) {
     attacher a = {.b = b};
     bool done = true;
@@ -267,7 +283,8 @@ bool bl_build_stacks(bl_builder *b) {
         done = (a.sights[w] =
                     bl_alloc(b->capture->collectors[w].halves.count, sizeof(first_sight))) != NULL;
     done = done && bl_merge(b->capture, BL_STACK_EVENTS, b->capture->workers, attach_slice, &a) &&
-           share_user_halves(&a);
+           share_user_halves(&a) &&
+           (!b->capture->facts.stacks_at_switch_out || move_to_switch_ins(&b->model));
     for (int w = 0; w < BL_MOST_WORKERS; w++) {
         bl_array_free(&a.loose[w].list);
         bl_free(a.sights[w]);

@@ -60,6 +60,7 @@ static void free_builder(bl_builder *b) {
     bl_map_free(&b->strangers);
     bl_map_free(&b->loaded);
     bl_map_free(&b->locations);
+    bl_map_free(&b->routines);
     bl_map_free(&b->stacks);
     bl_free(b->memories);
 }

@@ -18,7 +18,9 @@ local input = {}
 local function is_trace(path)
   local file <close> = io.open(path, "rb")
   local start = file and file:read(76) or ""
-  return path:lower():find "%.etl$" ~= nil or start:find("^[\1\2]\xC0", 75) ~= nil
+  return require("benchlab.trace.parts").is_linux_or_folder(path)
+    or path:lower():find "%.etl$" ~= nil
+    or start:find("^[\1\2]\xC0", 75) ~= nil
 end
 
 ---@param streams Stream[]

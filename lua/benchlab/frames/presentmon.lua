@@ -26,6 +26,7 @@ local function obtain(trace, given)
   local path = given or could_help and require("benchlab.frames.presentmon_program").find()
   if not path then return nil end
   if path:lower():find "%.csv$" then return require("benchlab.frames.log").read(path) end
+  if trace.info.format ~= "etl" then return given and failure.raise "it reads only .etl traces" end
   return run(path, trace.paths[#trace.paths])
 end
 

@@ -61,7 +61,7 @@ end
 ---@return string? reason
 local function why_absent(section, trace, options)
   local missing = catalog.unmet(trace, section.needs)
-  if missing then return catalog.absence(missing) end
+  if missing then return catalog.absence(missing, trace.info) end
   local needs_focus = section.focus and section.needs ~= nil
   return needs_focus and not options.focus and "no process was active" or nil
 end

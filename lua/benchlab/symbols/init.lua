@@ -16,7 +16,10 @@ local symbols = {}
 
 ---By the format of the trace. A local source needs no network, and so no --symbols.
 ---@type table<string, { module: string, is_local: boolean? }>
-local SOURCES = { etl = { module = "benchlab.symbols.pdb" } }
+local SOURCES = {
+  etl = { module = "benchlab.symbols.pdb" },
+  perf = { module = "benchlab.symbols.elf", is_local = true },
+}
 
 local MOST_LISTED = 6
 

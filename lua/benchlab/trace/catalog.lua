@@ -145,9 +145,25 @@ function catalog.problem(names)
 end
 
 ---@param entry CatalogEntry
+---@param info TraceInfo
+---@return string? options those that record the table; nil where nothing does
+function catalog.remedy(entry, info)
+  local preset = "--preset " .. entry.preset
+  if info.format ~= "perf" then return preset end
+  if entry.name == "gpu" then return nil end
+  if entry.events == "presents" then return preset .. " -- COMMAND" end
+  return info.quirks.some_processes and preset .. ", as root" or preset
+end
+
+---@param entry CatalogEntry
+---@param info TraceInfo
 ---@return string advice
-function catalog.absence(entry)
-  return ("this trace has no %s (record them with --preset %s)"):format(entry.events, entry.preset)
+function catalog.absence(entry, info)
+  local remedy = catalog.remedy(entry, info)
+  return ("this trace has no %s (%s)"):format(
+    entry.events,
+    remedy and "record them with " .. remedy or "they are not recorded on Linux"
+  )
 end
 
 return catalog

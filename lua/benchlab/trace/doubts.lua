@@ -2,6 +2,39 @@
 
 local units = require "benchlab.units"
 
+local QUIRKS = {
+  {
+    "formats_missing",
+    "perf describes its tracepoints at the end of the file, and that is missing or damaged, so "
+      .. "switches, interrupts and disk I/O may be left out",
+  },
+  {
+    "some_processes",
+    "only some processes were recorded, so it cannot be told who else took a CPU; to allow all, "
+      .. "run benchlab with sudo, or see 'benchlab trace check' for kernel.perf_event_paranoid",
+  },
+  { "user_code_only", "time in the kernel has no samples" },
+  {
+    "kernel_unnamed",
+    "without the kernel's symbols, a sleep cannot be told from another wait: as root, copy "
+      .. "/proc/kallsyms of the machine that was recorded beside this file",
+  },
+  { "unwound_later", "stacks from --call-graph dwarf end with the kernel; record with -g" },
+  {
+    "switches_without_cpu",
+    "the switches name no CPU, and are left out; record with --sample-cpu",
+  },
+  {
+    "other_namespace",
+    "perf ran in a container, whose thread ids are not the scheduler's, so threads are mixed up "
+      .. "or unnamed; record outside it",
+  },
+  { "faults_sampled", "only some major faults were recorded; record -e major-faults/period=1/" },
+  { "faults_untimed", "major faults have no length; also record -e page-faults/period=1/" },
+  { "other_clock", "the presents are on another clock, and are left out; record with -k mono" },
+  { "presents_overwritten", "the log of presents was full, and its oldest are gone" },
+}
+
 ---@param trace Trace
 ---@return string[] warnings
 return function(trace)
@@ -50,6 +83,9 @@ return function(trace)
   end
   if info.inferred_states then
     warn "the context switches are compact, so whether a thread waited or was preempted is inferred"
+  end
+  for _, quirk in ipairs(QUIRKS) do
+    warnings[#warnings + 1] = info.quirks[quirk[1]] and quirk[2] or nil
   end
   return warnings
 end

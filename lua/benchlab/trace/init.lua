@@ -3,6 +3,7 @@
 local catalog = require "benchlab.trace.catalog"
 local core = require "benchlab.core.trace"
 local fields = require "benchlab.fields"
+local parts = require "benchlab.trace.parts"
 local query = require "benchlab.query"
 local terminal = require "benchlab.terminal"
 local units = require "benchlab.units"
@@ -118,7 +119,9 @@ function metatable.__index(self, name)
   if Trace[name] then return Trace[name] end
   if name == "dpc" then name = "interrupts" end
   local entry = catalog.BY_NAME[name] or error(fields.unknown("table", name, catalog.NAMES), 2)
-  if not self:has(name) then error(("tr.%s: %s"):format(name, catalog.absence(entry)), 2) end
+  if not self:has(name) then
+    error(("tr.%s: %s"):format(name, catalog.absence(entry, self.info)), 2)
+  end
   if not self.decoded[name] then
     error(("tr.%s was not decoded: list it in the section's `uses`"):format(name), 2)
   end
@@ -133,7 +136,8 @@ function metatable.__tostring(self)
     rows[i] = {
       table = "tr." .. entry.name,
       rows = there and self.decoded[entry.name] and #self[entry.name] or nil,
-      holds = there and entry.about or ("not recorded (--preset %s)"):format(entry.preset),
+      holds = there and entry.about
+        or ("not recorded (%s)"):format(catalog.remedy(entry, self.info) or "not on Linux"),
     }
   end
   local title = ("%s: %s, %s"):format(
@@ -154,7 +158,7 @@ local OPEN_FIELDS =
 ---@field symbol_path string[]? as --symbol-path
 
 ---Like `open`, but leaves naming functions to the caller, who may need few of them.
----@param paths string|string[] several are the parts of one capture
+---@param paths string|string[] a file, a capture's folder, or the parts of one capture
 ---@param options OpenOptions?
 ---@return Trace?
 ---@return string? message
@@ -162,7 +166,10 @@ function trace.read(paths, options)
   options = options or {}
   local problem = fields.problem(options, OPEN_FIELDS) or catalog.problem(options.tables)
   if problem then error(problem, 3) end
-  if type(paths) ~= "table" then paths = { paths } end
+  local path = type(paths) == "table" and table.concat(paths, " + ") or paths
+  local found, reason = parts.of(type(paths) == "table" and paths or { paths })
+  if not found then return nil, reason end
+  paths = found
 
   local decoded = { processes = true, threads = true }
   for _, name in ipairs(options.tables or catalog.NAMES) do
@@ -175,7 +182,7 @@ function trace.read(paths, options)
   if not opened then return nil, message end
 
   local info = opened:facts()
-  local self = { path = table.concat(paths, " + "), info = info, core = opened, decoded = decoded }
+  local self = { path = path, info = info, core = opened, decoded = decoded }
   self.paths, self.symbols = paths, { wanted = options.symbols, path = options.symbol_path or {} }
   self.span, self.whole = { ts = info.first, dur = info.last - info.first }, self
   setmetatable(self, metatable)

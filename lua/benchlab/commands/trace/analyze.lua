@@ -90,7 +90,7 @@ local function run(args)
     terminal.warn(reason)
   end
   if args.folded and not can_fold then
-    failure.raise("--folded: %s", catalog.absence(catalog.BY_NAME.samples))
+    failure.raise("--folded: %s", catalog.absence(catalog.BY_NAME.samples, trace.info))
   end
   return status
 end

@@ -25,7 +25,9 @@ return {
     if problem or not catalog.BY_NAME[name] then failure.raise(problem or "name one table") end
     deliver.probe(args, args.trace)
     local trace = options.open(args.trace, args, { name, "stacks" })
-    if not trace:has(name) then failure.raise(catalog.absence(catalog.BY_NAME[name])) end
+    if not trace:has(name) then
+      failure.raise(catalog.absence(catalog.BY_NAME[name], trace.info))
+    end
     local rows = trace[name]
     if name == "stacks" then rows = rows:select "stack = self, depth":sort "depth" end
     session.prepare(trace)

@@ -27,7 +27,7 @@ return {
     deliver.probe(args, { args.file })
     local opened = input.open(args.file, args, require("benchlab.trace.focus").USES)
     if opened.trace and not opened.trace:has "frames" then
-      failure.raise("%s: %s", args.file, catalog.absence(catalog.BY_NAME.frames))
+      failure.raise("%s: %s", args.file, catalog.absence(catalog.BY_NAME.frames, opened.trace.info))
     end
     local sheet = new_sheet("frames", "Frames")
     summary.write(sheet, opened.streams, args.stutter)

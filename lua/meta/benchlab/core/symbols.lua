@@ -16,4 +16,11 @@ local symbols = {}
 ---@return string? message
 function symbols.read_pdb(path, build_id) end
 
+---@param path string
+---@param module string? the kernel itself when nil
+---@param base integer? where that module lay
+---@return Symbols?
+---@return string? message
+function symbols.read_kallsyms(path, module, base) end
+
 return symbols

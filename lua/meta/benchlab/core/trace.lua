@@ -2,7 +2,7 @@
 
 ---Times are nanoseconds since the start of the trace.
 ---@class TraceInfo
----@field format "etl"
+---@field format "etl"|"perf"
 ---@field system string
 ---@field cpus integer
 ---@field first integer 0, unless the oldest part was overwritten
@@ -18,6 +18,8 @@
 ---@field cut_off boolean
 ---@field inferred_states boolean
 ---@field approximate_gpu boolean
+---@field is_running_kernel boolean
+---@field quirks table<string, boolean?> ways in which it tells less than it might
 ---@field counts table<string, integer?> nil for what was not recorded
 
 ---@class CoreTrace

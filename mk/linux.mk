@@ -1,0 +1,58 @@
+# Recording on Linux: the present hooks, names from ELF files, and their tests and benchmarks.
+
+# The hooks are libraries of their own, which run inside a game. Only Linux has libelf.
+LEFT_OUT := $(wildcard src/hooks/*.c) $(if $(filter linux,$(PLATFORM)),,src/symbols/elf.c src/bind/elf.c)
+SOURCES  := $(filter-out $(LEFT_OUT),$(SOURCES))
+OBJECTS  := $(filter-out $(LEFT_OUT:%.c=$(BUILD)/obj/%.o),$(OBJECTS))
+EMBEDDED := $(filter-out $(LEFT_OUT),$(EMBEDDED))
+
+ifeq ($(PLATFORM),linux)
+
+# Ubuntu's perf comes with the tools of each kernel.
+PERF_PACKAGE   := $(if $(shell grep -s "^ID=ubuntu" /etc/os-release),linux-tools-generic,linux-perf)
+PACKAGES_run   += libelf-dev libvulkan-dev
+PACKAGES_test  += $(PERF_PACKAGE) g++ xvfb xauth vulkan-tools mesa-vulkan-drivers mesa-utils libgl1-mesa-dri
+PACKAGES_bench += $(PERF_PACKAGE)
+SYSTEM_LIBS    += -lelf
+
+# Never CFLAGS: a game has no sanitizer's runtime, and gl.c needs its tail calls.
+HOOK_CFLAGS ?= -O2
+HOOKS       := $(BUILD)/hooks/libbenchlab-gl.so $(BUILD)/hooks/libbenchlab-vulkan.so
+EMBEDDED    += $(foreach hook,$(HOOKS),hooks/$(notdir $(hook))=$(hook))
+
+$(BUILD)/embedded.c: $(HOOKS)
+
+$(BUILD)/hooks/libbenchlab-%.so: src/hooks/%.c src/hooks/log.c $(wildcard src/hooks/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) $(HOOK_CFLAGS) -shared -fPIC -fvisibility=hidden -Wl,-z,nodelete,--build-id \
+	  -o $@ $(filter %.c,$^) -ldl -pthread
+
+# What tests and benchmarks record.
+PROGRAMS := $(addprefix $(BUILD)/programs/,libdriver.so game presenter)
+PROGRAM   = $(CC) $(COMPILE) -O1 -fno-omit-frame-pointer -Wl,--build-id -o $@ $<
+
+$(BUILD)/programs/libdriver.so: tests/programs/driver.c
+	@mkdir -p $(@D)
+	$(PROGRAM) -shared -fPIC
+
+$(BUILD)/programs/game: tests/programs/game.c $(BUILD)/programs/libdriver.so
+	$(PROGRAM) -pthread -L$(@D) -ldriver '-Wl,-rpath,$$ORIGIN'
+
+$(BUILD)/programs/presenter: tests/programs/presenter.c $(BUILD)/programs/libdriver.so
+	$(PROGRAM) -ldl
+
+check: $(PROGRAMS)
+
+BENCHES += bench-perf
+
+.PHONY: bench-perf bench-stalls
+
+bench-perf: $(BENCHLAB) $(PROGRAMS)
+	@$(BENCHLAB) lua tests/bench/perf.lua
+
+ROUNDS ?= 20
+bench-stalls: packages-bench
+	@$(SUBMAKE) -j$(JOBS) all $(PROGRAMS)
+	@$(BENCHLAB) lua tests/bench/stalls.lua $(ROUNDS)
+
+endif

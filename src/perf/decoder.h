@@ -1,0 +1,131 @@
+/* Decoding records into events. Each worker has a decoder of its own, and sees only its piece of
+ * the file. What takes two records to tell becomes steps, which are followed in order of time once
+ * all are there. */
+#ifndef BL_PERF_DECODER_H
+#define BL_PERF_DECODER_H
+
+#include "perf/header.h"
+#include "perf/reasons.h"
+#include "trace/capture.h"
+
+// clang-format off
+/* The steps that follow those of bl_perf_role. */
+enum {
+    BL_STEP_LOST = BL_PERF_ROLES,
+    BL_STEP_FORK, BL_STEP_EXIT, BL_STEP_NAME, BL_STEP_EXEC, BL_STEP_SEEN, BL_STEP_MAP
+};
+// clang-format on
+
+typedef struct {
+    uint64_t start, size, offset;
+    bl_string path;
+    bl_build_id build_id;
+    uint64_t inode; /* or 0 */
+    bool is_code;
+} bl_perf_mapping;
+
+typedef struct {
+    int64_t ts;
+    union {
+        uint64_t address, sector, routine;
+        const char *name;
+        const bl_perf_mapping *mapping;
+        struct {
+            uint32_t pid, tid;
+        } parent;
+    };
+    uint32_t tid;
+    union {
+        uint32_t pid, irq, device;
+    };
+    uint32_t bytes;
+    int16_t cpu;
+    uint8_t kind;
+    union {
+        bool is_write, is_rundown;
+    };
+} bl_perf_step;
+
+_Static_assert(sizeof(bl_perf_step) == BL_STEP_SIZE, "a capture keeps steps of this size");
+
+typedef struct {
+    const bl_capture *capture;
+    const bl_perf_header *header;
+    bl_collector *out;
+    bl_perf_reasons reasons;
+    int64_t first, last, previous; /* on the recorder's clock, as all times are at first */
+    int highest_cpu;
+    uint64_t lost, lost_by_event; /* two counts of the same loss */
+    unsigned quirks;
+    uint32_t seen[256]; /* some of the threads that this piece has introduced */
+    bl_pool routines;
+    uint8_t *piece;
+    char spare[64]; /* keeps workers off each other's cache lines */
+} bl_perf_decoder;
+
+/* Who, when and where. The ids are BL_NO_ID, and the CPU is BL_NO_CPU, when they are not said. */
+typedef struct {
+    int64_t ts;
+    uint32_t pid, tid;
+    int16_t cpu;
+} bl_perf_origin;
+
+enum { BL_PERF_RECORD_HEADER = 8, BL_PERF_SAMPLE_RECORD = 9 };
+
+/* These take a whole record, and are false for one that is too short or impossible. */
+bool bl_perf_decode_sample(bl_perf_decoder *decoder, const uint8_t *record, size_t size);
+bool bl_perf_decode_other(bl_perf_decoder *decoder, const uint8_t *record, size_t size);
+
+#define BL_PERF_KERNEL_PATH "[kernel.kallsyms]" /* and then its anchor */
+
+/* False for any record but a whole mapping's. The path points into the record. */
+bool bl_perf_read_mapping(const uint8_t *record, size_t size, bl_perf_mapping *mapping);
+
+/* spans.c: turns the steps into processes, threads, modules, interrupts, faults and transfers.
+ * False when memory ends. */
+bool bl_perf_follow_steps(bl_capture *capture, const bl_perf_header *header);
+
+/* presents.c: adds those of a log that lie within `first` and `last` on the monotonic clock. False
+ * when memory ends. */
+bool bl_perf_read_presents(bl_capture *capture, const bl_file *log, int64_t first, int64_t last);
+
+/* The event that a record's id names, or NULL. What perf makes up itself has the id 0. */
+static inline const bl_perf_event *bl_perf_event_of(const bl_perf_header *header, uint64_t id) {
+    uint32_t number = id ? bl_map_get(&header->ids, id, 0) : 1;
+    return number ? &header->events.items[number - 1] : NULL;
+}
+
+/* Each pointer may be NULL. False for a time or CPU that cannot be. */
+static inline bool bl_perf_read_origin(bl_perf_decoder *d, const uint8_t *ids, const uint8_t *time,
+                                       const uint8_t *cpu, bl_perf_origin *origin) {
+    uint64_t ts = time ? bl_u64(time) : 0;
+    if (ts >> 62 || (cpu && bl_u32(cpu) >= BL_MOST_CPUS && ts)) return false;
+    *origin = (bl_perf_origin){(int64_t)ts, ids ? bl_u32(ids) : BL_NO_ID,
+                               ids ? bl_u32(ids + 4) : BL_NO_ID,
+                               (int16_t)(cpu && ts ? bl_u32(cpu) : BL_NO_CPU)};
+    /* perf empties one CPU's buffer after another, so time steps back between them. */
+    if (origin->ts < d->previous) bl_collector_close_runs(d->out);
+    d->previous = origin->ts;
+    if (!ts) return true; /* from the rundown */
+    d->first = BL_MIN(d->first, origin->ts);
+    d->last = BL_MAX(d->last, origin->ts);
+    if (cpu) d->highest_cpu = BL_MAX(d->highest_cpu, origin->cpu);
+    return true;
+}
+
+static inline bl_perf_step *bl_perf_add_step(bl_perf_decoder *d, const bl_perf_origin *origin,
+                                             int kind) {
+    bl_perf_step *step = bl_collect(d->out, BL_STEP_EVENTS, bl_perf_step);
+    *step = (bl_perf_step){origin->ts, .tid = origin->tid, .pid = origin->pid, .cpu = origin->cpu,
+                           .kind = (uint8_t)kind};
+    return step;
+}
+
+/* A copy that lasts as long as the capture, with a NUL after it. */
+static inline const char *bl_perf_keep(bl_collector *collector, bl_string text) {
+    const char *copy = bl_arena_copy(&collector->names, text.bytes, text.length);
+    collector->failed |= !copy;
+    return copy ? copy : "";
+}
+
+#endif

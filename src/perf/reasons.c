@@ -1,0 +1,136 @@
+#include "perf/reasons.h"
+
+#include "symbols/kallsyms.h"
+
+#include <stdlib.h>
+
+// clang-format off
+const char *const bl_perf_reason_names[] = {
+    "page_fault", "split_lock", "gpu_fence", "disk", "kernel_lock", "sleep",
+    "futex", "ntsync", "poll", "pipe", "socket", "child", "signal",
+    "interruptible", "uninterruptible", "stopped", "idle", "preempted", "exited", NULL};
+
+enum { MOST_NAMES = 8, MOST_FUNCTIONS = 1024 };
+
+/* There are several of each, since kernels rename and inline them. */
+static const char *const function_names[BL_WHY_INTERRUPTIBLE][MOST_NAMES] = {
+    [BL_WHY_PAGE_FAULT] = {"handle_mm_fault", "filemap_fault", "do_swap_page"},
+    [BL_WHY_SPLIT_LOCK] = {"split_lock_warn", "handle_user_split_lock"},
+    [BL_WHY_GPU] = {"dma_fence_default_wait", "dma_fence_wait_timeout", "dma_fence_wait_any_timeout",
+                    "drm_syncobj_array_wait_timeout", "i915_request_wait_timeout"},
+    [BL_WHY_DISK] = {"io_schedule", "io_schedule_timeout", "blk_io_schedule", "submit_bio_wait",
+                     "balance_dirty_pages", "jbd2_log_wait_commit"},
+    [BL_WHY_KERNEL_LOCK] = {"__mutex_lock", "rwsem_down_read_slowpath", "rwsem_down_write_slowpath"},
+    [BL_WHY_SLEEP] = {"do_nanosleep", "hrtimer_nanosleep"},
+    [BL_WHY_FUTEX] = {"do_futex", "futex_wait", "futex_wait_multiple", "futex_lock_pi"},
+    [BL_WHY_NTSYNC] = {"ntsync_char_ioctl", "ntsync_schedule"},
+    [BL_WHY_POLL] = {"do_sys_poll", "do_select", "ep_poll", "do_epoll_wait"},
+    [BL_WHY_PIPE] = {"pipe_read", "pipe_write", "anon_pipe_read", "anon_pipe_write"},
+    [BL_WHY_SOCKET] = {"unix_stream_read_generic", "sk_wait_data", "__skb_wait_for_more_packets",
+                       "sock_alloc_send_pskb", "inet_csk_accept"},
+    [BL_WHY_CHILD] = {"do_wait", "kernel_wait4"},
+    [BL_WHY_SIGNAL] = {"do_sigtimedwait", "sigsuspend"},
+};
+// clang-format on
+
+typedef struct {
+    bl_perf_wait_code *code;
+    const char *anchor;
+    uint64_t anchor_address;
+    bl_pool names;
+    bl_perf_reason reasons[BL_WHY_INTERRUPTIBLE * MOST_NAMES]; /* of those */
+    BL_ARRAY(uint64_t) addresses;                              /* of every function */
+    bool failed;
+} search;
+
+static bool note_symbol(void *context, const bl_kallsym *symbol) {
+    search *s = context;
+    if (bl_text_is(symbol->name, s->anchor) && !(s->anchor_address = symbol->address)) return false;
+    if (!symbol->is_code) return true;
+    /* The compiler adds ".isra.0" and the like. */
+    const char *dot = memchr(symbol->name.bytes, '.', symbol->name.length);
+    int32_t name = bl_pool_find(&s->names, symbol->name.bytes,
+                                dot ? (size_t)(dot - symbol->name.bytes) : symbol->name.length);
+    s->failed =
+        !bl_array_add(&s->addresses, symbol->address) ||
+        (name >= 0 && s->code->functions.count < MOST_FUNCTIONS &&
+         !bl_array_add(&s->code->functions,
+                       (bl_perf_wait_function){symbol->address, UINT64_MAX, s->reasons[name]}));
+    return !s->failed;
+}
+
+static int compare_functions(const void *a, const void *b) {
+    const bl_perf_wait_function *x = a, *y = b;
+    return (x->start > y->start) - (x->start < y->start);
+}
+
+/* The last that starts below the address, or NULL. */
+static bl_perf_wait_function *function_below(const bl_perf_wait_code *code, uint64_t address) {
+    size_t after = 0;
+    for (size_t high = code->functions.count; after < high;) {
+        size_t middle = (after + high) / 2;
+        if (code->functions.items[middle].start < address)
+            after = middle + 1;
+        else
+            high = middle;
+    }
+    return after ? &code->functions.items[after - 1] : NULL;
+}
+
+/* A function ends where the next symbol starts. */
+static void settle(search *s, uint64_t shift) {
+    bl_perf_wait_function *functions = s->code->functions.items;
+    size_t count = s->code->functions.count;
+    if (count) qsort(functions, count, sizeof *functions, compare_functions);
+    for (size_t i = 0; i < s->addresses.count; i++) {
+        bl_perf_wait_function *function = function_below(s->code, s->addresses.items[i]);
+        if (function) function->end = BL_MIN(function->end, s->addresses.items[i]);
+    }
+    for (size_t i = 0; i < count; i++) functions[i].start += shift, functions[i].end += shift;
+}
+
+static bool switches_have_stacks(const bl_perf_header *h) {
+    for (size_t i = 0; i < h->events.count; i++)
+        if (h->events.items[i].role == BL_PERF_SWITCH) return h->events.items[i].has_stack;
+    return false;
+}
+
+bool bl_perf_wait_code_find(bl_perf_wait_code *code, const bl_perf_header *header,
+                            const char *kallsyms) {
+    if (!switches_have_stacks(header)) return true;
+    search s = {code, .anchor = header->kernel.anchor};
+    for (int reason = 0; reason < BL_WHY_INTERRUPTIBLE; reason++) {
+        for (const char *const *name = function_names[reason]; *name; name++) {
+            int32_t number = bl_pool_intern(&s.names, *name, strlen(*name));
+            s.failed |= number < 0;
+            if (number >= 0) s.reasons[number] = (bl_perf_reason)reason;
+        }
+    }
+    bl_error ignored;
+    if (kallsyms && !s.failed) bl_kallsyms_each(kallsyms, note_symbol, &s, &ignored);
+    code->lacks_symbols = !s.anchor_address || !header->kernel.address;
+    if (code->lacks_symbols) code->functions.count = 0;
+    settle(&s, header->kernel.address - s.anchor_address);
+    bl_pool_free(&s.names);
+    bl_array_free(&s.addresses);
+    return !s.failed;
+}
+
+bl_perf_reason bl_perf_reason_of(bl_perf_reasons *reasons, bl_bytes stack,
+                                 bl_perf_reason otherwise) {
+    if (!reasons->code->functions.count) return otherwise;
+    for (size_t at = 0; at < stack.left; at += 8) {
+        uint64_t address = bl_u64(stack.next + at);
+        if (!(address >> 63)) break; /* the kernel's frames come first */
+        __typeof__(*reasons->known) *known =
+            &reasons->known[(bl_hash_pair(address, 0) >> 32) % BL_COUNT(reasons->known)];
+        if (known->address != address) {
+            const bl_perf_wait_function *function = function_below(reasons->code, address);
+            known->address = address;
+            known->reason =
+                function && address <= function->end ? function->reason : BL_WHY_UNKNOWN;
+        }
+        otherwise = BL_MIN(otherwise, known->reason);
+    }
+    return otherwise;
+}

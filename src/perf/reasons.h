@@ -1,0 +1,49 @@
+/* Why a thread left its CPU. Linux records only that it sleeps, and whether a signal can wake it.
+ * The rest is told by the kernel's functions in the stack of the switch. */
+#ifndef BL_PERF_REASONS_H
+#define BL_PERF_REASONS_H
+
+#include "perf/header.h"
+
+/* Of two that a stack shows, the earlier is the reason. */
+// clang-format off
+typedef enum {
+    BL_WHY_PAGE_FAULT, BL_WHY_SPLIT_LOCK, BL_WHY_GPU, BL_WHY_DISK, BL_WHY_KERNEL_LOCK, BL_WHY_SLEEP,
+    BL_WHY_FUTEX, BL_WHY_NTSYNC, BL_WHY_POLL, BL_WHY_PIPE, BL_WHY_SOCKET, BL_WHY_CHILD,
+    BL_WHY_SIGNAL,
+    BL_WHY_INTERRUPTIBLE, BL_WHY_UNINTERRUPTIBLE, BL_WHY_STOPPED, BL_WHY_IDLE, BL_WHY_PREEMPTED,
+    BL_WHY_EXITED, BL_WHY_UNKNOWN = INT8_MAX
+} bl_perf_reason;
+// clang-format on
+
+extern const char *const bl_perf_reason_names[];
+
+typedef struct {
+    uint64_t start, end;
+    bl_perf_reason reason;
+} bl_perf_wait_function;
+
+/* Zeroed, it knows no function. */
+typedef struct {
+    BL_ARRAY(bl_perf_wait_function) functions; /* by address */
+    bool lacks_symbols;                        /* though switches have stacks */
+} bl_perf_wait_code;
+
+/* From a kallsyms file, which may be NULL. False when memory ends. */
+bool bl_perf_wait_code_find(bl_perf_wait_code *code, const bl_perf_header *header,
+                            const char *kallsyms);
+
+/* One worker's answers, by address. Zeroed but for `code`. */
+typedef struct {
+    const bl_perf_wait_code *code;
+    struct {
+        uint64_t address;
+        bl_perf_reason reason;
+    } known[1 << 10];
+} bl_perf_reasons;
+
+/* What a stack, as perf records it, says; or else `otherwise`. */
+bl_perf_reason bl_perf_reason_of(bl_perf_reasons *reasons, bl_bytes stack,
+                                 bl_perf_reason otherwise);
+
+#endif

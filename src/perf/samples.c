@@ -1,0 +1,233 @@
+/* Decodes samples, which is what perf calls the record of any event that fired. */
+#include "perf/decoder.h"
+
+typedef struct {
+    const bl_perf_event *event;
+    bl_perf_origin origin;
+    bl_bytes stack, payload;
+} sample;
+
+/* Values from here up are no addresses: they say whose frames follow. */
+#define FIRST_CONTEXT ((uint64_t)-4095)
+
+static inline uint64_t number(const sample *s, int which) {
+    bl_perf_field field = s->event->fields[which];
+    const uint8_t *bytes = s->payload.next + field.offset;
+    return field.size == 4   ? bl_u32(bytes)
+           : field.size >= 8 ? bl_u64(bytes)
+           : field.size >= 2 ? bl_u16(bytes)
+                             : bytes[0];
+}
+
+static bl_string text(const sample *s, int which) {
+    bl_perf_field field = s->event->fields[which];
+    uint64_t place =
+        field.is_dynamic ? number(s, which) : (uint32_t)field.size << 16 | field.offset;
+    bl_bytes payload = s->payload;
+    bl_take(&payload, place & 0xFFFF);
+    return bl_text_in(bl_take(&payload, place >> 16));
+}
+
+static inline bool counts(bl_perf_decoder *d, bl_counter counter, bl_event_kind kind) {
+    d->out->counts[counter]++;
+    return bl_capture_wants(d->capture, kind);
+}
+
+static void add_stack(bl_perf_decoder *d, const sample *s, uint32_t tid) {
+    if (s->stack.left <= 8 || !counts(d, BL_N_STACKS, BL_STACK_EVENTS)) return;
+    uint64_t frames[BL_DEEPEST_STACK];
+    size_t depth = 0;
+    for (size_t at = 0; at < s->stack.left && depth < BL_DEEPEST_STACK; at += 8) {
+        frames[depth] = bl_u64(s->stack.next + at);
+        depth += frames[depth] && frames[depth] < FIRST_CONTEXT;
+    }
+    if (!depth) return;
+    uint32_t half = bl_collect_half(d->capture, d->out, (const uint8_t *)frames, depth, false);
+    *bl_collect(d->out, BL_STACK_EVENTS, bl_stack_event) =
+        (bl_stack_event){s->origin.ts, tid, half, .cpu = (uint16_t)s->origin.cpu};
+}
+
+/* A thread that starts while perf lists those that exist is in no list, and has no fork. */
+static inline bool is_new_here(bl_perf_decoder *d, uint32_t tid) {
+    uint32_t *seen = &d->seen[tid % BL_COUNT(d->seen)];
+    if (*seen == tid || !tid || tid == BL_NO_ID) return false;
+    *seen = tid;
+    return true;
+}
+
+static void decode_cpu_sample(bl_perf_decoder *d, const sample *s, uint64_t address) {
+    const bl_perf_origin *origin = &s->origin;
+    if (is_new_here(d, origin->tid)) bl_perf_add_step(d, origin, BL_STEP_SEEN)->name = "";
+    if (counts(d, BL_N_SAMPLES, BL_SAMPLE_EVENTS))
+        *bl_collect(d->out, BL_SAMPLE_EVENTS, bl_sample_event) =
+            (bl_sample_event){origin->ts, address, origin->tid, origin->cpu};
+    add_stack(d, s, origin->tid);
+}
+
+/* As `top` shows it: 20 is usual, less is more urgent, and real time is below 0. */
+static int8_t priority(const sample *s, int which) {
+    int64_t value = (int64_t)(int32_t)number(s, which) - 100;
+    return (int8_t)(value < INT8_MIN || value > INT8_MAX ? BL_UNKNOWN_PRIORITY : value);
+}
+
+static void decode_switch(bl_perf_decoder *d, const sample *s) {
+    uint32_t old = (uint32_t)number(s, BL_PREV_PID);
+    /* The header's ids are those of perf's own namespace, and are gone once a thread has exited. */
+    if (old != s->origin.tid && s->origin.tid != BL_NO_ID) d->quirks |= 1 << BL_OTHER_NAMESPACE;
+    if (old == s->origin.tid && is_new_here(d, old)) {
+        const char *name = bl_perf_keep(d->out, text(s, BL_PREV_COMM));
+        bl_perf_add_step(d, &s->origin, BL_STEP_SEEN)->name = name;
+    }
+    if (old) add_stack(d, s, old);
+    if (!counts(d, BL_N_SWITCHES, BL_SWITCH_EVENTS)) return;
+
+    const bl_perf_states *states = &d->header->states;
+    uint64_t state = number(s, BL_PREV_STATE);
+    bl_left_state left = state & states->dead      ? BL_LEFT_TERMINATED
+                         : state & states->waiting ? BL_LEFT_WAITING
+                                                   : BL_LEFT_READY;
+    bl_perf_reason reason = left == BL_LEFT_TERMINATED        ? BL_WHY_EXITED
+                            : left == BL_LEFT_READY           ? BL_WHY_PREEMPTED
+                            : state & states->stopped         ? BL_WHY_STOPPED
+                            : state & states->idle            ? BL_WHY_IDLE
+                            : state & states->uninterruptible ? BL_WHY_UNINTERRUPTIBLE
+                                                              : BL_WHY_INTERRUPTIBLE;
+    if (left == BL_LEFT_WAITING) reason = bl_perf_reason_of(&d->reasons, s->stack, reason);
+    *bl_collect(d->out, BL_SWITCH_EVENTS, bl_switch_event) =
+        (bl_switch_event){.ts = s->origin.ts,
+                          .old_tid = old,
+                          .new_tid = (uint32_t)number(s, BL_NEXT_PID),
+                          .cpu = s->origin.cpu,
+                          .old_priority = priority(s, BL_PREV_PRIO),
+                          .new_priority = priority(s, BL_NEXT_PRIO),
+                          .state = (uint8_t)left,
+                          .reason = (uint8_t)reason};
+}
+
+static void decode_wake(bl_perf_decoder *d, const sample *s) {
+    enum { IN_HARD_IRQ = 0x08, IN_SOFT_IRQ = 0x10, IN_NMI = 0x40 };
+    uint32_t waker = (uint32_t)number(s, BL_WAKER_PID);
+    bool interrupted = number(s, BL_WAKER_FLAGS) & (IN_HARD_IRQ | IN_SOFT_IRQ | IN_NMI);
+    if (counts(d, BL_N_WAKES, BL_WAKE_EVENTS))
+        *bl_collect(d->out, BL_WAKE_EVENTS, bl_wake_event) =
+            (bl_wake_event){s->origin.ts, (uint32_t)number(s, BL_WOKEN_PID), waker, s->origin.cpu,
+                            interrupted ? BL_WAKE_IN_INTERRUPT : 0};
+    add_stack(d, s, waker);
+}
+
+/* A key for a handler's name, which this worker tells the model once. */
+static uint64_t routine_named(bl_perf_decoder *d, bl_string name) {
+    size_t known = d->routines.strings.count;
+    int32_t place = bl_pool_intern(&d->routines, name.bytes, name.length);
+    d->out->failed |= place < 0;
+    uint64_t key = (uint64_t)place * BL_MOST_WORKERS + (uint64_t)(d->out - d->capture->collectors);
+    if (d->routines.strings.count > known)
+        *bl_collect(d->out, BL_NAME_EVENTS, bl_name_event) =
+            (bl_name_event){.id = key,
+                            .data = bl_perf_keep(d->out, name),
+                            .length = (uint32_t)name.length,
+                            .subject = BL_A_ROUTINE};
+    return key;
+}
+
+static bl_string softirq_name(uint64_t vector) {
+    static const char *const names[] = {"HI",      "TIMER",    "NET_TX",  "NET_RX",
+                                        "BLOCK",   "IRQ_POLL", "TASKLET", "SCHED",
+                                        "HRTIMER", "RCU",      "softirq"};
+    const char *name = names[BL_MIN(vector, BL_COUNT(names) - 1)];
+    return (bl_string){name, strlen(name)};
+}
+
+static void decode_interrupt(bl_perf_decoder *d, const sample *s) {
+    bl_perf_role role = s->event->role;
+    d->out->counts[BL_N_ISRS] += role == BL_PERF_IRQ_ENTRY;
+    d->out->counts[BL_N_DPCS] += role == BL_PERF_SOFTIRQ_ENTRY;
+    if (!bl_capture_wants(d->capture, BL_INTERRUPT_EVENTS)) return;
+    bl_perf_step *step = bl_perf_add_step(d, &s->origin, role);
+    step->irq = (uint32_t)number(s, BL_IRQ_NUMBER);
+    if (role == BL_PERF_IRQ_ENTRY) step->routine = routine_named(d, text(s, BL_IRQ_NAME));
+    if (role == BL_PERF_SOFTIRQ_ENTRY) step->routine = routine_named(d, softirq_name(step->irq));
+}
+
+/* Faults and transfers each tell something of the other: its size, and its file. */
+static bool wants_transfers(const bl_perf_decoder *d) {
+    return bl_capture_wants(d->capture, BL_FAULT_EVENTS) ||
+           bl_capture_wants(d->capture, BL_DISK_EVENTS);
+}
+
+static void decode_block(bl_perf_decoder *d, const sample *s) {
+    enum { SECTOR = 512 };
+    /* An F for a flush can come before the operation's letter. Discards move no data. */
+    bl_string flags = text(s, BL_BLOCK_FLAGS);
+    bool is_write = bl_text_starts(flags, "W") || bl_text_starts(flags, "FW");
+    uint64_t sectors = number(s, BL_BLOCK_SECTORS);
+    if (!sectors || !(is_write || bl_text_starts(flags, "R"))) return;
+    d->out->counts[is_write ? BL_N_WRITES : BL_N_READS] += s->event->role == BL_PERF_BLOCK_ISSUE;
+    if (!wants_transfers(d)) return;
+    bl_perf_step *step = bl_perf_add_step(d, &s->origin, s->event->role);
+    step->device = (uint32_t)number(s, BL_BLOCK_DEVICE);
+    step->sector = number(s, BL_BLOCK_SECTOR);
+    step->bytes = (uint32_t)BL_MIN(sectors, INT32_MAX / SECTOR) * SECTOR;
+    step->is_write = is_write;
+}
+
+static void decode_fault(bl_perf_decoder *d, const sample *s, uint64_t address) {
+    d->out->counts[BL_N_FAULTS] += s->event->role == BL_PERF_MAJOR_FAULT;
+    if (!wants_transfers(d) || !d->header->has_role[BL_PERF_MAJOR_FAULT]) return;
+    bl_perf_add_step(d, &s->origin, s->event->role)->address =
+        s->event->payload_size ? number(s, BL_FAULT_ADDRESS) : address;
+}
+
+/* The counters' values, which `-e '{a,b}:S'` puts in a sample. */
+static void skip_counts(bl_bytes *rest, uint64_t format) {
+    enum { ENABLED = 1, RUNNING = 2, ID = 4, GROUP = 8, LOST = 16 };
+    uint64_t values = format & GROUP ? bl_take_u64(rest) : 1;
+    uint64_t times = !!(format & ENABLED) + !!(format & RUNNING);
+    uint64_t each = 1U + !!(format & ID) + !!(format & LOST);
+    bl_take(rest, 8 * (times + each * BL_MIN(values, UINT16_MAX)));
+}
+
+static inline bool take_apart(bl_perf_decoder *d, const uint8_t *record, size_t size, sample *s) {
+    const bl_perf_event *event = s->event;
+    bl_bytes rest = {record + event->varying, size - event->varying};
+    if (event->has_counts) skip_counts(&rest, event->read_format);
+    if (event->has_stack) {
+        uint64_t depth = bl_take_u64(&rest);
+        s->stack = bl_take(&rest, 8 * BL_MIN(depth, UINT16_MAX));
+    }
+    if (event->has_payload) s->payload = bl_take(&rest, bl_take_u32(&rest));
+    return rest.next && s->payload.left >= event->payload_size &&
+           bl_perf_read_origin(d, record + event->tid, record + event->time,
+                               event->cpu ? record + event->cpu : NULL, &s->origin) &&
+           s->origin.ts;
+}
+
+bool bl_perf_decode_sample(bl_perf_decoder *d, const uint8_t *record, size_t size) {
+    const bl_perf_event *event = d->header->events.items;
+    if (d->header->events.count > 1)
+        event =
+            size < event->id + 8U ? NULL : bl_perf_event_of(d->header, bl_u64(record + event->id));
+    if (!event || size < event->varying) return false;
+    if (!event->tid || !event->time) return true; /* then it has no role either */
+    sample s = {.event = event};
+    if (!take_apart(d, record, size, &s)) return false;
+
+    switch (event->role) {
+    case BL_PERF_SWITCH: decode_switch(d, &s); break;
+    case BL_PERF_WAKE: decode_wake(d, &s); break;
+    case BL_PERF_CPU_SAMPLE: decode_cpu_sample(d, &s, bl_u64(record + event->ip)); break;
+    case BL_PERF_FAULT_START:
+    case BL_PERF_MAJOR_FAULT:
+        decode_fault(d, &s, event->address ? bl_u64(record + event->address) : 0);
+        break;
+    case BL_PERF_IRQ_ENTRY:
+    case BL_PERF_IRQ_EXIT:
+    case BL_PERF_SOFTIRQ_ENTRY:
+    case BL_PERF_SOFTIRQ_EXIT: decode_interrupt(d, &s); break;
+    case BL_PERF_BLOCK_INSERT:
+    case BL_PERF_BLOCK_ISSUE:
+    case BL_PERF_BLOCK_COMPLETE: decode_block(d, &s); break;
+    default: break;
+    }
+    return true;
+}

@@ -1,0 +1,183 @@
+/* Linux records the start and the end of an interrupt, a request or a fault apart. This goes
+ * through all the steps in order of time, and puts the two together. */
+#include "perf/tasks.h"
+#include "trace/merge.h"
+
+enum { PAGE = 4096 };
+
+typedef struct {
+    bl_transfer_event event;
+    uint32_t earlier; /* its thread's previous request in the same fault; counted from 1 */
+    uint8_t stage;    /* the last step seen of it */
+} request;
+
+/* A thread's latest fault. Only its end will tell whether it was a major one. */
+typedef struct {
+    int64_t ts;
+    uint64_t address;
+    uint32_t request;
+    bool is_open;
+} fault;
+
+typedef struct {
+    const bl_capture *capture;
+    bl_perf_tasks tasks;
+    bl_collector *out;
+    bl_perf_step (*entries)[2]; /* each CPU's open interrupt of each bl_interrupt_kind */
+    BL_ARRAY(request) requests;
+    BL_ARRAY(fault) faults;
+    bl_map by_sector, by_thread; /* those two, counted from 1 */
+    bl_pool files;
+} follower;
+
+static void end_interrupt(follower *f, const bl_perf_step *step, bl_interrupt_kind kind) {
+    bl_perf_step *entry = &f->entries[step->cpu][kind];
+    if (entry->kind && entry->irq == step->irq)
+        *bl_collect(f->out, BL_INTERRUPT_EVENTS, bl_interrupt_event) = (bl_interrupt_event){
+            entry->ts,
+            entry->routine,
+            .dur = (uint64_t)BL_MIN(step->ts - entry->ts, BL_LONGEST_INTERRUPT),
+            .kind = kind,
+            .is_named = true,
+            .cpu = (uint16_t)step->cpu};
+    entry->kind = BL_PERF_UNUSED;
+}
+
+static fault *fault_of(const follower *f, uint32_t tid) {
+    uint32_t number = bl_map_get(&f->by_thread, tid, 0);
+    return number ? &f->faults.items[number - 1] : NULL;
+}
+
+/* A queued request may be sent to the disk by any thread, so it belongs to the one that queued it.
+ * The place on the disk is all that ties a request's steps together. */
+static bool follow_request(follower *f, const bl_perf_step *step) {
+    enum { SECTOR = 512 };
+    uint32_t number = bl_map_get(&f->by_sector, step->sector, step->device);
+    request *known = number ? &f->requests.items[number - 1] : NULL;
+    if (known && known->stage < step->kind) {
+        known->stage = step->kind;
+        known->event.dur = step->ts - known->event.ts;
+        if (step->kind == BL_PERF_BLOCK_ISSUE) known->event.bytes = step->bytes; /* with merges */
+        return true;
+    }
+    if (step->kind == BL_PERF_BLOCK_COMPLETE) return true;
+    fault *during = fault_of(f, step->tid);
+    request begun = {{step->ts, .offset = step->sector * SECTOR, .tid = step->tid,
+                      .bytes = step->bytes, .disk = step->device, .is_write = step->is_write},
+                     during ? during->request : 0,
+                     step->kind};
+    if (!bl_array_add(&f->requests, begun)) return false;
+    if (during) during->request = (uint32_t)f->requests.count;
+    return bl_map_set(&f->by_sector, step->sector, step->device, (uint32_t)f->requests.count);
+}
+
+static bool start_fault(follower *f, const bl_perf_step *step) {
+    fault started = {step->ts, step->address, .is_open = true}, *known = fault_of(f, step->tid);
+    if (known) *known = started;
+    return known || (bl_array_add(&f->faults, started) &&
+                     bl_map_set(&f->by_thread, step->tid, 0, (uint32_t)f->faults.count));
+}
+
+/* Counted from 1. Memory that no file backs comes back from swap. */
+static uint64_t file_key(follower *f, const bl_perf_mapping *mapping) {
+    bl_string path = bl_perf_is_file(mapping) ? mapping->path : (bl_string){"[swap]", 6};
+    size_t known = f->files.strings.count;
+    int32_t number = bl_pool_intern(&f->files, path.bytes, path.length);
+    f->out->failed |= number < 0;
+    if (f->files.strings.count > known)
+        *bl_collect(f->out, BL_NAME_EVENTS, bl_name_event) =
+            (bl_name_event){.id = (uint64_t)number + 1,
+                            .data = path.bytes,
+                            .length = (uint32_t)path.length,
+                            .subject = BL_A_FILE,
+                            .phase = BL_EXISTS};
+    return (uint64_t)number + 1;
+}
+
+/* The reads that the thread started meanwhile were for this fault. Returns their size. */
+static uint32_t claim_reads(follower *f, uint32_t number, uint64_t file) {
+    uint64_t bytes = 0;
+    for (request *read; number; number = read->earlier) {
+        read = &f->requests.items[number - 1];
+        if (read->event.is_write) continue;
+        read->event.file = file;
+        bytes += read->event.bytes;
+    }
+    return (uint32_t)BL_MIN(bytes, BL_UNKNOWN_BYTES);
+}
+
+static void end_fault(follower *f, const bl_perf_step *step) {
+    fault *start = fault_of(f, step->tid);
+    bool matches = start && start->is_open &&
+                   (!step->address || !start->address || (step->address ^ start->address) < PAGE);
+    uint64_t address = matches && !step->address ? start->address : step->address;
+    const bl_perf_mapping *mapping = bl_perf_tasks_mapping(&f->tasks, step->pid, address);
+    bl_transfer_event event = {.ts = matches ? start->ts : step->ts,
+                               .dur = matches ? step->ts - start->ts : BL_UNKNOWN_TIME,
+                               .file = mapping ? file_key(f, mapping) : 0,
+                               .offset = BL_UNKNOWN_OFFSET,
+                               .tid = step->tid,
+                               .bytes = BL_UNKNOWN_BYTES};
+    if (mapping && bl_perf_is_file(mapping))
+        event.offset = (address - mapping->start + mapping->offset) / PAGE * PAGE;
+    if (matches && f->tasks.header->has_role[BL_PERF_BLOCK_ISSUE])
+        event.bytes = claim_reads(f, start->request, event.file);
+    if (start) start->is_open = false;
+    if (bl_capture_wants(f->capture, BL_FAULT_EVENTS))
+        *bl_collect(f->out, BL_FAULT_EVENTS, bl_transfer_event) = event;
+}
+
+static bool follow(void *context, const void *pointer) {
+    follower *f = context;
+    const bl_perf_step *step = pointer;
+    switch (step->kind) {
+    case BL_PERF_IRQ_ENTRY: f->entries[step->cpu][BL_ISR] = *step; break;
+    case BL_PERF_SOFTIRQ_ENTRY: f->entries[step->cpu][BL_DPC] = *step; break;
+    case BL_PERF_IRQ_EXIT: end_interrupt(f, step, BL_ISR); break;
+    case BL_PERF_SOFTIRQ_EXIT: end_interrupt(f, step, BL_DPC); break;
+    case BL_STEP_LOST: /* the next exit could be another call's */
+        if (step->cpu != BL_NO_CPU) memset(f->entries[step->cpu], 0, sizeof *f->entries);
+        break;
+    case BL_PERF_BLOCK_INSERT:
+    case BL_PERF_BLOCK_ISSUE:
+    case BL_PERF_BLOCK_COMPLETE: return follow_request(f, step);
+    case BL_PERF_FAULT_START: return start_fault(f, step);
+    case BL_PERF_MAJOR_FAULT: end_fault(f, step); break;
+    default: bl_perf_tasks_follow(&f->tasks, step);
+    }
+    return !f->out->failed;
+}
+
+/* One that was merged into another, or was still under way at the end, has no row. */
+static void tell_requests(follower *f) {
+    if (!bl_capture_wants(f->capture, BL_DISK_EVENTS)) return;
+    for (size_t i = 0; i < f->requests.count; i++)
+        if (f->requests.items[i].stage == BL_PERF_BLOCK_COMPLETE)
+            *bl_collect(f->out, BL_DISK_EVENTS, bl_transfer_event) = f->requests.items[i].event;
+}
+
+bool bl_perf_follow_steps(bl_capture *capture, const bl_perf_header *header) {
+    /* Few bytes can tell of many forks of a process with many modules. This keeps the product in
+     * proportion to the file. */
+    enum { ALWAYS_INHERITED = 1 << 18, BYTES_FOR_ANOTHER = 1024 };
+    bl_collector *out = capture->collectors;
+    follower f = {
+        capture,
+        {header, out, .inheritable = ALWAYS_INHERITED + header->file.size / BYTES_FOR_ANOTHER},
+        out,
+        .entries = bl_alloc(BL_MOST_CPUS, sizeof *f.entries)};
+    bool done = f.entries && bl_merge_each(capture, BL_STEP_EVENTS, follow, &f);
+    bl_capture_discard(capture, BL_STEP_EVENTS);
+    if (done) {
+        tell_requests(&f);
+        bl_perf_tasks_finish(&f.tasks);
+    }
+    bl_perf_tasks_free(&f.tasks);
+    bl_free(f.entries);
+    bl_array_free(&f.requests);
+    bl_array_free(&f.faults);
+    bl_map_free(&f.by_sector);
+    bl_map_free(&f.by_thread);
+    bl_pool_free(&f.files);
+    return done && bl_collector_close_runs(out);
+}

@@ -1,0 +1,158 @@
+/* A tracepoint's number and the layout of its payload differ from kernel to kernel. perf copies
+ * the text that describes each from tracefs into the file, and this reads that text. */
+#include "perf/header.h"
+
+enum { TRACEPOINT = 2 };
+
+// clang-format off
+#define WAKE_FIELDS {"pid", "common_pid", "common_flags"}
+#define BLOCK_FIELDS {"dev", "sector", "nr_sector", "rwbs"}
+
+/* The fields are in the order of header.h. */
+static const struct {
+    const char *system, *name;
+    bl_perf_role role;
+    const char *fields[BL_PERF_MOST_FIELDS];
+} known[] = {
+    {"sched", "sched_waking", BL_PERF_WAKE, WAKE_FIELDS},
+    {"sched", "sched_wakeup", BL_PERF_WAKE, WAKE_FIELDS},
+    {"sched", "sched_wakeup_new", BL_PERF_WAKE, WAKE_FIELDS},
+    {"sched", "sched_switch", BL_PERF_SWITCH,
+     {"prev_pid", "prev_comm", "prev_prio", "prev_state", "next_pid", "next_prio"}},
+    {"irq", "irq_handler_entry", BL_PERF_IRQ_ENTRY, {"irq", "name"}},
+    {"irq", "irq_handler_exit", BL_PERF_IRQ_EXIT, {"irq"}},
+    {"irq", "softirq_entry", BL_PERF_SOFTIRQ_ENTRY, {"vec"}},
+    {"irq", "softirq_exit", BL_PERF_SOFTIRQ_EXIT, {"vec"}},
+    {"block", "block_rq_insert", BL_PERF_BLOCK_INSERT, BLOCK_FIELDS},
+    {"block", "block_rq_issue", BL_PERF_BLOCK_ISSUE, BLOCK_FIELDS},
+    {"block", "block_rq_complete", BL_PERF_BLOCK_COMPLETE, BLOCK_FIELDS},
+    {"exceptions", "page_fault_user", BL_PERF_FAULT_START, {"address"}},
+};
+// clang-format on
+
+enum { WAKING, WAKEUP };
+
+typedef struct {
+    bool is_there;
+    uint64_t id;
+    bl_perf_field fields[BL_PERF_MOST_FIELDS];
+} format;
+
+/* Moves past the next `word`, and returns what came before it. Without one, that is all. */
+static bl_string pass(bl_string *text, const char *word) {
+    bl_string before = {text->bytes, 0};
+    while (text->length && !bl_text_starts(*text, word))
+        *text = (bl_string){text->bytes + 1, text->length - 1}, before.length++;
+    size_t skipped = text->length ? strlen(word) : 0;
+    *text = (bl_string){text->bytes + skipped, text->length - skipped};
+    return before;
+}
+
+/* Decimal, or hexadecimal after "0x". */
+static uint64_t number_in(bl_string text) {
+    static const char digits[] = "0123456789abcdef";
+    uint64_t number = 0;
+    size_t base = bl_text_starts(text, "0x") ? 16 : 10;
+    for (size_t i = base == 16 ? 2 : 0; i < text.length; i++) {
+        const char *digit = memchr(digits, text.bytes[i], base);
+        if (!digit) break;
+        number = number * base + (uint64_t)(digit - digits);
+    }
+    return number;
+}
+
+/* As in "field:__data_loc char[] name;\toffset:12;\tsize:4;\tsigned:0;". Size 0 when it is not
+ * there. */
+static bl_perf_field find_field(bl_string text, const char *wanted) {
+    while (pass(&text, "field:"), text.length) {
+        bl_string line = pass(&text, "\n"), declaration = pass(&line, ";"), name = declaration;
+        for (bl_string rest = declaration; rest.length;) name = pass(&rest, " ");
+        if (!bl_text_is(pass(&name, "["), wanted)) continue;
+        pass(&line, "offset:");
+        uint64_t offset = number_in(line);
+        pass(&line, "size:");
+        uint64_t size = number_in(line);
+        if (offset > UINT16_MAX || size > UINT16_MAX) break;
+        return (bl_perf_field){(uint16_t)offset, (uint16_t)size,
+                               bl_text_starts(declaration, "__data_loc")};
+    }
+    return (bl_perf_field){0};
+}
+
+/* The recipe for printing a switch lists the states, as in `{ 0x0002, "D" }`. */
+static bl_perf_states read_states(bl_string text) {
+    bl_perf_states states = {0};
+    pass(&text, "print fmt:");
+    while (pass(&text, "{ "), text.length) {
+        bl_string pair = pass(&text, "}");
+        uint64_t bit = number_in(pair);
+        pass(&pair, "\"");
+        switch (pair.length ? pair.bytes[0] : 0) {
+        case 'D': states.uninterruptible |= bit; break;
+        case 'T':
+        case 't': states.stopped |= bit; break;
+        case 'I':
+        case 'N':
+        case 'P': states.idle |= bit; break;
+        case 'X':
+        case 'x':
+        case 'Z': states.dead |= bit; break;
+        default: break;
+        }
+        states.waiting |= bit;
+    }
+    return states.waiting ? states : (bl_perf_states){0xFF, 0x02, 0x0C, 0xC0, 0x30}; /* 4.14 on */
+}
+
+static bool read_format(bl_perf_header *h, bl_string system, bl_string text, format *formats) {
+    pass(&text, "name: ");
+    bl_string name = pass(&text, "\n");
+    pass(&text, "ID: ");
+    for (size_t k = 0; k < BL_COUNT(known); k++) {
+        if (!bl_text_is(system, known[k].system) || !bl_text_is(name, known[k].name)) continue;
+        format found = {.is_there = true, .id = number_in(text)};
+        for (size_t f = 0; f < BL_PERF_MOST_FIELDS && known[k].fields[f]; f++)
+            if (!(found.fields[f] = find_field(text, known[k].fields[f])).size) return false;
+        if (known[k].role == BL_PERF_SWITCH) h->states = read_states(text);
+        formats[k] = found;
+    }
+    return true;
+}
+
+static void apply(bl_perf_header *h, const format *found, bl_perf_role role) {
+    for (size_t i = 0; i < h->events.count; i++) {
+        bl_perf_event *event = &h->events.items[i];
+        if (event->type != TRACEPOINT || event->config != found->id || !event->has_payload ||
+            !event->cpu)
+            continue;
+        event->role = role;
+        memcpy(event->fields, found->fields, sizeof event->fields);
+        for (const bl_perf_field *f = event->fields; f < event->fields + BL_PERF_MOST_FIELDS; f++)
+            event->payload_size = BL_MAX(event->payload_size, (uint32_t)f->offset + f->size);
+        return; /* one that was asked for twice would tell everything twice */
+    }
+}
+
+static bl_bytes take_file(bl_bytes *bytes) {
+    return bl_take(bytes, bl_take_u64(bytes));
+}
+
+bool bl_perf_read_formats(bl_perf_header *header, bl_bytes bytes) {
+    if (!bl_text_starts(bl_take_text(&bytes), "\x17\x08\x44tracing")) return false;
+    bl_take(&bytes, 6); /* the byte order, and the sizes of a long and of a page */
+    for (int i = 0; i < 2; i++) bl_take_text(&bytes), take_file(&bytes); /* ftrace's own headers */
+    for (uint32_t count = bl_take_u32(&bytes); count && bytes.next; count--) take_file(&bytes);
+
+    format formats[BL_COUNT(known)] = {0};
+    bool whole = true;
+    for (uint32_t systems = bl_take_u32(&bytes); systems && bytes.next; systems--) {
+        bl_string system = bl_take_text(&bytes);
+        for (uint32_t count = bl_take_u32(&bytes); count && bytes.next; count--)
+            whole &= read_format(header, system, bl_text_in(take_file(&bytes)), formats);
+    }
+    /* Both tell of every wake, but only the first is sure to run as the waker. */
+    if (formats[WAKING].is_there) formats[WAKEUP].is_there = false;
+    for (size_t k = 0; k < BL_COUNT(known); k++)
+        if (formats[k].is_there) apply(header, &formats[k], known[k].role);
+    return whole && bytes.next;
+}

@@ -1,0 +1,28 @@
+/* The Linux kernel's symbols, as /proc/kallsyms lists them. */
+#ifndef BL_SYMBOLS_KALLSYMS_H
+#define BL_SYMBOLS_KALLSYMS_H
+
+#include "base/error.h"
+#include "base/pool.h"
+#include "symbols/symbols.h"
+
+#define BL_RUNNING_KALLSYMS "/proc/kallsyms"
+
+typedef struct {
+    uint64_t address; /* 0 for a reader who may not know */
+    bool is_code;
+    bl_string name, module; /* no NUL follows; the kernel's own have no module */
+} bl_kallsym;
+
+/* False stops the reading. The symbol is gone after the call. */
+typedef bool bl_kallsym_visitor(void *context, const bl_kallsym *symbol);
+
+/* Visits the file's symbols in its order. Lines that are none are left out. */
+bool bl_kallsyms_each(const char *path, bl_kallsym_visitor *visit, void *context, bl_error *error);
+
+/* Fills and seals the functions of a module that lay at `base`. The kernel itself is the module "",
+ * and its base is taken from the file. */
+bool bl_kallsyms_read(bl_symbols *symbols, const char *path, const char *module, uint64_t base,
+                      bl_error *error);
+
+#endif
