@@ -78,7 +78,9 @@ static bool read_directory(bl_msf *msf, bl_error *error) {
 
 bool bl_msf_open(bl_msf *msf, const char *path, bl_error *error) {
     *msf = (bl_msf){.path = path};
-    if (!bl_file_open(&msf->file, path, error)) return false;
+    bl_error reason;
+    if (!bl_file_open(&msf->file, path, &reason))
+        return bl_fail(error, "cannot read %s: %s", path, reason.message);
     msf->allowance = 2 * msf->file.size;
     if (read_directory(msf, error)) return true;
     bl_msf_close(msf);

@@ -1,0 +1,84 @@
+-- Runs commands inside the fuzzer, and raises at anything that a user should never see.
+
+local cli = require "benchlab.cli"
+local json = require "benchlab.json"
+local output = require "benchlab.output"
+local terminal = require "benchlab.terminal"
+local trace = require "benchlab.trace"
+
+local harness = {}
+
+local written, errors
+
+function output.write(...)
+  table.move({ ... }, 1, select("#", ...), #written + 1, written)
+end
+
+function terminal.error(message)
+  errors[#errors + 1] = message
+end
+
+function terminal.warn() end
+
+-- Threads would make the coverage of an input differ from run to run.
+local read = trace.read
+function trace.read(paths, options)
+  options = options or {}
+  options.workers = 1
+  return read(paths, options)
+end
+
+-- Declaring a command's options would take longer than most inputs do.
+local declare, declared = cli.parser, {}
+function cli.parser(name)
+  declared[name] = declared[name] or { declare(name) }
+  return table.unpack(declared[name])
+end
+
+function harness.file(name, bytes)
+  local path = harness.folder .. "/" .. name
+  local file <close> = assert(io.open(path, "wb"))
+  file:write(bytes)
+  return path
+end
+
+-- An error with a place in benchlab's own Lua is a slip of ours, not a message.
+function harness.judge(message)
+  assert(not message:find "^lua/[%w_/]+%.lua:%d+:" and not message:find "^section '", message)
+  assert(not message:find "^rule '" and not message:find "^scripts/[%w_/]+%.lua:%d+:", message)
+end
+
+-- Returns the standard output, or nil when the input was refused.
+function harness.run(words)
+  written, errors = {}, {}
+  local status = cli.main(words)
+  for _, message in ipairs(errors) do
+    harness.judge(message)
+  end
+  assert((status == 2) == (#errors > 0), "the exit status and the errors disagree")
+  local out = table.concat(written)
+  assert(utf8.len(out), "the output is not UTF-8")
+  assert(not out:find "[\0-\8\11\12\14-\31\127]", "the output has a control character")
+  if status ~= 2 and words[#words] == "--json=-" then assert(json.decode(out, "the output")) end
+  return status ~= 2 and out or nil
+end
+
+-- A whole report costs as much as a hundred readings, so only some inputs get one.
+function harness.try_trace(path, bytes)
+  local opened = trace.open(path)
+  if not opened then return end
+  opened.core:__close()
+  local sum = 0
+  for i = 1, #bytes, 7 do
+    sum = sum + bytes:byte(i)
+  end
+  if sum % 16 == 0 or os.getenv "BENCHLAB_FUZZ_ALL" then
+    local analyze = { "trace", "analyze", path, "--no-presentmon" }
+    for _, last in ipairs { "--json=-", "--html=-", "--perfetto=-", "--top=5" } do
+      analyze[5] = last
+      harness.run(analyze)
+    end
+  end
+end
+
+return harness
