@@ -148,8 +148,12 @@ rules.add "hard_faults" {
   limits = { share = 0.4 },
   hint = "More memory or fewer programs, if this is the page file; else load the data ahead of time.",
   test = function(frame, limit)
-    local found = find(frame, limit.share, "waiting", function(thread)
-      return thread.faults:value "sum(dur)"
+    -- From a fast disk or compressed memory, much of a fault is the kernel running, not a wait.
+    local found = find(frame, limit.share, "dur", function(thread)
+      local faulting = thread.faults:value "sum(dur or 0)"
+      if faulting == 0 or not thread.ready then return faulting end
+      return faulting
+        - thread.states:where "state == 'ready'":during(thread.faults):value "sum(dur)"
     end)
     if not found then return end
     local files = found.thread.faults
@@ -178,14 +182,21 @@ rules.add "disk_io" {
       is_fault = rules.matcher "fault_reasons",
       near = limit.near,
     }
-    local found = find(frame, limit.share, "waiting", function(thread)
+    local found = find(frame, limit.share, "dur", function(thread)
       if #thread.disk == 0 then return 0 end
       local waits = thread.states
         :where("state == 'waiting' and not $is_sleep(reason) and not $is_fault(reason)", bindings)
         :select("ts = stop + $near, dur", bindings)
         :asof(thread.disk:select "ts = stop, file, kind", { as = "done" })
         :where("ts - done.ts <= 2 * $near", bindings)
-      return waits:value "sum(dur)", waits
+      -- Handing a small request to a fast disk takes about as long as waiting for it. That counts
+      -- too, but no more than the waits do, since a thread can also work beside its requests.
+      local waited = waits:value "sum(dur)"
+      local handing = thread.states
+        :where "state == 'running'"
+        :during(thread.disk:where("dur <= $near", bindings))
+        :value "sum(dur)"
+      return waited + math.min(handing, waited), waits
     end)
     if not found then return end
     local files = found.detail
@@ -220,7 +231,9 @@ rules.add "contention" {
     match.says = ("%s could have run for %s"):format(found.who, time(found.amount))
     if not holder or holder.pid == 0 then
       match.says = match.says .. (holder and " while the CPU was idle" or " but had no CPU")
-      match.hint = "Check the thread's affinity, and whether cores are parked."
+      match.hint = frame.trace.info.quirks.some_processes
+          and "Record the whole machine, as root, to see who had it."
+        or "Check the thread's affinity, and whether cores are parked."
       return match
     end
     match.culprit = holder.name or tostring(holder)
