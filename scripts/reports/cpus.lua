@@ -29,6 +29,8 @@ layout.section "cpus" {
       end
       for _, cpu in ipairs(cpus) do
         cpu.unknown_share = math.max(0, 1 - (cpu.busy_share or 0) - (cpu.idle_share or 0))
+        -- What other processes did is unknown, and so is when none ran.
+        if tr.info.quirks.some_processes then cpu.idle_share = nil end
       end
     end
     if tr:has "interrupts" then

@@ -79,7 +79,7 @@ local function in_words(frame, seen)
       list(seen.waits, function(wait)
         local waker = wait.waker and (wait.waker.name or wait.waker) or wait.driver
         return ("%s %s%s"):format(
-          wait.reason,
+          wait.reason or "something unknown for",
           time(wait.total),
           waker and (" (woken by %s)"):format(waker) or ""
         )

@@ -86,6 +86,8 @@ layout.section "overview" {
     for i, question in ipairs(missing) do
       facts[#facts + 1] = { i == 1 and "Cannot tell" or "", question }
     end
+    local to_allow = catalog.is_limited(info) and #missing > 0 and catalog.HOW_TO_ALLOW or nil
+    facts[#facts + 1] = { "To record all", to_allow }
     out:facts(facts)
 
     out:data("duration_ns", tr.span.dur)
@@ -101,6 +103,7 @@ layout.section "overview" {
     )
     out:data("counts", counts)
     out:data("missing", missing)
+    out:data("to_allow", to_allow)
     out:data("warnings", doubts(tr))
   end,
 }

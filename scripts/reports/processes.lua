@@ -9,7 +9,8 @@ layout.section "processes" {
   ---@type fun(tr: Trace, out: Sheet)
   build = function(tr, out)
     if #tr.processes == 1 and not (tr:has "states" or tr:has "samples") then return end
-    local rows = tr.processes:select "process = self"
+    local recorded = tr.info.quirks.some_processes and "pid ~= 0" or "true"
+    local rows = tr.processes:where(recorded):select "process = self"
     local columns, labels = { "name = process.name, pid = process.pid" }, {}
 
     ---Adds a column from a table's rows; or, if that was not recorded, one that only JSON has.

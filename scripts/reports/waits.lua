@@ -57,7 +57,7 @@ layout.section "waits" {
     out:table(preemptions:select "name = by.name, pid = by.pid, count, total, max":sort "-total", {
       key = "preempted_by",
       title = "Who took their CPU, and how long until they ran again",
-      empty = "Nobody did.",
+      empty = tr.info.quirks.some_processes and "That was not recorded." or "Nobody did.",
     })
   end,
 }

@@ -52,13 +52,12 @@ typedef struct {
     const bl_capture *capture;
     const bl_perf_header *header;
     bl_collector *out;
-    bl_perf_reasons reasons;
     int64_t first, last, previous; /* on the recorder's clock, as all times are at first */
     int highest_cpu;
     uint64_t lost, lost_by_event; /* two counts of the same loss */
     unsigned quirks;
     uint32_t seen[256]; /* some of the threads that this piece has introduced */
-    bl_pool routines;
+    bl_pool routines, sites;
     uint8_t *piece;
     char spare[64]; /* keeps workers off each other's cache lines */
 } bl_perf_decoder;

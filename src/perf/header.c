@@ -198,15 +198,14 @@ static const char *refuse_kind(const uint8_t *start, size_t size) {
         return "this perf.data was written to a pipe; record with -o FILE, not -o -";
     if (size < FILE_HEADER) return "this perf.data ends within its header";
     uint32_t features = bl_u32(start + 72);
-    if (features >> COMPRESSED & 1)
-        return "this perf.data is compressed; record without -z, or expand it with "
-               "'perf inject -i IN -o OUT'";
+    /* That tool flags nearly every feature, whether it uses it or not. */
+    if (features >> STAT & 1)
+        return "this perf.data holds only counts; record with 'perf record', not 'perf stat "
+               "record'";
+    if (features >> COMPRESSED & 1) return "this perf.data is compressed; record without -z";
     if (features >> FOLDER & 1) return "this perf.data is a folder's; record without --threads";
     if (features >> AUX_TRACE & 1)
         return "this perf.data holds a processor trace; record without -e intel_pt or its like";
-    if (features >> STAT & 1 && bl_u64(start + 48))
-        return "this perf.data holds only counts; record with 'perf record', not 'perf stat "
-               "record'";
     return NULL;
 }
 

@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-enum { PIECE = 256 << 10, LONGEST_RECORD = 1 << 16, SURVEYED = 4 * PIECE };
+enum { PIECE = 256 << 10, USUAL_RECORD = 2048, LONGEST_RECORD = 1 << 16, SURVEYED = 4 * PIECE };
 
 typedef struct {
     bl_lock is_unknown;
@@ -66,6 +66,12 @@ static size_t find_records(const uint8_t *bytes, size_t at, size_t limit, size_t
     return at;
 }
 
+/* Over whole records, for as long as they start before `limit`. */
+static size_t hop(const uint8_t *bytes, size_t at, size_t limit, size_t size) {
+    for (size_t length; at < limit && (length = record_size(bytes, at, size));) at += length;
+    return at;
+}
+
 /* Goes over the records that start before `limit`, and returns where the next one does. Without a
  * decoder, that is all it does. */
 static inline size_t walk(bl_perf_decoder *d, const uint8_t *bytes, size_t at, size_t limit,
@@ -88,17 +94,18 @@ static inline size_t walk(bl_perf_decoder *d, const uint8_t *bytes, size_t at, s
     return at;
 }
 
-static bool decode_piece(void *job, int worker, size_t number) {
-    reader *r = job;
+static bool decode_piece(reader *r, int worker, size_t number) {
     bl_perf_decoder *d = &r->decoders[worker];
+    const bl_file *file = &r->header.file;
     uint64_t offset = r->header.data_start + (uint64_t)number * PIECE;
-    size_t wanted = (size_t)BL_MIN(r->header.data_end - offset, PIECE + LONGEST_RECORD);
-    size_t size = bl_file_read(&r->header.file, offset, d->piece, wanted);
-    size_t limit = BL_MIN(wanted, PIECE);
+    size_t most = (size_t)BL_MIN(r->header.data_end - offset, PIECE + LONGEST_RECORD);
+    size_t size = bl_file_read(file, offset, d->piece, BL_MIN(most, PIECE + USUAL_RECORD));
+    size_t limit = BL_MIN(most, PIECE);
 
     bl_lock_acquire(&r->starts[number].is_unknown);
-    size_t first = r->starts[number].offset;
-    r->starts[number + 1].offset = walk(NULL, d->piece, first, limit, size) - limit;
+    size_t first = r->starts[number].offset, end = hop(d->piece, first, limit, size);
+    if (end < limit) size += bl_file_read(file, offset + size, d->piece + size, most - size);
+    r->starts[number + 1].offset = walk(NULL, d->piece, end, limit, size) - limit;
     bl_lock_release(&r->starts[number + 1].is_unknown);
 
     d->out->place = (uint64_t)number << 32;
@@ -107,6 +114,13 @@ static bool decode_piece(void *job, int worker, size_t number) {
     if (worker == 0 && r->capture->progress)
         r->cancelled = !r->capture->progress(r->capture, (double)number / (double)r->pieces);
     return bl_collector_close_runs(d->out) && !(worker == 0 && r->cancelled);
+}
+
+static bool do_item(void *job, int worker, size_t item) {
+    reader *r = job;
+    if (item) return decode_piece(r, worker, item - 1);
+    return !bl_capture_wants(r->capture, BL_SWITCH_EVENTS) ||
+           bl_perf_wait_code_find(&r->wait_code, &r->header, r->symbols);
 }
 
 /* Before any sample, perf says whom it follows and where the kernel lies. */
@@ -156,25 +170,16 @@ static bool prepare(reader *r) {
     for (size_t i = 1; i <= r->pieces; i++) r->starts[i].is_unknown = true;
     r->capture->facts.is_running_kernel = is_running(&h->kernel.build_id);
     if (!r->symbols && r->capture->facts.is_running_kernel) r->symbols = BL_RUNNING_KALLSYMS;
-    if (bl_capture_wants(r->capture, BL_SWITCH_EVENTS) &&
-        !bl_perf_wait_code_find(&r->wait_code, h, r->symbols))
-        return false;
     for (int w = 0; w < r->capture->workers; w++) {
-        r->decoders[w] = (bl_perf_decoder){r->capture, h, &r->capture->collectors[w],
-                                           .reasons.code = &r->wait_code, .first = INT64_MAX};
+        r->decoders[w] =
+            (bl_perf_decoder){r->capture, h, &r->capture->collectors[w], .first = INT64_MAX};
         if (!(r->decoders[w].piece = bl_alloc(PIECE + LONGEST_RECORD, 1))) return false;
     }
     return true;
 }
 
 /* Only now is the start known. The rundown has no time, and comes just before it. */
-static bool count_from_start(void *job, int worker, size_t item) {
-    (void)worker;
-    bl_capture *capture = job;
-    const bl_event_list *list =
-        &capture->collectors[item / BL_EVENT_KINDS].lists[item % BL_EVENT_KINDS];
-    size_t size = bl_event_sizes[item % BL_EVENT_KINDS];
-    int64_t zero = capture->facts.zero_ticks;
+static void count_from_start(const bl_event_list *list, size_t size, int64_t zero) {
     for (size_t r = 0; r < list->runs.count; r++) {
         bl_run run = list->runs.items[r];
         for (char *event = run.events; run.count--; event += size) {
@@ -182,7 +187,16 @@ static bool count_from_start(void *job, int worker, size_t item) {
             *ts = BL_MIN(BL_MAX(*ts - zero, -1), BL_FURTHEST_TIME);
         }
     }
-    return true;
+}
+
+static bool settle(void *job, int worker, size_t item) {
+    (void)worker;
+    reader *r = job;
+    const bl_perf_decoder *d = &r->decoders[item / BL_EVENT_KINDS];
+    size_t kind = item % BL_EVENT_KINDS;
+    count_from_start(&d->out->lists[kind], bl_event_sizes[kind], r->capture->facts.zero_ticks);
+    return kind != BL_SWITCH_EVENTS ||
+           bl_perf_settle_reasons(&r->wait_code, &d->sites, &d->out->lists[kind]);
 }
 
 static void describe_events(const bl_perf_header *h, bl_facts *facts) {
@@ -200,6 +214,7 @@ static void describe_events(const bl_perf_header *h, bl_facts *facts) {
     }
     if (has[BL_PERF_MAJOR_FAULT] && !has[BL_PERF_FAULT_START])
         facts->quirks |= 1 << BL_FAULTS_UNTIMED;
+    if (h->has_switch_records && !has[BL_PERF_SWITCH]) facts->quirks |= 1 << BL_BARE_SWITCHES;
     if (h->lacks_formats) facts->quirks |= 1 << BL_FORMATS_MISSING;
     if (h->follows_tasks) facts->quirks |= 1 << BL_SOME_PROCESSES;
 
@@ -257,14 +272,14 @@ static bool add_presents(const reader *r, bl_error *error) {
 
 static bool decode(reader *r, bl_error *error) {
     bl_capture *capture = r->capture;
-    if (!prepare(r) || !bl_thread_run(decode_piece, r, r->pieces, capture->workers))
+    if (!prepare(r) || !bl_thread_run(do_item, r, r->pieces + 1, capture->workers))
         return r->cancelled ? bl_fail(error, "interrupted") : bl_out_of_memory(error);
     gather_facts(r);
     capture->collectors->place = (uint64_t)r->pieces << 32;
     if (!add_presents(r, error)) return false;
-    bl_thread_run(count_from_start, capture, (size_t)capture->workers * BL_EVENT_KINDS,
-                  capture->workers);
-    if (!bl_perf_follow_steps(capture, &r->header)) return bl_out_of_memory(error);
+    if (!bl_thread_run(settle, r, (size_t)capture->workers * BL_EVENT_KINDS, capture->workers) ||
+        !bl_perf_follow_steps(capture, &r->header))
+        return bl_out_of_memory(error);
     bl_capture_total(capture);
     return true;
 }
@@ -292,6 +307,7 @@ bool bl_perf_read(bl_capture *capture, const char *const *paths, size_t count, b
     for (int w = 0; r.decoders && w < capture->workers; w++) {
         bl_free(r.decoders[w].piece);
         bl_pool_free(&r.decoders[w].routines);
+        bl_pool_free(&r.decoders[w].sites);
     }
     bl_free(r.decoders);
     bl_free(r.starts);

@@ -116,21 +116,39 @@ bool bl_perf_wait_code_find(bl_perf_wait_code *code, const bl_perf_header *heade
     return !s.failed;
 }
 
-bl_perf_reason bl_perf_reason_of(bl_perf_reasons *reasons, bl_bytes stack,
-                                 bl_perf_reason otherwise) {
-    if (!reasons->code->functions.count) return otherwise;
-    for (size_t at = 0; at < stack.left; at += 8) {
-        uint64_t address = bl_u64(stack.next + at);
-        if (!(address >> 63)) break; /* the kernel's frames come first */
-        __typeof__(*reasons->known) *known =
-            &reasons->known[(bl_hash_pair(address, 0) >> 32) % BL_COUNT(reasons->known)];
-        if (known->address != address) {
-            const bl_perf_wait_function *function = function_below(reasons->code, address);
-            known->address = address;
-            known->reason =
-                function && address <= function->end ? function->reason : BL_WHY_UNKNOWN;
-        }
-        otherwise = BL_MIN(otherwise, known->reason);
+uint16_t bl_perf_wait_site(bl_pool *sites, bl_bytes stack) {
+    /* The marks between a stack's parts look like the kernel's addresses, and do no harm. */
+    size_t size = 0;
+    while (size < stack.left && stack.next[size + 7] >> 7) size += 8;
+    if (!size) return 0;
+    int32_t number = sites->strings.count < UINT16_MAX ? bl_pool_intern(sites, stack.next, size)
+                                                       : bl_pool_find(sites, stack.next, size);
+    return (uint16_t)(number + 1);
+}
+
+static bl_perf_reason reason_of(const bl_perf_wait_code *code, bl_string frames) {
+    bl_perf_reason reason = BL_WHY_UNKNOWN;
+    for (size_t at = 0; at < frames.length; at += 8) {
+        uint64_t address = bl_u64((const uint8_t *)frames.bytes + at);
+        const bl_perf_wait_function *function = function_below(code, address);
+        if (function && address <= function->end) reason = BL_MIN(reason, function->reason);
     }
-    return otherwise;
+    return reason;
+}
+
+bool bl_perf_settle_reasons(const bl_perf_wait_code *code, const bl_pool *sites,
+                            const bl_event_list *switches) {
+    if (!code->functions.count) return true;
+    uint8_t *reasons = bl_alloc(sites->strings.count + 1, 1);
+    if (!reasons) return false;
+    reasons[0] = BL_WHY_UNKNOWN;
+    for (size_t i = 0; i < sites->strings.count; i++)
+        reasons[i + 1] = (uint8_t)reason_of(code, sites->strings.items[i]);
+    for (size_t r = 0; r < switches->runs.count; r++) {
+        bl_switch_event *events = (bl_switch_event *)(void *)switches->runs.items[r].events;
+        for (uint32_t i = 0; i < switches->runs.items[r].count; i++)
+            events[i].reason = BL_MIN(events[i].reason, reasons[events[i].site]);
+    }
+    bl_free(reasons);
+    return true;
 }

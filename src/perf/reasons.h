@@ -4,6 +4,7 @@
 #define BL_PERF_REASONS_H
 
 #include "perf/header.h"
+#include "trace/capture.h"
 
 /* Of two that a stack shows, the earlier is the reason. */
 // clang-format off
@@ -33,17 +34,13 @@ typedef struct {
 bool bl_perf_wait_code_find(bl_perf_wait_code *code, const bl_perf_header *header,
                             const char *kallsyms);
 
-/* One worker's answers, by address. Zeroed but for `code`. */
-typedef struct {
-    const bl_perf_wait_code *code;
-    struct {
-        uint64_t address;
-        bl_perf_reason reason;
-    } known[1 << 10];
-} bl_perf_reasons;
+/* The kernel takes longer to list its symbols than a large file takes to decode, so the two are
+ * done side by side. Meanwhile a worker only numbers the kernel's part of each stack, from 1. This
+ * is 0 for a stack without one, or when there are too many. */
+uint16_t bl_perf_wait_site(bl_pool *sites, bl_bytes stack);
 
-/* What a stack, as perf records it, says; or else `otherwise`. */
-bl_perf_reason bl_perf_reason_of(bl_perf_reasons *reasons, bl_bytes stack,
-                                 bl_perf_reason otherwise);
+/* Gives a worker's switches the reasons that their sites tell. False when memory ends. */
+bool bl_perf_settle_reasons(const bl_perf_wait_code *code, const bl_pool *sites,
+                            const bl_event_list *switches);
 
 #endif

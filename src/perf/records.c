@@ -64,14 +64,15 @@ static void add_switch(bl_perf_decoder *d, const bl_perf_origin *origin, uint32_
     bl_perf_reason reason = left == BL_LEFT_READY        ? BL_WHY_PREEMPTED
                             : left == BL_LEFT_TERMINATED ? BL_WHY_EXITED
                                                          : BL_WHY_UNKNOWN;
-    *bl_collect(d->out, BL_SWITCH_EVENTS, bl_switch_event) = (bl_switch_event){origin->ts,
-                                                                               old,
-                                                                               new,
-                                                                               origin->cpu,
-                                                                               BL_UNKNOWN_PRIORITY,
-                                                                               BL_UNKNOWN_PRIORITY,
-                                                                               (uint8_t)left,
-                                                                               (uint8_t)reason};
+    *bl_collect(d->out, BL_SWITCH_EVENTS, bl_switch_event) =
+        (bl_switch_event){origin->ts,
+                          old,
+                          new,
+                          origin->cpu,
+                          BL_UNKNOWN_PRIORITY,
+                          BL_UNKNOWN_PRIORITY,
+                          (uint8_t)left,
+                          .reason = (uint8_t)reason};
 }
 
 static bool decode_task(bl_perf_decoder *d, const uint8_t *record, size_t size,

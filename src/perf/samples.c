@@ -92,7 +92,7 @@ static void decode_switch(bl_perf_decoder *d, const sample *s) {
                             : state & states->idle            ? BL_WHY_IDLE
                             : state & states->uninterruptible ? BL_WHY_UNINTERRUPTIBLE
                                                               : BL_WHY_INTERRUPTIBLE;
-    if (left == BL_LEFT_WAITING) reason = bl_perf_reason_of(&d->reasons, s->stack, reason);
+    uint16_t site = left == BL_LEFT_WAITING ? bl_perf_wait_site(&d->sites, s->stack) : 0;
     *bl_collect(d->out, BL_SWITCH_EVENTS, bl_switch_event) =
         (bl_switch_event){.ts = s->origin.ts,
                           .old_tid = old,
@@ -101,7 +101,8 @@ static void decode_switch(bl_perf_decoder *d, const sample *s) {
                           .old_priority = priority(s, BL_PREV_PRIO),
                           .new_priority = priority(s, BL_NEXT_PRIO),
                           .state = (uint8_t)left,
-                          .reason = (uint8_t)reason};
+                          .reason = (uint8_t)reason,
+                          .site = site};
 }
 
 static void decode_wake(bl_perf_decoder *d, const sample *s) {

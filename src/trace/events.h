@@ -46,6 +46,7 @@ typedef struct {
     int16_t cpu;
     int8_t old_priority, new_priority;
     uint8_t state, reason; /* the reason indexes the reader's own names */
+    uint16_t site;         /* the reader's own, until it has settled the reason */
 } bl_switch_event;
 
 enum {

@@ -2,12 +2,14 @@
 -- Times whole `trace` commands beside md5sum of the same file, taking turns, and prints the ratios.
 -- The large traces are simulated, and kept in FOLDER for the next run.
 
+package.path = "./?.lua"
+
 local failure = require "benchlab.failure"
 local files = require "benchlab.files"
 local game = require "benchlab.simulate.game"
 local lfs = require "lfs"
 local output = require "benchlab.output"
-local process = require "benchlab.process"
+local race = require "tests.bench.race"
 local system = require "benchlab.core.os"
 local units = require "benchlab.units"
 
@@ -30,64 +32,17 @@ local function simulated(frames)
   return path
 end
 
--- The median time and the greatest peak resident size of each program.
-local function race(rounds, programs)
-  local results = {}
-  for round = 0, rounds do
-    for i, program in ipairs(programs) do
-      program.stdout = false
-      local start = system.now()
-      local outcome = failure.check(process.run(program))
-      results[i] = results[i] or { peak = 0 }
-      if round > 0 then results[i][round] = system.now() - start end
-      results[i].peak = math.max(results[i].peak, outcome.peak_bytes)
-      assert(outcome.status == 0, outcome.err)
-    end
-  end
-  for _, result in ipairs(results) do
-    table.sort(result)
-    result.time = result[(rounds + 1) // 2]
-  end
-  return table.unpack(results)
-end
-
-local function show(what, ours, theirs, ratio, target)
-  local verdict = ratio <= target and "met" or "MISSED"
-  print(
-    ("  %-38s %9s / %-9s = %5.2f   target %.2f  %s"):format(
-      what,
-      ours,
-      theirs,
-      ratio,
-      target,
-      verdict
-    )
-  )
-end
-
 local function compare(path, rounds, report_target)
   local size = lfs.attributes(path, "size")
   local records = require("benchlab").open(path, { tables = {} }).info.counts.records
   print(("%s: %.0f MB, %s records"):format(path, size / 1e6, units.count(records)))
-  local md5, report, analysis = race(rounds, {
+  local md5, report, analysis = race.run(rounds, {
     { "md5sum", path },
     { benchlab, "trace", "report", path },
     { benchlab, "trace", "analyze", "--no-presentmon", path },
   })
-  show(
-    "trace report / md5sum",
-    units.time(report.time),
-    units.time(md5.time),
-    report.time / md5.time,
-    report_target
-  )
-  show(
-    "trace analyze / md5sum",
-    units.time(analysis.time),
-    units.time(md5.time),
-    analysis.time / md5.time,
-    1
-  )
+  race.show_times("trace report / md5sum", report, md5, report_target)
+  race.show_times("trace analyze / md5sum", analysis, md5, 1)
   analysis.size = size
   return analysis
 end
@@ -101,7 +56,7 @@ end
 if only == "small" then return end
 
 local large = compare(simulated(LARGE_FRAMES), 11, 0.25)
-show(
+race.show(
   "its peak resident size / the file's",
   units.bytes(large.peak),
   units.bytes(large.size),
@@ -113,14 +68,14 @@ if only == "large" then return end
 -- Growth is judged for each byte, so linear is 1. A tenth more allows for noise.
 local huge = compare(simulated(10 * LARGE_FRAMES), 3, 0.25)
 local growth = huge.size / large.size
-show(
+race.show(
   "analyze's time a byte, at ten times",
   units.time(huge.time),
   units.time(large.time),
   huge.time / large.time / growth,
   1.1
 )
-show(
+race.show(
   "its memory a byte, at ten times",
   units.bytes(huge.peak),
   units.bytes(large.peak),

@@ -1,6 +1,6 @@
 /* A game to record for real. It presents a frame every 5 ms through GLX, stalls in the ways that it
- * is told to, and prints "KIND START END" for each frame with a stall, on CLOCK_MONOTONIC. Its last
- * line is "presents COUNT".
+ * is told to, and prints "KIND FRAME START END" for each stall: when its frame began, and when it
+ * did and ended, on CLOCK_MONOTONIC. Its last line is "presents COUNT".
  *
  * Usage: game DATA_FILE ROUNDS KIND...
  * The kinds are spin, sleep, mutex, hog, faults and reads. DATA_FILE is made, and must be on a
@@ -23,7 +23,7 @@
 #include <unistd.h>
 
 enum { MS = 1000000, FRAME = 5 * MS, WORK = 1 * MS, STALL = 30 * MS, FRAMES_BETWEEN = 20 };
-enum { PAGE = 4096, DATA_SIZE = 32 << 20, READ_SIZE = 256 << 10, HOGS = 3 };
+enum { PAGE = 4096, DATA_SIZE = 32 << 20, HOGS = 3 };
 
 void glXSwapBuffers(void *display, unsigned long drawable);
 
@@ -126,18 +126,18 @@ static void fault(void) {
 }
 
 static void read_directly(void) {
-    static _Alignas(PAGE) char buffer[READ_SIZE];
+    static _Alignas(PAGE) char buffer[PAGE];
     int64_t end = now() + STALL;
-    for (off_t at = 0; now() < end; at = (at + READ_SIZE) % DATA_SIZE)
-        check(pread(direct, buffer, READ_SIZE, at) == READ_SIZE, "a direct read");
+    for (off_t at = 0; now() < end; at = (at + PAGE) % DATA_SIZE)
+        check(pread(direct, buffer, PAGE, at) == PAGE, "a direct read");
 }
 
 static void make_data(const char *path) {
-    static char block[READ_SIZE];
+    static char block[256 * PAGE];
     memset(block, 'x', sizeof block);
     cached = open(path, O_RDWR | O_CREAT | O_TRUNC, 0600);
     check(cached >= 0, path);
-    for (int i = 0; i < DATA_SIZE / READ_SIZE; i++)
+    for (size_t size = 0; size < DATA_SIZE; size += sizeof block)
         check(write(cached, block, sizeof block) == sizeof block, path);
     check(fsync(cached) == 0, path);
     posix_fadvise(cached, 0, 0, POSIX_FADV_DONTNEED);
@@ -163,12 +163,13 @@ static int presents;
 static int64_t play_frame(int64_t start, const char *stall) {
     compute_until(start + WORK);
     sleep_until(start + FRAME);
+    long long stalled = now();
     for (size_t i = 0; stall && i < sizeof stalls / sizeof *stalls; i++)
         if (strcmp(stall, stalls[i].name) == 0) stalls[i].happen();
     int64_t end = now();
     glXSwapBuffers(NULL, 1);
     presents++;
-    if (stall) printf("%s %lld %lld\n", stall, (long long)start, (long long)end);
+    if (stall) printf("%s %lld %lld %lld\n", stall, (long long)start, stalled, (long long)end);
     return end;
 }
 

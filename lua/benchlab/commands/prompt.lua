@@ -64,7 +64,7 @@ end
 ---@type Command
 return {
   configure = function(parser)
-    parser:argument("trace", "An .etl file, or the several files of one capture."):args "*"
+    parser:argument("trace", "A capture's folder, a perf.data, or its .etl files."):args "*"
     options.declare_window(parser)
     options.declare_symbols(parser)
   end,

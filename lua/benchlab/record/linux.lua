@@ -1,5 +1,6 @@
 -- Recording on Linux: the kernel through perf, and presents through hooks in the launched program.
 
+local catalog = require "benchlab.trace.catalog"
 local failure = require "benchlab.failure"
 local fields = require "benchlab.fields"
 local files = require "benchlab.files"
@@ -66,7 +67,7 @@ end
 ---@return string? limit what cannot be recorded, and how to allow it
 local function limit_of(access)
   if next(access.tracepoints) then return nil end
-  return ("%s: %s"):format(LIMITS[access.reach], perf.HOW_TO_ALLOW)
+  return ("%s: %s"):format(LIMITS[access.reach], catalog.HOW_TO_ALLOW)
 end
 
 ---Files that only a process's owner may read belong to root in one that may not be watched.
@@ -108,7 +109,8 @@ local function check_access(r)
   local limit = limit_of(r.access)
   if #options == 0 then r.access.reach = "nothing" end
   if r.access.reach == "nothing" and not (request.graphics and request.command[1]) then
-    failure.raise("nothing can be recorded: %s", limit or "this kernel has none of those events")
+    local reason = limit or "this kernel has none of them"
+    failure.raise("no event of the preset %s can be recorded; %s", request.preset.name, reason)
   end
   if limit then
     terminal.warn(limit)
@@ -187,8 +189,10 @@ local function leave_game(r)
       game:leave()
     end,
   })
+  local path = folder.join(request.folder, parts.PRESENTS)
+  os.remove(path)
   if not game.gate then return end
-  local presents = game.log and hooks.save(game.log, folder.join(request.folder, parts.PRESENTS))
+  local presents = game.log and hooks.save(game.log, path)
   if presents == 0 then
     terminal.warn(game.name .. " presented no frames through 64-bit Vulkan, GLX or EGL")
   end
@@ -244,6 +248,10 @@ function linux.plan(request)
       ),
       function()
         r.game = launch.hold(command, request.graphics, r.user)
+        -- Should benchlab be killed, the capture still leads to its presents.
+        if r.game.log then
+          lfs.link(r.game.log, folder.join(request.folder, parts.PRESENTS), true)
+        end
       end
     )
   local started = add(

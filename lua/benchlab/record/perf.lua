@@ -22,10 +22,6 @@ local perf = {}
 ---@type PerfAccess
 perf.FULL_ACCESS = { reach = "machine", has_build_ids = true, locks_memory = true }
 
-perf.HOW_TO_ALLOW = "run benchlab with sudo, or allow it until the next restart with "
-  .. "'sudo sysctl kernel.perf_event_paranoid=-1 kernel.kptr_restrict=0' and "
-  .. "'sudo mount -o remount,mode=755 /sys/kernel/tracing; sudo chmod -R a+rX /sys/kernel/tracing/events'"
-
 local TIME_LIMIT = 60e9
 
 ---Steam's libraries and overlay are for the game, and can keep perf from starting.

@@ -144,6 +144,17 @@ function catalog.problem(names)
   return nil
 end
 
+---On Linux, the kernel's events need a privilege.
+catalog.HOW_TO_ALLOW = "run benchlab with sudo, or allow it until the next restart with "
+  .. "'sudo sysctl kernel.perf_event_paranoid=-1 kernel.kptr_restrict=0' and "
+  .. "'sudo mount -o remount,mode=750,gid=$(id -g) /sys/kernel/tracing'"
+
+---@param info TraceInfo
+---@return boolean limited it looks like what Linux lets an ordinary user record
+function catalog.is_limited(info)
+  return info.quirks.some_processes or info.quirks.bare_switches or false
+end
+
 ---@param entry CatalogEntry
 ---@param info TraceInfo
 ---@return string? options those that record the table; nil where nothing does
@@ -152,7 +163,7 @@ function catalog.remedy(entry, info)
   if info.format ~= "perf" then return preset end
   if entry.name == "gpu" then return nil end
   if entry.events == "presents" then return preset .. " -- COMMAND" end
-  return info.quirks.some_processes and preset .. ", as root" or preset
+  return catalog.is_limited(info) and preset .. ", as root" or preset
 end
 
 ---@param entry CatalogEntry

@@ -10,8 +10,7 @@ local QUIRKS = {
   },
   {
     "some_processes",
-    "only some processes were recorded, so it cannot be told who else took a CPU; to allow all, "
-      .. "run benchlab with sudo, or see 'benchlab trace check' for kernel.perf_event_paranoid",
+    "only some processes were recorded, so others' use of the CPUs is unknown",
   },
   { "user_code_only", "time in the kernel has no samples" },
   {

@@ -13,7 +13,7 @@ local values = require "benchlab.cli.values"
 
 ---@param parser table
 local function configure(parser)
-  parser:argument("trace", "An .etl file, or the several files of one capture."):args "+"
+  parser:argument("trace", "A capture's folder, a perf.data, or its .etl files."):args "+"
   options.declare_focus(parser)
   options.declare_window(parser)
   options.declare_symbols(parser)

@@ -9,7 +9,7 @@ local session = require "benchlab.trace.session"
 ---@type Command
 return {
   configure = function(parser)
-    parser:argument("trace", "An .etl file, or the several files of one capture."):args "+"
+    parser:argument("trace", "A capture's folder, a perf.data, or its .etl files."):args "+"
     parser
       :option("--table", "Which table; see 'benchlab trace sections'. dpc is interrupts.")
       :argname "NAME"

@@ -29,7 +29,7 @@ end
 ---@type Command
 return {
   configure = function(parser)
-    parser:argument("trace", "An .etl file.")
+    parser:argument("trace", "A capture's folder, a perf.data or an .etl file.")
     parser
       :argument(
         "script",

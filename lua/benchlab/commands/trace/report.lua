@@ -8,7 +8,7 @@ local report = require "benchlab.report"
 ---@type Command
 return {
   configure = function(parser)
-    parser:argument("trace", "An .etl file, or the several files of one capture."):args "+"
+    parser:argument("trace", "A capture's folder, a perf.data, or its .etl files."):args "+"
     parser:flag("--functions", "Group by function (driver+offset), not by driver.")
     options.declare_window(parser)
     options.declare_symbols(parser)

@@ -1,0 +1,87 @@
+-- Usage: benchlab lua tests/bench/perf.lua
+-- Times `trace analyze` beside perf's own reports on one large recording with stacks, and times
+-- the logging of a present. The recording is of the whole machine, and is deleted.
+
+package.path = "./?.lua"
+
+local failure = require "benchlab.failure"
+local lfs = require "lfs"
+local process = require "benchlab.process"
+local programs = require "tests.support.programs"
+local race = require "tests.bench.race"
+local system = require "benchlab.core.os"
+local temporary = require "benchlab.temporary"
+local units = require "benchlab.units"
+
+local LEAST_SIZE, PRESENTS, MOST_FOR_A_PRESENT = 100e6, 1000000, 2000
+
+local scratch <close> = temporary.folder()
+
+-- A million presents go once through the log, and so touch each of its pages for the first time.
+local function time_presents()
+  local memory <close> = temporary.folder "/dev/shm"
+  local hooks = require "benchlab.record.hooks"
+  local env = hooks.prepare(memory.path, (require("benchlab.files").split(programs.GL_HOOK)))
+  local function time(environment)
+    local program = { programs.PRESENTER, programs.DRIVER, "time", tostring(PRESENTS) }
+    program.env = environment
+    return tonumber(failure.check(process.output(program)))
+  end
+  local cost = time(env) - time(nil)
+  assert(hooks.save(env.BENCHLAB_PRESENTS, scratch.path .. "/log") > PRESENTS)
+  print "The present hook:"
+  race.show("logging a present / 2 us", units.time(cost), "2 us", cost / MOST_FOR_A_PRESENT, 1)
+end
+
+-- Two processes that wake each other as fast as they can, for as long as it takes.
+local function record()
+  local loops, capture = 50000, scratch.path .. "/capture"
+  while true do
+    failure.check(process.output {
+      env = { XDG_CONFIG_HOME = scratch.path, SUDO_UID = false },
+      system.executable(),
+      "trace",
+      "record",
+      "--preset=cpu",
+      "--out-dir=" .. scratch.path,
+      "--session=capture",
+      "--",
+      table.unpack { "perf", "bench", "sched", "pipe", "--loop=" .. loops },
+    })
+    local size = lfs.attributes(capture .. "/perf.data", "size")
+    if size >= LEAST_SIZE then return capture .. "/perf.data", size end
+    require("benchlab.files").remove(capture)
+    loops = math.ceil(loops * 1.2 * LEAST_SIZE / size)
+  end
+end
+
+time_presents()
+local access = require("benchlab.record.perf").access()
+if not access or not next(access.tracepoints) then
+  return print "perf cannot record tracepoints here (see 'benchlab trace check'); skipped"
+end
+
+local path, size = record()
+local counts = require("benchlab").open(path, { tables = {} }).info.counts
+print(
+  ("perf.data: %.0f MB, %s records, %s with stacks"):format(
+    size / 1e6,
+    units.count(counts.records),
+    units.count(counts.stacks)
+  )
+)
+local timehist, tables, report, everything = race.run(5, {
+  { "perf", "sched", "timehist", "-s", "-i", path },
+  { system.executable(), "trace", "analyze", path, "-s", "processes,threads,ready" },
+  { "perf", "report", "--stdio", "-i", path },
+  { system.executable(), "trace", "analyze", path },
+})
+race.show_times("three tables / perf sched timehist -s", tables, timehist, 0.5)
+race.show_times("every section / perf report --stdio", everything, report, 0.25)
+race.show(
+  "its peak resident size / the file's",
+  units.bytes(everything.peak),
+  units.bytes(size),
+  everything.peak / size,
+  1
+)

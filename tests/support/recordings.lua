@@ -1,0 +1,67 @@
+-- Small perf.data files, written by the test that reads them.
+
+local perf = require "benchlab.simulate.perf"
+local scratch = require "tests.support.scratch"
+
+local recordings = {}
+
+-- Where the clock stood at the start, and where the kernel lies.
+recordings.ZERO, recordings.KERNEL = 5000000000, -0x7F000000
+
+recordings.EVENTS = {
+  "cpu-clock",
+  "sched:sched_switch",
+  "sched:sched_waking",
+  "irq:irq_handler_entry",
+  "irq:irq_handler_exit",
+  "irq:softirq_entry",
+  "irq:softirq_exit",
+  "block:block_rq_insert",
+  "block:block_rq_issue",
+  "block:block_rq_complete",
+  "page-faults",
+  "major-faults",
+}
+
+-- An origin, at so many microseconds into the trace. A thread's process is its id rounded down to
+-- a ten.
+function recordings.at(us, tid, cpu)
+  return { ts = recordings.ZERO + us * 1000, tid = tid, pid = tid - tid % 10, cpu = cpu }
+end
+
+-- The bytes of a recording that starts at 0, and whose events `record(writer)` writes.
+function recordings.bytes(record, options)
+  options = options or {}
+  options.events = options.events or recordings.EVENTS
+  local w = perf.new(options)
+  w:map({ ts = 0, pid = -1 }, recordings.KERNEL, 0x10000, "[kernel.kallsyms]_text", {
+    offset = recordings.KERNEL,
+  })
+  w:side(2, 0, ("<i8i8"):pack(1, 0), { ts = recordings.ZERO })
+  record(w)
+  return w:finish()
+end
+
+-- The path of its folder, with more files beside it.
+function recordings.folder(record, options, beside)
+  beside = beside or {}
+  beside["perf.data"] = recordings.bytes(record, options)
+  return scratch.folder(beside)
+end
+
+function recordings.open(...)
+  return assert(require("benchlab").open(recordings.folder(...)))
+end
+
+-- A log of presents, from a list of { start, end, swap chain, tid, api } with times as for `at`.
+function recordings.presents(list, count)
+  local entries = {}
+  for i, p in ipairs(list) do
+    local at = recordings.at(p[1], p[4])
+    local stop = p[2] and recordings.at(p[2], 0).ts or 0
+    entries[i] = ("<i8i8i8I4I4"):pack(at.ts, stop, p[3], at.tid, at.pid | p[5] << 24)
+  end
+  return ("<c8i8c16"):pack("BLPRES01", count or #list, "") .. table.concat(entries)
+end
+
+return recordings
