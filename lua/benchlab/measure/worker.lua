@@ -132,6 +132,17 @@ function Worker:close()
 end
 Worker.__close = Worker.close
 
+---Under a stock interpreter too, workers are the executable, so that results are the same. Counts
+---of allocations and profiles rely on Lua and benchlab being one file.
+---@return string path
+local function executable()
+  if package.preload["benchlab.core.os"] then return system.executable() end
+  local library = assert(system.resolve(assert(package.searchpath("benchlab", package.cpath))))
+  local prefix = library:match "^(.*)/lib%d*/"
+  return prefix and system.resolve(prefix .. "/bin/benchlab")
+    or failure.raise("measuring needs the bin/benchlab that was installed with %s", library)
+end
+
 ---Starts a worker and has it load the suite.
 ---@param origin SuiteOrigin
 ---@param options WorkerOptions
@@ -141,7 +152,7 @@ function worker.start(origin, options)
   if not channel then error(theirs, 0) end
   local input <close> = theirs --[[@as file*]]
   local child = failure.check(process.start {
-    system.executable(),
+    executable(),
     "worker",
     cwd = origin.cwd,
     env = { BENCHLAB_SEED = tostring(options.seed) },
