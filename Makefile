@@ -50,7 +50,7 @@ $(BUILD)/embedded.c: FORCE
 
 # `make packages-test` installs what PACKAGES_test lists, and so on.
 packages-%: FORCE
-	@sh scripts/dev/packages.sh $(PACKAGES_run) $(PACKAGES_$*)
+	@sh scripts/dev/packages.sh $(sort $(PACKAGES_run) $(PACKAGES_$*))
 
 JOBS   ?= $(shell getconf _NPROCESSORS_ONLN)
 SUBMAKE = $(MAKE) --no-print-directory -s

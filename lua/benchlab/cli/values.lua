@@ -37,16 +37,22 @@ function values.number(option, least)
   end)
 end
 
+---What each converter of `values.choice` accepts, for the shells' completion.
+---@type table<Converter, string[]>
+values.accepted = {}
+
 ---@param option string
 ---@param choices string[]
 ---@return Converter
 function values.choice(option, choices)
-  return function(word)
+  local function convert(word)
     for _, choice in ipairs(choices) do
       if word == choice then return word end
     end
     return nil, fields.unknown(option .. " value", word, choices)
   end
+  values.accepted[convert] = choices
+  return convert
 end
 
 ---@param words string[] each a name, or names with commas between them
