@@ -1,0 +1,27 @@
+# `make check-arm` cross-builds for arm64, and runs the specs of analysis under qemu-user, which can
+# neither count events nor record. `ARM_SPEC=...` runs others.
+
+PACKAGES_arm := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user lua-busted
+
+ARM      := $(BUILD)/arm
+ARM_ROOT := $(abspath $(ARM))/root
+ARM_SPEC ?= $(addprefix tests/spec/,trace query symbols)
+
+.PHONY: check-arm
+
+$(ARM)/root/ready:
+	@rm -rf $(@D)
+	@sh scripts/dev/sysroot.sh $(@D) arm64 $(sort $(filter %-dev,$(PACKAGES_run)))
+	@touch $@
+
+# The specs start this, so that the kernel need not know how to run arm64's programs.
+$(ARM)/emulated: mk/arm.mk
+	@mkdir -p $(@D)
+	@printf '#!/bin/sh\nexec qemu-aarch64 -L "%s" "%s" "$$@"\n' $(ARM_ROOT) $(abspath $(ARM))/benchlab >$@
+	@chmod +x $@
+
+check-arm: packages-arm
+	@$(SUBMAKE) $(ARM)/root/ready $(ARM)/emulated
+	@$(SUBMAKE) -j$(JOBS) $(ARM)/benchlab BUILD=$(ARM) \
+	  CC='aarch64-linux-gnu-gcc --sysroot=$(ARM_ROOT)' LUA_CFLAGS='-isystem =/usr/include/lua5.4'
+	@LUA_SHARE=$(LUA_SHARE) $(ARM)/emulated lua tests/run.lua $(ARM)/emulated $(ARM_SPEC)
