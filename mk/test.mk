@@ -1,7 +1,7 @@
 # `make test` runs every spec on the real build, under the address and undefined-behaviour
 # sanitizers, and under Wine. `make check SPEC=tests/spec/json_spec.lua` runs some, once.
 
-PACKAGES_test += lua-busted
+PACKAGES_test += lua-busted locales
 SPEC ?= tests/spec
 
 SANITIZED  := $(BUILD)/sanitize

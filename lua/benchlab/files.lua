@@ -6,15 +6,34 @@ local lfs = require "lfs"
 
 local files = {}
 
+local PIECE, LARGEST = 1 << 20, 1 << 30
+local TOO_LARGE = "%s is over 1 GiB, the limit for anything but a trace: is it the right file?"
+
+---A pipe or a device tells no size, and may have no end.
+---@param file file*
+---@param name string for messages
+---@return string? bytes
+---@return string? message
+function files.read_all(file, name)
+  local pieces, size = {}, 4096
+  for _ = 0, LARGEST // PIECE do
+    local piece, reason = file:read(size)
+    if reason then return nil, ("cannot read %s: %s"):format(name, reason) end
+    pieces[#pieces + 1] = piece
+    if not piece or #piece < size then return table.concat(pieces) end
+    size = PIECE
+  end
+  return nil, TOO_LARGE:format(name)
+end
+
 ---@param path string
 ---@return string? bytes
 ---@return string? message
 function files.read(path)
   local file <close>, message = io.open(path, "rb")
   if not file then return nil, "cannot read " .. message end
-  local bytes, reason = file:read "a"
-  if not bytes then return nil, ("cannot read %s: %s"):format(path, reason) end
-  return bytes
+  if (lfs.attributes(path, "size") or 0) > LARGEST then return nil, TOO_LARGE:format(path) end
+  return files.read_all(file, path)
 end
 
 ---Windows-1252 where it differs from Latin-1, from byte 0x80 on.

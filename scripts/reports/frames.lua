@@ -10,7 +10,9 @@ layout.section "frames" {
 
   ---@type fun(tr: Trace, out: Sheet, options: ReportOptions)
   build = function(tr, out, options)
-    summary.write(out, summary.streams_of_trace(tr, options.focus), options.stutter)
+    local streams, warning = summary.streams_of_trace(tr, options.focus)
+    summary.write(out, streams, options.stutter)
+    if warning then out:warn(warning) end
     if tr.info.approximate_gpu then out:warn(summary.APPROXIMATE_GPU) end
   end,
 }

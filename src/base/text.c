@@ -60,7 +60,7 @@ size_t bl_json_plain_length(const char *text, size_t length) {
     const char *end = text + length, *plain = text;
     for (const char *next = text; next < end; plain = next) {
         uint32_t character = bl_utf8_read(&next, end);
-        if (character < ' ' || character == '"' || character == '\\' || character == 0x7F ||
+        if (bl_is_control(character) || character == '"' || character == '\\' ||
             character == BL_REPLACEMENT_CHARACTER)
             break;
     }

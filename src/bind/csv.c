@@ -48,7 +48,7 @@ static int read_rows(lua_State *L) {
     bl_pool *pool = bl_lua_pool(L);
     bl_table *rows = &bl_push_table(L)->table;
     *rows = bl_table_of(bl_csv_read(text, length, &layout, pool, &error));
-    if (!rows->store) return luaL_error(L, "%s", error.message);
+    if (!rows->store) return bl_push_failure(L, &error);
     lua_newtable(L);
     for (size_t i = 0; i < layout.column_count; i++) {
         if (!columns[i].strange) continue;
@@ -64,5 +64,6 @@ BL_MODULE(csv) {
     static const luaL_Reg functions[] = {{"read", read_rows}, {0}};
     luaL_newlib(L, functions);
     bl_set_integer(L, "MOST_COLUMNS", BL_CSV_MOST_COLUMNS);
+    bl_set_integer(L, "LONGEST_LINE", BL_CSV_LONGEST_LINE);
     return 1;
 }

@@ -6,12 +6,6 @@ static void add_character(luaL_Buffer *buffer, uint32_t character) {
     luaL_addsize(buffer, bl_utf8_write(character, luaL_prepbuffsize(buffer, 4)));
 }
 
-/* Controls, and the marks that reorder or break a line, would let a name redraw the screen. */
-static bool is_control(uint32_t c) {
-    return c < ' ' || (c >= 0x7F && c <= 0x9F) || (c >= 0x2028 && c <= 0x202E) ||
-           (c >= 0x2066 && c <= 0x2069);
-}
-
 static int printable(lua_State *L) {
     size_t length;
     const char *text = luaL_checklstring(L, 1, &length), *end = text + length;
@@ -19,7 +13,7 @@ static int printable(lua_State *L) {
     luaL_buffinit(L, &buffer);
     while (text < end) {
         uint32_t character = bl_utf8_read(&text, end);
-        add_character(&buffer, is_control(character) ? BL_REPLACEMENT_CHARACTER : character);
+        add_character(&buffer, bl_is_control(character) ? BL_REPLACEMENT_CHARACTER : character);
     }
     luaL_pushresult(&buffer);
     return 1;

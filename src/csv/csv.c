@@ -15,6 +15,7 @@ typedef struct {
     bl_value *values[BL_CSV_MOST_COLUMNS], *lines, *cell_counts;
     cell cells[BL_CSV_MOST_COLUMNS + LONGEST_SPLIT_NAME];
     bl_buffer unquoted;
+    size_t overlong_line; /* the first, or 0 */
 } reader;
 
 static cell trim(const char *text, const char *end) {
@@ -121,6 +122,7 @@ static size_t visit_rows(reader *r, const char *text, size_t length) {
     for (const char *next = text, *end = text + length, *stop; next < end;
          next = stop + 1, line++) {
         if (!(stop = memchr(next, '\n', (size_t)(end - next)))) stop = end;
+        if (stop - next > BL_CSV_LONGEST_LINE && !r->overlong_line) r->overlong_line = line;
         size_t count = r->lines ? split_line(r, next, stop) : stop > next;
         if (count && r->lines) fill_row(r, rows, line, count);
         rows += count != 0;
@@ -132,6 +134,11 @@ bl_store *bl_csv_read(const char *text, size_t length, bl_csv_layout *layout, bl
                       bl_error *error) {
     reader r = {.layout = layout, .pool = pool};
     size_t most = visit_rows(&r, text, length);
+    if (r.overlong_line) {
+        bl_error_set(error, "%zu: this line is over %d KiB, which no log's is: remove it",
+                     r.overlong_line, BL_CSV_LONGEST_LINE >> 10);
+        return NULL;
+    }
     bl_store *store = bl_store_new(most);
     for (size_t i = 0; i < layout->column_count; i++) {
         const bl_csv_column *column = &layout->columns[i];

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "table/store.h"
 
-enum { BL_CSV_MOST_COLUMNS = 1024 };
+enum { BL_CSV_MOST_COLUMNS = 1024, BL_CSV_LONGEST_LINE = 65536 };
 
 typedef struct {
     const char *name; /* of the column to make, or NULL to skip this one */
@@ -28,7 +28,8 @@ typedef struct {
 } bl_csv_layout;
 
 /* Lines end in "\n". Rows with nothing in them are skipped, and the missing cells of a short row
- * are nil. The store also has each row's `line`, and how many `cells` it had. */
+ * are nil. The store also has each row's `line`, and how many `cells` it had. A message about a
+ * line begins with its number. */
 bl_store *bl_csv_read(const char *text, size_t length, bl_csv_layout *layout, bl_pool *pool,
                       bl_error *error);
 

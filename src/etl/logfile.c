@@ -6,6 +6,7 @@
 
 enum { SYSTEM_HEADER = 32, SHORTEST_PAYLOAD = 272, LONGEST_PAYLOAD = 280, NAME_ROOM = 64 };
 enum { WIDE_CPU = 0x20, COMPRESSED = 0x40, CIRCULAR_MODE = 0x2, XPRESS_HUFFMAN = 4 };
+enum { MOST_EXPANSION = 100 };
 enum { PERFORMANCE_COUNTER = 1, SYSTEM_TIME, CPU_CYCLES };
 
 static int64_t unix_seconds(uint64_t filetime) {
@@ -134,6 +135,7 @@ static bool check_compression(const bl_logfile *log, bl_error *error) {
 bool bl_logfile_index(const bl_logfile *log, bl_etl_index *index, bl_error *error) {
     static const uint8_t zeros[BL_ETL_BUFFER_HEADER];
     uint32_t found = 0;
+    uint64_t expanded = 0;
     bool compressed = false;
     for (uint64_t offset = 0, next; offset < log->file.size; offset = next) {
         uint8_t header[BL_ETL_BUFFER_HEADER];
@@ -155,6 +157,10 @@ bool bl_logfile_index(const bl_logfile *log, bl_etl_index *index, bl_error *erro
         if (buffer.is_compressed && !compressed && found == 2 && !check_compression(log, error))
             return false;
         compressed |= buffer.is_compressed && found == 2;
+        expanded += buffer.used;
+        if (expanded > BL_ETL_LARGEST_BUFFER + MOST_EXPANSION * log->file.size)
+            return bl_fail(error, "%s claims to expand over %d times, as no real trace does",
+                           log->path, MOST_EXPANSION);
         next = offset + size;
         index->cut_off |= next > log->file.size;
         if (buffer.used && !bl_array_add(&index->buffers, buffer)) return bl_out_of_memory(error);

@@ -11,6 +11,7 @@ typedef struct {
     bl_pairing pairing;
     progress *progress; /* one a key */
     bool refers;
+    size_t most_rows; /* spans that all overlap one another would fill any memory */
     BL_ARRAY(uint32_t) left_rows, right_rows;
     BL_ARRAY(bl_value) starts, lengths;
 } sweep;
@@ -42,7 +43,7 @@ static bool overlap(sweep *s, size_t row, uint32_t key, int64_t ts, bl_value dur
 
     for (int64_t reach = bl_span_reach(ts, dur); open < end && spans[open].ts < reach; open++)
         if (!emit(s, row, ts, dur, &spans[open])) return false;
-    return true;
+    return s->left_rows.count <= s->most_rows;
 }
 
 /* The left rows that could overlap any span, in order of time. */
@@ -88,7 +89,11 @@ static bool sweep_rows(sweep *s, const bl_table *rows, bl_host *host) {
         for (size_t i = 0; i < batch->count; i++)
             if (keys[i] < pairing->key_count && ts[i] != BL_NIL &&
                 !overlap(s, bl_batch_row(batch, i), keys[i], ts[i], dur ? dur[i] : 0))
-                return bl_out_of_memory(&host->error);
+                return s->left_rows.count > s->most_rows
+                           ? bl_fail(&host->error,
+                                     "over %zu overlaps: narrow the tables, or give 'on'",
+                                     s->most_rows)
+                           : bl_out_of_memory(&host->error);
     }
     return true;
 }
@@ -138,7 +143,9 @@ static bool take_range(const bl_partner *span, const bl_table *left, bl_table *o
 
 bool bl_query_during(const bl_table *left, const bl_table *right, const bl_join *how, bl_host *host,
                      bl_table *out) {
-    sweep s = {.refers = how->as != NULL};
+    sweep s = {.refers = how->as != NULL,
+               .most_rows =
+                   BL_MIN((1U << 23) + 64 * (left->count + right->count), BL_MOST_ROWS / 2)};
     bl_table rows = {0};
     bool done = bl_pairing_open(&s.pairing, left, right, how, true, host) &&
                 (is_range(&s, left)

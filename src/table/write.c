@@ -64,8 +64,8 @@ static void write_csv_text(bl_string text, bl_buffer *out) {
         if ((next += plain) == end) break;
         char encoded[4];
         uint32_t character = bl_utf8_read(&next, end);
-        bool is_control = character == 0x7F || (character < ' ' && character != '\n' &&
-                                                character != '\r' && character != '\t');
+        bool is_control =
+            bl_is_control(character) && character != '\n' && character != '\r' && character != '\t';
         if (character == '"') bl_buffer_add_string(out, "\"");
         bl_buffer_add(out, encoded,
                       bl_utf8_write(is_control ? BL_REPLACEMENT_CHARACTER : character, encoded));

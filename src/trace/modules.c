@@ -120,24 +120,40 @@ static void stop_at(bl_validity *valid, int64_t edge, int64_t ts) {
         valid->until = BL_MIN(valid->until, edge);
 }
 
+/* The module that the process loaded last at a base, if that holds the address at this time. */
+static const bl_image *holder_at(const bl_builder *b, int32_t process, uint64_t base,
+                                 uint64_t address, int64_t ts, bl_validity *valid) {
+    size_t next = images_up_to(b, process, base, ts);
+    const bl_image *image = image_at(b, next - 1, process, base),
+                   *later = image_at(b, next, process, base);
+    if (later) stop_at(valid, later->loaded.from, ts);
+    if (!image) return NULL;
+    stop_at(valid, image->loaded.from, ts);
+    if (image->end <= address) return NULL;
+    int64_t gone = image->loaded.until == INT64_MAX ? INT64_MAX : image->loaded.until + AFTERLIFE;
+    stop_at(valid, image->loaded.until, ts);
+    stop_at(valid, gone, ts);
+    return ts < gone ? image : NULL;
+}
+
 /* Of the modules over the address, the one that is loaded wins, and then the one loaded last. */
 static const bl_image *find_image(const bl_builder *b, int32_t process, uint64_t address,
                                   int64_t ts, bl_validity *valid) {
-    const bl_image *images = b->images.items, *best = NULL;
-    size_t after = images_up_to(b, process, address, INT64_MAX);
-    while (after-- && images[after].process == process && images[after].furthest_end > address) {
-        const bl_image *image = &images[after];
-        if (image->end <= address) continue;
-        int64_t gone =
-            image->loaded.until == INT64_MAX ? INT64_MAX : image->loaded.until + AFTERLIFE;
-        stop_at(valid, image->loaded.from, ts);
-        stop_at(valid, image->loaded.until, ts);
-        stop_at(valid, gone, ts);
-        if (ts < image->loaded.from || ts >= gone) continue;
-        bool loaded = ts < image->loaded.until, best_loaded = best && ts < best->loaded.until;
-        if (!best || loaded > best_loaded ||
-            (loaded == best_loaded && image->loaded.from > best->loaded.from))
+    enum { MOST_BASES = 256 };
+    const bl_image *best = NULL;
+    uint64_t highest = address;
+    for (int tried = 0; tried < MOST_BASES; tried++) {
+        size_t after = images_up_to(b, process, highest, INT64_MAX);
+        const bl_image *last = after ? &b->images.items[after - 1] : NULL;
+        if (!last || last->process != process || last->furthest_end <= address) break;
+        const bl_image *image = holder_at(b, process, last->base, address, ts, valid);
+        bool loaded = image && ts < image->loaded.until,
+             best_loaded = best && ts < best->loaded.until;
+        if (image && (!best || loaded > best_loaded ||
+                      (loaded == best_loaded && image->loaded.from > best->loaded.from)))
             best = image;
+        if (!last->base) break;
+        highest = last->base - 1;
     }
     return best;
 }

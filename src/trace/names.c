@@ -4,7 +4,9 @@
 enum { STRANGE_PROCESS, STRANGE_THREAD };
 
 int32_t bl_builder_string(bl_builder *b, const void *text, size_t length) {
-    int32_t number = length ? bl_pool_intern(b->pool, text, length) : BL_NIL32;
+    enum { LONGEST_NAME = 2048 };
+    int32_t number =
+        length ? bl_pool_intern(b->pool, text, BL_MIN(length, LONGEST_NAME)) : BL_NIL32;
     if (number < 0) b->failed = true;
     return number < 0 ? BL_NIL32 : number;
 }

@@ -14,8 +14,6 @@ local SUSPECTED_STALLS = "the mean changed by %s, through rare stalls of the cod
 ---Stands in for a time of 0, which a coarse clock can give.
 local TINY = 1e-12
 
-local BLOCK = 64
-
 ---A change, as a fraction of the old value.
 ---@class Change
 ---@field change number? nil when the old value is 0 and the new is not
@@ -47,19 +45,12 @@ local function each_launch(rounds, figure, member)
   return figures
 end
 
----A plain median would be as robust, but it jumps between the modes of a body whose samples have
----two, such as with and without a garbage collection. The cost of Hodges and Lehmann's estimate
----grows quickly with the number of values, so it is taken block by block.
 local function typical_ratio(old, new)
-  local estimates, blocks = {}, math.ceil(#old / BLOCK)
-  for block = 1, blocks do
-    local ratios = {}
-    for i = (block - 1) * #old // blocks + 1, block * #old // blocks do
-      ratios[#ratios + 1] = math.log(math.max(new[i], TINY) / math.max(old[i], TINY))
-    end
-    estimates[block] = stats.signed_rank(ratios, 0).estimate
+  local ratios = {}
+  for i = 1, #old do
+    ratios[i] = math.log(math.max(new[i], TINY) / math.max(old[i], TINY))
   end
-  return stats.median(estimates)
+  return stats.median(ratios)
 end
 
 local function mean_ratio(old, new)

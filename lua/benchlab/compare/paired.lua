@@ -6,7 +6,11 @@
 
 local paired = {}
 
-local SAMPLE_NS = 250e3
+---So short that most pairs meet no interrupt, which on a virtual machine costs tens of microseconds.
+local SAMPLE_NS = 100e3
+
+---A launch has shown its luck after this long, and further time is better spent on more launches.
+local ENOUGH_NS = 20e6
 local MOST_LAUNCHES = 60
 
 ---A few pairs say little when a body has a rhythm, as one that feeds a collector has. A launch goes
@@ -100,9 +104,10 @@ function paired.run(plan)
     return found
   end)
 
-  -- Launching and measuring get about equal shares of the time.
+  -- Measuring gets as much time as launching, or less where launching is slow.
   local overhead = math.max(plan.now() - began - calibrating, 1)
-  local affordable = math.floor((deadline - plan.now()) / (2 * overhead))
+  local each = overhead + math.max(math.min(overhead, ENOUGH_NS), overhead / 4)
+  local affordable = math.floor((deadline - plan.now()) / each)
   local count = plan.launches or math.max(plan.least_launches, math.min(MOST_LAUNCHES, affordable))
   local rounds, spent_launching, first = {}, overhead, toss()
   while #rounds < count do

@@ -82,15 +82,23 @@ end
 
 local MEDIANS = "p50(dur), p50(running), p50(ready), p50(waiting), p50(interrupt), p50(gpu_busy)"
 
+local MOST_DISTANT = 256
+
+---In a long run of stutters, frames from all over the stream have to stand in for near ones.
+---@param index SubjectIndex
 ---@param all Table
 ---@param row Row
 ---@return Table neighbours those that are no stutters, and not the frame itself
-local function neighbours_of(all, row)
-  local reach = math.floor(rules.get "neighbours" * row.limit / 2)
+local function neighbours_of(index, all, row)
+  local reach = math.floor(math.min(rules.get "neighbours" * row.limit / 2, 1 << 61))
   local bindings = { row = row, from = row.ts - reach, to = row.ts + row.dur + reach }
-  local test = "swap_chain == $row.swap_chain and dur <= limit and ts ~= $row.ts"
-  local near = all:where("ts >= $from and ts < $to and " .. test, bindings)
-  return #near > 0 and near or all:where(test, bindings)
+  local test = "swap_chain == $row.swap_chain and dur <= limit"
+  local near = all:where("ts >= $from and ts < $to and ts ~= $row.ts and " .. test, bindings)
+  if #near > 0 then return near end
+  index.distant = index.distant or {}
+  index.distant[row.swap_chain] = index.distant[row.swap_chain]
+    or all:where(test, bindings):sort "ts * 2654435761 % 65521":take(MOST_DISTANT)
+  return index.distant[row.swap_chain]:where("ts ~= $row.ts", bindings)
 end
 
 ---Adds the wakers of a thread's waits to the chain, those of the waits that grew most first, each
@@ -150,7 +158,7 @@ function frames.examine(known, all, row)
       - (frame.interrupt or 0)
   )
 
-  local neighbours, usual = neighbours_of(all, row), {}
+  local neighbours, usual = neighbours_of(known.index, all, row), {}
   local medians = { neighbours:value(MEDIANS) }
   for i, name in ipairs(subject.TOTALS) do
     usual[name] = medians[i]

@@ -52,6 +52,7 @@ local subject = {}
 ---@field threads table<string, Table>
 ---@field running Table?
 ---@field disk Table?
+---@field distant table<integer, Table>? by swap chain, a sample of its frames that are no stutters
 
 local NO_INTERRUPTS = query.table({}, "ts:moment, dur:time, cpu:id, kind, module, symbol, nested")
 

@@ -70,6 +70,14 @@ function columns.is_time(key)
   return TIMES[key] or key:find "^ms" ~= nil
 end
 
+---A quick look at a whole line, before it is split.
+---@param line string
+---@return boolean
+function columns.may_have_frame_time(line)
+  local key = columns.key(line)
+  return (key:find "msbetween" or key:find "frametime" or key:find "cpubusy") ~= nil
+end
+
 ---@param has table<string, any> by key
 ---@return boolean
 function columns.have_frame_time(has)

@@ -48,14 +48,11 @@ function input.open(path, args, tables)
   if is_trace(path) then
     local trace = require("benchlab.trace.options").open(path, args, tables)
     local focus = require("benchlab.trace.focus").choose(trace, args.process)
-    local streams = trace:has "frames" and summary.streams_of_trace(trace, focus) or {}
-    return {
-      path = path,
-      streams = streams,
-      warnings = require "benchlab.trace.doubts"(trace),
-      trace = trace,
-      focus = focus,
-    }
+    local streams, warnings = {}, require "benchlab.trace.doubts"(trace)
+    if trace:has "frames" then
+      streams, warnings[#warnings + 1] = summary.streams_of_trace(trace, focus)
+    end
+    return { path = path, streams = streams, warnings = warnings, trace = trace, focus = focus }
   end
   if args.from or args.to then
     failure.raise("--from and --to are for traces, and %s is a frame log", path)

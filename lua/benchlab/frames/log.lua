@@ -185,7 +185,7 @@ local function add_streams(source, found)
     ("row = self, dur = %s, %s"):format(frame_time(source), keys),
     { address = normal_address }
   )
-  local streams = rows:where "dur > 0":group "process, pid, swap_chain"
+  local streams = rows:where "dur > 0":group("process, pid, swap_chain", "frames = count()")
   local totals = streams:where("$is_total(process) or not pid and $numbered", {
     numbered = streams:value "count(pid)" > 0,
     is_total = function(name)
@@ -200,7 +200,7 @@ local function add_streams(source, found)
     streams =
       streams:join(totals, { as = "total", on = "process or '', pid or -1" }):where "not total"
   end
-  for key in streams:rows() do
+  for key in summary.busiest(streams, found.warnings):rows() do
     local own = rows:where(
       "pid == $key.pid and process == $key.process and swap_chain == $key.swap_chain",
       { key = key }

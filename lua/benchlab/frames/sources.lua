@@ -18,7 +18,7 @@ local sources = {}
 ---@field application string? when no column names it
 ---@field run integer? which of several runs in the file it is
 
-local HEADER_LINES, LONGEST_HEADER = 200, 100000
+local HEADER_LINES, MOST_RUNS = 200, 256
 
 local NOT_LOGS = {
   ["^0%.1%% min fps"] = "MangoHud's summary: give the log beside it, without _summary",
@@ -33,7 +33,7 @@ local NOT_LOGS = {
 local function split_header(line, separator)
   local names, column = {}, {}
   for name in (line .. separator):gmatch("(.-)" .. separator:gsub("%p", "%%%0")) do
-    names[#names + 1] = name:match '^[%s"]*(.-)[%s"]*$'
+    names[#names + 1] = name:match('^.*[^%s"]', name:find '[^%s"]' or 1) or ""
     local key = columns.key(names[#names])
     column[key] = column[key] or ("c" .. #names)
   end
@@ -48,11 +48,11 @@ local function find_header(text, path)
   local start = 1
   for number = 1, HEADER_LINES do
     local stop = text:find("\n", start, true) or #text + 1
-    local line = stop - start <= LONGEST_HEADER and text:sub(start, stop - 1) or ""
+    local line = stop - start <= csv.LONGEST_LINE and text:sub(start, stop - 1) or ""
     for pattern, what in pairs(number == 1 and NOT_LOGS or {}) do
       if line:lower():find(pattern) then failure.raise("%s is %s", path, what) end
     end
-    for separator in (",;\t|"):gmatch "." do
+    for separator in (columns.may_have_frame_time(line) and ",;\t|" or ""):gmatch "." do
       local names, column = split_header(line, separator)
       if columns.have_frame_time(column) and (#names > 1 or not line:find "[,;\t|]") then
         if #names > csv.MOST_COLUMNS then
@@ -128,6 +128,7 @@ local function read_csv(text, path, warnings)
     first_line = header.line + 1,
     unquoted_names = column.application == "c1" and column.processid == "c2" and 1 or nil,
   }, kinds)
+  rows = failure.check(rows, ("%s:%s"):format(path, strange))
 
   if is_last_cut(rows, body) then
     table.insert(
@@ -172,20 +173,25 @@ local function read_capframex(text, path)
   local document = failure.check(json.decode(text, path))
   local info, runs, found =
     type(document.Info) == "table" and document.Info or {}, document.Runs, {}
-  for number, run in ipairs(type(runs) == "table" and runs or {}) do
+  runs = type(runs) == "table" and runs or {}
+  if #runs > MOST_RUNS then failure.raise("%s has more than %d runs", path, MOST_RUNS) end
+  for number, run in ipairs(runs) do
     local data = type(run) == "table" and run.CaptureData
     if type(data) == "table" and capture_values(data.MsBetweenPresents, "") then
       local source, list = { names = {}, column = {}, run = #runs > 1 and number or nil }, {}
       for _, name in ipairs(require("benchlab.fields").names(data)) do
         local values = (name == "Dropped" or columns.kind(columns.key(name)) == "number")
           and capture_values(data[name], name)
-        if values then
+        if values and #list == csv.MOST_COLUMNS then
+          failure.raise("%s: a run has more than %d columns", path, csv.MOST_COLUMNS)
+        elseif values then
           list[#list + 1] = { name = "c" .. #list + 1, values = values }
           source.names[#list], source.column[columns.key(name)] = name, list[#list].name
         end
       end
       source.rows = engine.from_columns(list, #data.MsBetweenPresents)
-      source.application = type(info.ProcessName) == "string" and info.ProcessName or nil
+      source.application = type(info.ProcessName) == "string" and info.ProcessName:sub(1, 1024)
+        or nil
       found[#found + 1] = source
     end
   end

@@ -191,6 +191,21 @@ function summary.rank(streams, is_main)
   return streams
 end
 
+local MOST_STREAMS = 256
+
+---Each stream costs a pass over all frames, and a program can make a swap chain for every window.
+---@param streams Table a row for each, with its number of `frames`
+---@param warnings string[] is added to
+---@return Table
+function summary.busiest(streams, warnings)
+  if #streams <= MOST_STREAMS then return streams end
+  warnings[#warnings + 1] = ("of %s, only the %d with most frames are shown"):format(
+    units.counted(#streams, "stream"),
+    MOST_STREAMS
+  )
+  return streams:sort "-frames":take(MOST_STREAMS)
+end
+
 local TRACE_METRICS = {
   { name = "frame time", key = "frame_time", column = "dur" },
   { name = "in Present", key = "in_present", column = "in_present" },
@@ -200,9 +215,11 @@ local TRACE_METRICS = {
 ---@param trace Trace
 ---@param focus Row?
 ---@return Stream[]
+---@return string? warning
 function summary.streams_of_trace(trace, focus)
-  local streams, frames = {}, trace.frames:where "dur > 0"
-  for row in frames:group("process, swap_chain"):rows() do
+  local streams, warnings, frames = {}, {}, trace.frames:where "dur > 0"
+  local keys = frames:group("process, swap_chain", "frames = count()")
+  for row in summary.busiest(keys, warnings):rows() do
     streams[#streams + 1] = {
       process = row.process.name,
       pid = row.process.pid,
@@ -215,9 +232,10 @@ function summary.streams_of_trace(trace, focus)
       is_focus = row.process == focus,
     }
   end
-  return summary.rank(streams, function(stream)
+  summary.rank(streams, function(stream)
     return stream.is_focus
   end)
+  return streams, warnings[1]
 end
 
 return summary

@@ -199,10 +199,12 @@ end
 function charts.of_trace(trace, options)
   local made, focus = blank(trace.span), options.focus
   made.charts, made.simulated = load_charts(trace, focus), trace.info.simulated
-  local explainer = focus
-    and trace:has "frames"
-    and require("benchlab.explain").start(trace, options)
-  if explainer and #explainer.frames > 0 then
+  -- What makes this fail has made the section fail too, which says why.
+  local started, explainer = false, nil
+  if focus and trace:has "frames" then
+    started, explainer = pcall(require("benchlab.explain").start, trace, options)
+  end
+  if started and explainer and #explainer.frames > 0 then
     table.insert(made.charts, 1, frame_chart(explainer.frames, trace.span))
     made.slow = explained_frames(explainer, options)
   end

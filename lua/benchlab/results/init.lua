@@ -59,7 +59,9 @@ function results.read(path)
     return not problem and into or nil, problem
   end
   if path == "-" then
-    return results.parse(files.decode(io.stdin:read "a" or ""), "standard input")
+    local bytes, message = files.read_all(io.stdin, "standard input")
+    if not bytes then return nil, message end
+    return results.parse(files.decode(bytes), "standard input")
   end
   local source, message = files.read_text(path)
   if not source then return nil, message end

@@ -81,11 +81,16 @@ function set.is_number(value)
   return type(value) == "number" and math.abs(value) <= LARGEST
 end
 
+local LONGEST_NAME = 65536
+
 ---Adds one sample. A value that cannot be used is left out, with a warning.
 ---@param place InputPlace
 ---@param sample { name: string, procs: integer?, iterations: any, [integer]: any } unit, value...
 function Set:add(place, sample)
   local name, units, values, seen = sample.name, {}, {}, {}
+  if #name > LONGEST_NAME then
+    return self:warn(place, "a name of over %d bytes is left out", LONGEST_NAME)
+  end
   for i = 1, #sample, 2 do
     local unit, value = sample[i], sample[i + 1]
     if not set.is_number(value) then
