@@ -37,6 +37,7 @@ end
 
 function harness.file(name, bytes)
   local path = harness.folder .. "/" .. name
+  os.remove(path) -- some file systems write a file out at once when it is overwritten
   local file <close> = assert(io.open(path, "wb"))
   file:write(bytes)
   return path

@@ -43,7 +43,7 @@ local function check_json(arguments)
 end
 
 local function check_csv(out)
-  assert(utf8.len(out), "not UTF-8")
+  check_text(out)
   assert.matches('"\'=1+1<b>""x""', out, 1, true)
   assert.not_matches('[\n,]"?=', out)
 end
