@@ -107,6 +107,7 @@ bool bl_collector_close_runs(bl_collector *collector) {
 }
 
 void bl_capture_total(bl_capture *capture) {
+    capture->facts.enabled[BL_N_RECORDS] = true;
     for (int w = 0; w < capture->workers; w++)
         for (int i = 0; i < BL_COUNTERS; i++)
             capture->facts.counts[i] += capture->collectors[w].counts[i];

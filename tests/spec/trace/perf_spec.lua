@@ -389,6 +389,12 @@ describe("a perf.data that cannot be read whole", function()
     end
   end)
 
+  it("is reported when not one record is left", function()
+    local start = ("<i8"):unpack(whole, 41)
+    local path = scratch.file("perf.data", whole:sub(1, start + 4))
+    assert.equal(0, cli.json({ "trace", "analyze", path }).overview.counts.records)
+  end)
+
   it("goes on after a damaged stretch", function()
     local bytes = recordings.bytes(busy)
     local tr = assert(bl.open(scratch.file("perf.data", patched(bytes, 500000, ("\0"):rep(40000)))))
