@@ -51,7 +51,7 @@ static size_t check_paths(lua_State *L, int index, const char **paths) {
 }
 
 static int read_trace(lua_State *L) {
-    const char *paths[MOST_FILES];
+    const char *paths[MOST_FILES] = {0};
     size_t count = check_paths(L, 1, paths);
     unsigned tables = check_tables(L, 2);
     lua_Integer workers = luaL_optinteger(L, 3, bl_thread_count());

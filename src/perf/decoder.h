@@ -42,7 +42,7 @@ typedef struct {
     int16_t cpu;
     uint8_t kind;
     union {
-        bool is_write, is_rundown;
+        bool is_write, is_rundown, in_kernel;
     };
 } bl_perf_step;
 

@@ -15,11 +15,13 @@ static void add_present(bl_capture *capture, const uint8_t *entry, int64_t first
             end = (int64_t)bl_u64(entry + FIELD(end));
     uint32_t pid_and_api = bl_u32(entry + FIELD(pid_and_api)), api = pid_and_api >> 24;
     if (start < first || start > last || !api || api >= BL_COUNT(apis)) return;
+    uint32_t tid = bl_u32(entry + FIELD(tid));
+    if (tid >= BL_NEXT_TID) return;
     bl_collector *out = capture->collectors;
     out->counts[BL_N_PRESENTS]++;
     if (!bl_capture_wants(capture, BL_PRESENT_EVENTS)) return;
-    bl_present_event event = {start, bl_u64(entry + FIELD(swap_chain)), pid_and_api & 0xFFFFFF,
-                              bl_u32(entry + FIELD(tid)), .api = apis[api]};
+    bl_present_event event = {start, bl_u64(entry + FIELD(swap_chain)), pid_and_api & 0xFFFFFF, tid,
+                              .api = apis[api]};
     *bl_collect(out, BL_PRESENT_EVENTS, bl_present_event) = event;
     event.ts = end;
     event.returns = true;

@@ -172,11 +172,17 @@ static void decode_block(bl_perf_decoder *d, const sample *s) {
     step->is_write = is_write;
 }
 
-static void decode_fault(bl_perf_decoder *d, const sample *s, uint64_t address) {
+static void decode_fault(bl_perf_decoder *d, const sample *s, const uint8_t *record) {
     d->out->counts[BL_N_FAULTS] += s->event->role == BL_PERF_MAJOR_FAULT;
     if (!wants_transfers(d) || !d->header->has_role[BL_PERF_MAJOR_FAULT]) return;
-    bl_perf_add_step(d, &s->origin, s->event->role)->address =
-        s->event->payload_size ? number(s, BL_FAULT_ADDRESS) : address;
+    const bl_perf_event *event = s->event;
+    bl_perf_step *step = bl_perf_add_step(d, &s->origin, event->role);
+    if (event->payload_size) {
+        step->address = number(s, BL_FAULT_ADDRESS); /* this tracepoint is for user code only */
+    } else {
+        step->address = event->address ? bl_u64(record + event->address) : 0;
+        step->in_kernel = event->ip && bl_u64(record + event->ip) >> 63;
+    }
 }
 
 /* The counters' values, which `-e '{a,b}:S'` puts in a sample. */
@@ -210,7 +216,7 @@ bool bl_perf_decode_sample(bl_perf_decoder *d, const uint8_t *record, size_t siz
             size < event->id + 8U ? NULL : bl_perf_event_of(d->header, bl_u64(record + event->id));
     if (!event || size < event->varying) return false;
     if (!event->tid || !event->time) return true; /* then it has no role either */
-    sample s = {.event = event};
+    sample s = {event, .payload.next = record};
     if (!take_apart(d, record, size, &s)) return false;
 
     switch (event->role) {
@@ -218,9 +224,7 @@ bool bl_perf_decode_sample(bl_perf_decoder *d, const uint8_t *record, size_t siz
     case BL_PERF_WAKE: decode_wake(d, &s); break;
     case BL_PERF_CPU_SAMPLE: decode_cpu_sample(d, &s, bl_u64(record + event->ip)); break;
     case BL_PERF_FAULT_START:
-    case BL_PERF_MAJOR_FAULT:
-        decode_fault(d, &s, event->address ? bl_u64(record + event->address) : 0);
-        break;
+    case BL_PERF_MAJOR_FAULT: decode_fault(d, &s, record); break;
     case BL_PERF_IRQ_ENTRY:
     case BL_PERF_IRQ_EXIT:
     case BL_PERF_SOFTIRQ_ENTRY:

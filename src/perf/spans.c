@@ -16,7 +16,7 @@ typedef struct {
     int64_t ts;
     uint64_t address;
     uint32_t request;
-    bool is_open;
+    bool is_open, in_kernel;
 } fault;
 
 typedef struct {
@@ -72,7 +72,8 @@ static bool follow_request(follower *f, const bl_perf_step *step) {
 }
 
 static bool start_fault(follower *f, const bl_perf_step *step) {
-    fault started = {step->ts, step->address, .is_open = true}, *known = fault_of(f, step->tid);
+    fault started = {step->ts, step->address, .is_open = true, step->in_kernel},
+          *known = fault_of(f, step->tid);
     if (known) *known = started;
     return known || (bl_array_add(&f->faults, started) &&
                      bl_map_set(&f->by_thread, step->tid, 0, (uint32_t)f->faults.count));
@@ -108,7 +109,7 @@ static uint32_t claim_reads(follower *f, uint32_t number, uint64_t file) {
 
 static void end_fault(follower *f, const bl_perf_step *step) {
     fault *start = fault_of(f, step->tid);
-    bool matches = start && start->is_open &&
+    bool matches = start && start->is_open && start->in_kernel == step->in_kernel &&
                    (!step->address || !start->address || (step->address ^ start->address) < PAGE);
     uint64_t address = matches && !step->address ? start->address : step->address;
     const bl_perf_mapping *mapping = bl_perf_tasks_mapping(&f->tasks, step->pid, address);

@@ -53,7 +53,12 @@ static void tell_build(bl_perf_tasks *t, const bl_perf_mapping *mapping, uint32_
 static void load(bl_perf_tasks *t, bl_perf_task *process, const bl_perf_mapping *mapping,
                  int64_t ts) {
     uint32_t replaced = bl_map_get(&t->loaded, mapping->start, process->id);
-    if (replaced) t->modules.items[replaced - 1].mapping = NULL;
+    const bl_perf_mapping *old = replaced ? t->modules.items[replaced - 1].mapping : NULL;
+    /* A JIT compiler makes the same pages executable over and over. */
+    if (old && old->size >= mapping->size && bl_text_is(old->path, "//anon") &&
+        bl_text_is(mapping->path, "//anon"))
+        return;
+    if (old) t->modules.items[replaced - 1].mapping = NULL;
     if (bl_array_add(&t->modules, (bl_perf_module){mapping, process->module}) &&
         bl_map_set(&t->loaded, mapping->start, process->id, (uint32_t)t->modules.count))
         process->module = (uint32_t)t->modules.count;
@@ -67,6 +72,7 @@ static void unload_all(bl_perf_tasks *t, bl_perf_task *process, int64_t ts) {
     for (bl_perf_module *module; process->module; process->module = module->earlier) {
         module = &t->modules.items[process->module - 1];
         if (module->mapping) tell_module(t, module->mapping, process->id, ts, BL_ENDS);
+        module->mapping = NULL;
     }
     process->space = 0;
 }

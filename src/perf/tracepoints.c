@@ -33,9 +33,9 @@ static const struct {
 enum { WAKING, WAKEUP };
 
 typedef struct {
-    bool is_there;
     uint64_t id;
     bl_perf_field fields[BL_PERF_MOST_FIELDS];
+    bool is_there;
 } format;
 
 /* Moves past the next `word`, and returns what came before it. Without one, that is all. */

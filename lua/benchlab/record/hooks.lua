@@ -54,7 +54,7 @@ function hooks.folder(caches)
   for _, cache in ipairs(caches) do
     folder = folder or unpacked(cache)
   end
-  return folder or failure.raise("cannot write the present hooks to %s", caches[1])
+  return failure.check(folder, "cannot write the present hooks to " .. caches[1])
 end
 
 ---An implicit layer, since a loader that cannot use one, as in a 32-bit game, goes on without it.

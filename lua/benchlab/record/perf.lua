@@ -175,6 +175,7 @@ function Run:stop()
   repeat
     ending = self.child:wait()
   until ending
+  ---@cast ending -nil
   -- When all that it follows has gone, perf ends `cat`, and then itself with the same signal.
   if ending.status ~= 0 and ending.status ~= 128 + 15 then
     failure.raise("%s", self:complaint(ending))
@@ -201,7 +202,7 @@ function perf.start(arguments)
   if ours:wait(0) and ours:receive() then return self end
   local ending = child:wait(1e9)
   child:kill()
-  return failure.raise("%s", ending and self:complaint(ending) or "perf did not start to record")
+  error(ending and self:complaint(ending) or "perf did not start to record", 0)
 end
 
 return perf

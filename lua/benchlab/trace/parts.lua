@@ -51,14 +51,16 @@ end
 ---@return string? message
 function parts.of(named)
   if #named ~= 1 then return named end
+  ---@type string?
   local path = named[1]
-  if mode_of(path) == "directory" then
-    path = trace_in(path)
+  if mode_of(named[1]) == "directory" then
+    path = trace_in(named[1])
     if not path then
       return nil,
         named[1] .. ": this is a folder, with no perf.data or trace.etl; name a file in it"
     end
   end
+  ---@cast path -nil
   local paths = { path }
   for _, name in ipairs(is_perf(path) and { parts.PRESENTS, parts.KERNEL_SYMBOLS } or {}) do
     paths[#paths + 1] = parts.beside(path, name)

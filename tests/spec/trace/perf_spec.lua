@@ -214,6 +214,26 @@ describe("the perf.data reader", function()
     assert.matches("page%-faults/period=1/", warnings_of(folder))
   end)
 
+  it("does not take a fault in the kernel for the end of an earlier one in user code", function()
+    local tr = recordings.open(function(w)
+      for i, ip in ipairs { 0x401000, KERNEL } do
+        w:sample("exceptions:page_fault_user", at(10 * i, 40, 0), { ip = KERNEL, address = 0 })
+        w:sample("major-faults", at(10 * i + 3, 40, 0), { ip = ip })
+      end
+    end, { events = { "major-faults", "exceptions:page_fault_user" } })
+    assert.same({ "3000", "-" }, lines(tr.faults, "dur"))
+  end)
+
+  it("has one module for pages that a JIT compiler maps again, until an exec", function()
+    local tr = recordings.open(function(w)
+      for us = 1, 6 do
+        if us == 4 then w:name(at(us, 40, 0), "again", true) end
+        w:map(at(us, 40, 0), 0x1000, 0x1000, "//anon")
+      end
+    end)
+    assert.same({ "1000 3000", "4000 2000" }, lines(tr.modules:where "name == '[anon]'", "ts, dur"))
+  end)
+
   it("pairs a request's steps, and leaves out what moves no data or never ends", function()
     local tr = recordings.open(function(w)
       for i, rwbs in ipairs { "FWS", "D", "FF" } do
