@@ -9,7 +9,7 @@ MINGW    ?= x86_64-w64-mingw32
 VENDOR   ?= $(BUILD)/vendor
 VENDORED := lua5.4 lua-filesystem lua-cjson pcre2
 
-# Windows 10 is the first with a UTF-8 code page. mingw's printf is C99's, and msvcrt's is not.
+# Windows 10 1903 is the first with a UTF-8 code page. mingw's printf is C99's, and msvcrt's is not.
 WINDOWS_FLAGS := -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO=1
 
 WINDOWS_ONLY := $(call find,src/os/windows tests/windows,-name '*.c')
@@ -27,7 +27,7 @@ windows: packages-windows
 	@echo "Built $(WINDOWS_EXE)"
 
 windows-exe: $(VENDOR)/ready
-	@$(SUBMAKE) $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS)) all PLATFORM=windows \
+	+@$(SUBMAKE) $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS)) all PLATFORM=windows \
 	  BUILD=$(BUILD)/windows BENCHLAB=$(WINDOWS_EXE) VENDOR=$(VENDOR) CC=$(MINGW)-gcc CFLAGS=-O3
 
 # Lua takes Windows for C89, and would then do without log2 and hexadecimal floats. PCRE2 ships
@@ -40,13 +40,26 @@ $(VENDOR)/ready:
 	  cp pcre2_chartables.c.dist pcre2_chartables.c
 	@touch $@
 
-check-windows: windows-exe $(BENCHLAB) $(BUILD)/windows/host.exe
-	@LUA_SHARE=$(LUA_SHARE) BENCHLAB_MINGW=$(MINGW) BENCHLAB_LINUX=$(abspath $(BENCHLAB)) \
+# What the specs find in PATH: copies of host.exe, which run Linux's programs, and of tools.exe.
+HELPERS := $(BUILD)/windows/helpers
+BRIDGED := $(patsubst %,$(HELPERS)/%.exe,git $(MINGW)-gcc)
+COPIED  := $(patsubst %,$(HELPERS)/%.exe,cat lines printf running sleep true)
+
+check-windows: windows-exe $(BENCHLAB) $(BRIDGED) $(COPIED) $(HELPERS)/console.exe
+	@LUA_SHARE=$(LUA_SHARE) CC=$(MINGW)-gcc WINEPATH='Z:$(subst /,\,$(abspath $(HELPERS)))' \
+	  BENCHLAB_LINUX=$(abspath $(BENCHLAB)) \
 	  sh scripts/dev/wine.sh $(BUILD)/wine $(WINDOWS_EXE) lua tests/run.lua $(WINDOWS_EXE) $(SPEC)
 
-$(BUILD)/windows/host.exe: tests/windows/host.c
+$(BRIDGED): $(HELPERS)/host.exe
+	@cp $< $@
+
+$(COPIED): $(HELPERS)/tools.exe
+	@cp $< $@
+
+$(HELPERS)/host.exe $(HELPERS)/tools.exe: HELPER_FLAGS := -municode
+$(HELPERS)/%.exe: tests/windows/%.c
 	@mkdir -p $(@D)
-	@$(MINGW)-gcc -std=c11 $(WARNINGS) $(WINDOWS_FLAGS) -O1 -municode -o $@ $<
+	@$(MINGW)-gcc -std=c11 $(WARNINGS) $(WINDOWS_FLAGS) $(HELPER_FLAGS) -s -o $@ $<
 
 else
 

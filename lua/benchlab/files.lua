@@ -113,7 +113,25 @@ end
 function files.split(path)
   local separators = system.platform == "windows" and "/\\" or "/"
   local folder, name = path:match("^(.*)[" .. separators .. "](.-)$")
-  return folder == "" and "/" or folder or ".", name or path
+  -- Without its separator, "C:" would be that drive's current folder.
+  local is_root = folder == "" or system.platform == "windows" and folder and folder:find "^%a:$"
+  return is_root and folder .. "/" or folder or ".", name or path
+end
+
+---@param path string
+---@return boolean
+function files.is_absolute(path)
+  if system.platform ~= "windows" then return path:find "^/" ~= nil end
+  return path:find "^[/\\]" ~= nil or path:find "^%a:[/\\]" ~= nil
+end
+
+---@param path string
+---@return boolean is_device whether it is a name that the system keeps for a stream
+function files.is_device(path)
+  if system.platform ~= "windows" then
+    return path == "/dev/null" or path:find "^/dev/std" ~= nil
+  end
+  return path:upper() == "NUL" or path:upper() == "CON" or path:find "^\\\\%.\\" ~= nil
 end
 
 local DEVICES =

@@ -10,7 +10,7 @@ local output = {}
 ---Raised when the reader of standard output has gone. The command line ends quietly on it.
 output.CLOSED = "standard output was closed"
 
-local EPIPE = 32
+local EINVAL, EPIPE = 22, 32
 
 ---@alias Write fun(...: string)
 
@@ -20,7 +20,9 @@ local EPIPE = 32
 ---@param code integer?
 local function check(path, ok, reason, code)
   if ok then return end
-  if code == EPIPE then failure.raise(output.CLOSED) end
+  -- Windows' C library has no better name for a pipe that is being closed.
+  local is_closing = code == EINVAL and system.platform == "windows" and path == "standard output"
+  if code == EPIPE or is_closing then failure.raise(output.CLOSED) end
   failure.raise("cannot write %s: %s", path, tostring(reason):match ".*: (.*)" or reason)
 end
 
@@ -39,7 +41,7 @@ end
 ---@return string? target what the draft then replaces; nil for a device or pipe
 local function plan(path)
   local mode = lfs.attributes(path, "mode")
-  if (mode and mode ~= "file") or path:find "^/dev/std" then return path, nil end
+  if (mode and mode ~= "file") or files.is_device(path) then return path, nil end
   local target = system.resolve(path) or path
   return ("%s.%08x.part"):format(target, math.random(0) & 0xFFFFFFFF), target
 end

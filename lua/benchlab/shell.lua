@@ -39,9 +39,6 @@ local posix = {
   end,
 }
 
----Inside quotes cmd.exe knows no escape, and still expands %NAME%. So these two leave the quotes.
-local CMD_ESCAPES = { ['"'] = '\\^"', ["%"] = "^%" }
-
 ---A word passes cmd.exe, and then the program's C runtime, for which backslashes are special before
 ---a quote.
 ---@type Shell
@@ -54,13 +51,17 @@ local cmd = {
     if word:find "[\r\n]" then
       failure.raise "cmd.exe cannot pass on a line break; use bl.command, which needs no shell"
     end
-    local is_inside = open_quote(before or "", "^", { ['"'] = false }) ~= ""
-    if not is_inside and word:find "^[%w_./\\:+@-]+$" then return word end
-    local inner = word:gsub('(\\*)(["%%]+)', function(slashes, specials)
-      return ('%s"%s"'):format(slashes:rep(2), (specials:gsub(".", CMD_ESCAPES)))
-    end)
-    if not is_inside or (after or ""):find '^"' then inner = inner:gsub("\\+$", "%0%0") end
-    return is_inside and inner or '"' .. inner .. '"'
+    -- Inside quotes cmd.exe knows no escape, and still expands %NAME%.
+    local needs_carets = word:find '["%%]'
+    if open_quote(before or "", "^", { ['"'] = false }) ~= "" then
+      if needs_carets then
+        failure.raise("cmd.exe cannot pass on '%s' inside quotes; leave them out", word)
+      end
+      return (after or ""):find '^"' and (word:gsub("\\+$", "%0%0")) or word
+    end
+    if word:find "^[%w_./\\:+@-]+$" then return word end
+    local quoted = '"' .. word:gsub('(\\*)"', '%1%1\\"'):gsub("\\+$", "%0%0") .. '"'
+    return needs_carets and (quoted:gsub('["%%^&|<>():]', "^%0")) or quoted
   end,
 }
 

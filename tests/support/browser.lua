@@ -3,6 +3,7 @@
 local files = require "benchlab.files"
 local json = require "benchlab.json"
 local lfs = require "lfs"
+local platform = require "tests.support.platform"
 local process = require "benchlab.process"
 local scratch = require "tests.support.scratch"
 
@@ -23,6 +24,7 @@ local is_there
 
 -- Declares a test, which is skipped where there is no Chromium.
 function browser.it(name, test)
+  if platform.WINDOWS then return platform.linux_it("it needs a browser", name, test) end
   if is_there == nil then is_there = process.output { "chromium", "--version" } ~= nil end
   require("busted")[is_there and "it" or "pending"](
     is_there and name or name .. " (no chromium)",

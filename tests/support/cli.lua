@@ -20,8 +20,7 @@ function cli.quote(word)
 end
 
 local function environment(arguments)
-  local env = platform.tools()
-  env.XDG_CONFIG_HOME, env.XDG_CACHE_HOME = home .. "/config", home .. "/cache"
+  local env = { XDG_CONFIG_HOME = home .. "/config", XDG_CACHE_HOME = home .. "/cache" }
   for name, value in pairs(arguments.env or {}) do
     env[name] = value
   end

@@ -1,7 +1,6 @@
 -- The specs run in the Linux build and, under Wine, in the Windows one. This is what differs.
+-- Under Wine, PATH has the programs of tests/windows, and the host's git and cross compiler.
 
-local files = require "benchlab.files"
-local output = require "benchlab.output"
 local process = require "benchlab.process"
 local scratch = require "tests.support.scratch"
 local system = require "benchlab.core.os"
@@ -19,30 +18,23 @@ function platform.linux_it(reason, name, test)
 end
 
 -- The program that compiles C for the build under test, as the machine that runs `make` names it.
-platform.CC = platform.WINDOWS and os.getenv "BENCHLAB_MINGW" .. "-gcc" or "cc"
-
-local function bridge()
-  return files.split(system.executable()) .. "/host.exe"
-end
+platform.CC = platform.WINDOWS and os.getenv "CC" or "cc"
 
 -- Changes a program, as `process.run` takes it, so that it is one of the machine that runs `make`.
 -- Under Wine it then gets no input and no `env`.
 function platform.on_host(program)
-  if platform.WINDOWS then table.insert(program, 1, bridge()) end
+  if platform.WINDOWS then table.insert(program, 1, "host") end
   return program
 end
 
-local tools
-
--- The environment in which the Windows build finds a compiler and git, which are the host's.
-function platform.tools()
-  if not platform.WINDOWS then return {} end
-  local bytes = not tools and assert(files.read(bridge()))
-  tools = tools or scratch.folder()
-  for _, name in ipairs(bytes and { platform.CC, "git" } or {}) do
-    output.save(("%s/%s.exe"):format(tools, name), bytes)
+-- Asks until the answer is true, for 30 seconds at most, and returns the last answer.
+function platform.await(ask)
+  local deadline, answer = system.now() + 30e9, ask()
+  while not answer and system.now() < deadline do
+    require("benchlab.core.recorder").pause(10, false)
+    answer = ask()
   end
-  return { CC = platform.CC, PATH = system.resolve(tools) .. ";" .. os.getenv "PATH" }
+  return answer
 end
 
 local built = {}

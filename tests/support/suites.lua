@@ -28,13 +28,4 @@ function suites.run(path, ...)
   return by_name, report, outcome
 end
 
--- Runs a shell script in which `benchlab ARGUMENTS... &` has been started as $pid, and `await FILE`
--- waits for a file. Returns what both wrote, unless benchlab's output goes to the file `log`.
-function suites.while_running(arguments, script, log)
-  local start = ("(%s) %s & pid=$!\n"):format(cli.command(arguments), log and ">" .. log or "")
-  local await = 'await() { for i in $(seq 3000); do [ -s "$1" ] && return; sleep 0.01; done; }\n'
-  local pipe <close> = assert(io.popen("exec 2>&1\n" .. await .. start .. script))
-  return pipe:read "a"
-end
-
 return suites

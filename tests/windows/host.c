@@ -1,6 +1,7 @@
 /* Under Wine, stands for the Linux program of its own name: a copy called git.exe runs git. A copy
- * called host.exe runs the program that its first argument names. Paths on drive Z: are translated
- * both ways. The program gets no input, and the environment that Wine was started with. */
+ * called host.exe runs the program that its first argument names. Paths on drive Z: are translated,
+ * as are those that git prints. The program gets no input, and the environment that Wine was
+ * started with. */
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
@@ -25,12 +26,12 @@ static char *for_host(const wchar_t *word) {
     return text;
 }
 
-/* A line that starts with a slash is taken for a path, as git prints them. */
-static void pass_on(const wchar_t *path, FILE *to) {
+/* With `has_paths`, a line that starts with a slash is taken for one. */
+static void pass_on(const wchar_t *path, FILE *to, int has_paths) {
     FILE *from = _wfopen(path, L"rb");
     _setmode(_fileno(to), _O_BINARY);
     for (int byte, last = '\n'; from && (byte = getc(from)) != EOF; last = byte) {
-        if (last == '\n' && byte == '/') fputs("Z:", to);
+        if (has_paths && last == '\n' && byte == '/') fputs("Z:", to);
         putc(byte, to);
     }
     if (from) fclose(from);
@@ -63,7 +64,7 @@ int wmain(int argc, wchar_t **argv) {
     if (wcscmp(name, L"host") != 0) words[count++] = for_host(name);
     for (int i = 1; i < argc; i++) words[count++] = for_host(argv[i]);
     LONG status = spawn(words, TRUE);
-    pass_on(out, stdout);
-    pass_on(err, stderr);
+    pass_on(out, stdout, wcscmp(name, L"git") == 0);
+    pass_on(err, stderr, 0);
     return (int)status;
 }

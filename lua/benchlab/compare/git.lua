@@ -66,8 +66,9 @@ function git.check_out(revision, script, scratch, build_line)
   local old = scripts.at(tree .. "/" .. inside)
     or failure.raise("%s is not in revision %s; commit the suite first", inside, revision)
   -- Hooks open paths relative to the current folder, so the old side gets its twin.
-  local here = lfs.currentdir() .. "/"
-  local twin = here:sub(1, #root + 1) == root .. "/" and tree .. here:sub(#root + 1) or nil
+  local below = run(".", "rev-parse", "--show-toplevel") == root
+    and run(".", "rev-parse", "--show-prefix")
+  local twin = below and tree .. "/" .. below or nil
   if twin and not lfs.attributes(twin) then twin = tree end
   return { script = old, cwd = twin, cache = scratch .. "/native" }
 end

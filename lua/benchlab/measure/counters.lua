@@ -21,7 +21,7 @@ for _, name in ipairs(core.event_names()) do
 end
 
 local OF_ALLOCATIONS = { "alloc_bytes", "allocs" }
-local OF_COMMANDS = { "user_ns", "system_ns", "peak_rss_bytes" }
+counters.OF_COMMANDS = { "user_ns", "system_ns", "peak_rss_bytes" }
 
 ---@param name string
 ---@return string name without b63's prefix for perf events
@@ -120,7 +120,7 @@ function counters.of(case, more)
   return merged {
     case.benchmark.counters or case.suite.defaults.counters or {},
     more,
-    case.kind == "command" and OF_COMMANDS or {},
+    case.kind == "command" and counters.OF_COMMANDS or {},
   }
 end
 

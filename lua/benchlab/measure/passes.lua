@@ -159,6 +159,16 @@ local function run_passes(live, request, into)
   end
 end
 
+---Every program has a peak. Where its total stays 0, as under Wine, the system keeps no accounts.
+---@param live Instance
+---@param into Measurement
+local function refuse_unaccounted(live, into)
+  if not live.body or live.body.peak_rss_bytes > 0 then return end
+  for _, name in ipairs(counters.OF_COMMANDS) do
+    into.counted[name], into.refused[name] = nil, "this system keeps no account of other processes"
+  end
+end
+
 ---Raises what a hook raises, except after Ctrl-C, which also ends a running command.
 ---@param case Case
 ---@param request MeasureRequest
@@ -172,6 +182,7 @@ function passes.measure(case, request)
     { samples_ns = {}, counted = {}, refused = live.refused, profiles = {}, suspensions = 0 }
   local ok, problem = pcall(run_passes, live, request, into)
   if not ok and not system.interrupted() then error(problem, 0) end
+  refuse_unaccounted(live, into)
   if wanted.time then into.counted.time = { batch = into.batch, samples = into.samples_ns } end
   return into
 end

@@ -32,7 +32,7 @@ function deliver.probe(args, inputs)
   end
   for _, name in ipairs(OUTPUTS) do
     local path = args[name] and (resolve(args[name]) or args[name])
-    if path and taken[path] and path ~= "/dev/null" then
+    if path and taken[path] and not require("benchlab.files").is_device(path) then
       failure.raise("--%s %s is also %s: choose another file", name, args[name], taken[path])
     end
     if path then taken[path] = "the output of --" .. name end

@@ -8,19 +8,20 @@ local system = require "benchlab.core.os"
 
 local compiler = {}
 
-local C, CXX = { variable = "CC", program = "cc" }, { variable = "CXX", program = "c++" }
+local IS_WINDOWS = system.platform == "windows"
+
+---Not every mingw-w64 has a cc.
+local C = { variable = "CC", program = IS_WINDOWS and "gcc" or "cc" }
+local CXX = { variable = "CXX", program = IS_WINDOWS and "g++" or "c++" }
 local LANGUAGES = { c = C, cc = CXX, cpp = CXX, cxx = CXX }
 
 ---With functions and loops aligned, an edit elsewhere in the file cannot move a hot loop across a
 ---fetch boundary and so pose as a change of speed.
-local FLAGS = {
-  "-O2",
-  "-g",
-  "-fPIC",
-  "-fno-semantic-interposition",
-  "-falign-functions=64",
-  "-falign-loops=64",
-}
+local FLAGS = { "-O2", "-g", "-falign-functions=64", "-falign-loops=64" }
+
+---A DLL needs none of these, and Clang for Windows refuses them.
+local ELF_FLAGS = IS_WINDOWS and {} or { "-fPIC", "-fno-semantic-interposition" }
+local LIBRARIES = IS_WINDOWS and {} or { "-lm", "-pthread" }
 
 ---@param path string
 ---@return { variable: string, program: string }? language nil when it is not a source file
@@ -65,7 +66,8 @@ local function library_path(stem, folder)
   local inputs, contents = files.read(stem .. ".inputs"), {}
   if not inputs then return nil end
   for path in inputs:gmatch "[^\n]+" do
-    contents[#contents + 1] = files.read(path:find "^/" and path or folder .. "/" .. path) or ""
+    contents[#contents + 1] = files.read(files.is_absolute(path) and path or folder .. "/" .. path)
+      or ""
   end
   return ("%s-%s%s"):format(stem, core.fingerprint(table.concat(contents, "\0")), core.suffix)
 end
@@ -74,8 +76,8 @@ end
 ---@return string paths one a line
 local function prerequisites(rules)
   local paths = {}
-  for word in rules:gsub("\\\n", " "):gsub("\\ ", "\0"):gmatch "%S+" do
-    local path = word:gsub("%z", " "):gsub("\\#", "#"):gsub("%$%$", "$")
+  for word in rules:gsub("\\\r?\n", " "):gsub("\\ ", "\0"):gmatch "%S+" do
+    local path = word:gsub("%z", " "):gsub("\\([#:])", "%1"):gsub("%$%$", "$")
     if not path:find ":$" then paths[#paths + 1] = path end
   end
   return table.concat(paths, "\n")
@@ -105,7 +107,7 @@ local function compile(words, stem, folder)
 
   local path = assert(library_path(stem, folder))
   local draft = ("%s.%x.part"):format(path, system.now())
-  local built, reason = run(joined(words, { "-shared", "-lm", "-pthread", "-o", draft }), folder)
+  local built, reason = run(joined(words, LIBRARIES, { "-shared", "-o", draft }), folder)
   if not built then return nil, reason end
   if built.err ~= "" then require("benchlab.terminal").note((built.err:gsub("%s+$", ""))) end
   local replaced, why = system.replace(draft, path)
@@ -121,14 +123,16 @@ function compiler.build(sources, folder)
   for _, source in ipairs(sources) do
     if compiler.language(source) == CXX then language = CXX end
   end
-  for word in (os.getenv(language.variable) or ""):gmatch "%S+" do
+  -- It may hold arguments too, unless it is one path, such as C:\Program Files\LLVM\bin\clang.exe.
+  local named = os.getenv(language.variable) or ""
+  for word in named:gmatch(lfs.attributes(named, "mode") == "file" and ".+" or "%S+") do
     words[#words + 1] = word
   end
   words[1] = words[1] or language.program
 
   local header = assert(embedded.read "include/benchlab.h")
   local include = compiler.cache_folder() .. "/" .. core.fingerprint(header)
-  words = joined(words, FLAGS, { "-isystem", include }, sources, sources.flags)
+  words = joined(words, FLAGS, ELF_FLAGS, { "-isystem", include }, sources, sources.flags)
   local stem = include
     .. "/"
     .. core.fingerprint(system.resolve(folder) .. table.concat(words, "\0"))

@@ -95,7 +95,7 @@ end
 ---@param path string
 ---@return string path the same file, if the path was relative to the suite
 function suite.path(path)
-  if path:find "^[/\\]" or path:find "^%a:[/\\]" then return path end
+  if files.is_absolute(path) then return path end
   return suite.current.folder .. "/" .. path
 end
 

@@ -91,6 +91,8 @@ int bl_cpu_current(void) {
 }
 
 bool bl_affinity_pass_on(HANDLE job) {
-    return !confinement.Mask || SetInformationJobObject(job, JobObjectGroupInformationEx,
-                                                        &confinement, sizeof confinement);
+    GROUP_AFFINITY to = confinement;
+    return !to.Mask ||
+           (SetInformationJobObject(job, JobObjectGroupInformation, &to.Group, sizeof to.Group) &&
+            SetInformationJobObject(job, JobObjectGroupInformationEx, &to, sizeof to));
 }

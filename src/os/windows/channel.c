@@ -7,14 +7,12 @@
 
 #include <stdlib.h>
 
-#define PIPE_NAME L"\\benchlab-worker-"
-
 enum { PIPE_BYTES = 64 << 10, LONGEST_NAME = 80 };
 
 bool bl_channel_open(bl_channel *ours, FILE **theirs, bl_error *error) {
     static unsigned opened;
     wchar_t name[LONGEST_NAME];
-    swprintf(name, LONGEST_NAME, L"\\\\.\\pipe" PIPE_NAME L"%lx-%x-%llx", GetCurrentProcessId(),
+    swprintf(name, LONGEST_NAME, L"\\\\.\\pipe\\benchlab-%lx-%x-%llx", GetCurrentProcessId(),
              opened++, bl_clock_now());
     /* There is one instance, so if anyone else made or took it first, one of these calls fails. */
     HANDLE server = CreateNamedPipeW(
@@ -34,21 +32,11 @@ bool bl_channel_open(bl_channel *ours, FILE **theirs, bl_error *error) {
     return true;
 }
 
-static bool is_channel(HANDLE handle) {
-    union {
-        FILE_NAME_INFO info;
-        wchar_t room[LONGEST_NAME];
-    } name = {.room = {0}};
-    return handle && GetFileType(handle) == FILE_TYPE_PIPE &&
-           GetFileInformationByHandleEx(handle, FileNameInfo, &name,
-                                        sizeof name - sizeof(wchar_t)) &&
-           wcsstr(name.info.FileName, PIPE_NAME);
-}
-
 /* What kills a worker with its parent is the job that the parent started it in. */
 bool bl_channel_adopt(bl_channel *channel, bl_error *error) {
     HANDLE input = bl_stream_handle(stdin), self = GetCurrentProcess(), copy;
-    if (!is_channel(input)) return bl_fail(error, "only benchlab itself starts workers");
+    if (!input || GetFileType(input) != FILE_TYPE_PIPE)
+        return bl_fail(error, "only benchlab itself starts workers");
     if (!DuplicateHandle(self, input, self, &copy, 0, FALSE, DUPLICATE_SAME_ACCESS) ||
         !freopen(bl_null_device, "rb", stdin))
         return bl_fail(error, "%s", bl_system_message(GetLastError()));
@@ -58,17 +46,23 @@ bool bl_channel_adopt(bl_channel *channel, bl_error *error) {
     return true;
 }
 
-/* Our end is asynchronous and the worker's is not; this serves both. An end has one request under
- * way at most, so the pipe's own handle tells when that is finished. */
+/* One request is under way at a time, so one event serves them all. */
+static OVERLAPPED new_request(void) {
+    static HANDLE finished;
+    if (!finished) finished = CreateEventW(NULL, TRUE, FALSE, NULL);
+    return (OVERLAPPED){.hEvent = finished};
+}
+
+/* Our end is asynchronous and the worker's is not; this serves both. */
 static bool transfer(const bl_channel *channel, char *bytes, size_t size, bool is_write) {
     HANDLE pipe = bl_handle(channel->handle);
     for (DWORD moved = 0; size; bytes += moved, size -= moved) {
-        OVERLAPPED request = {0};
+        OVERLAPPED request = new_request();
         DWORD part = size < PIPE_BYTES ? (DWORD)size : PIPE_BYTES;
-        bool is_done = is_write ? WriteFile(pipe, bytes, part, &moved, &request)
-                                : ReadFile(pipe, bytes, part, &moved, &request);
-        if (!is_done && (GetLastError() != ERROR_IO_PENDING ||
-                         !GetOverlappedResult(pipe, &request, &moved, TRUE)))
+        bool is_done = is_write ? WriteFile(pipe, bytes, part, NULL, &request)
+                                : ReadFile(pipe, bytes, part, NULL, &request);
+        if ((!is_done && GetLastError() != ERROR_IO_PENDING) ||
+            !GetOverlappedResult(pipe, &request, &moved, TRUE))
             return false;
     }
     return true;
@@ -85,12 +79,12 @@ bool bl_channel_read(const bl_channel *channel, void *bytes, size_t size) {
 /* A read of no bytes finishes when there are some, and takes none. */
 bool bl_channel_wait(const bl_channel *channel, int64_t timeout_ns) {
     HANDLE pipe = bl_handle(channel->handle);
-    OVERLAPPED request = {0};
+    OVERLAPPED request = new_request();
     char nothing;
     DWORD moved;
     if (ReadFile(pipe, &nothing, 0, NULL, &request) || GetLastError() != ERROR_IO_PENDING)
         return true;
-    if (!bl_wait(pipe, timeout_ns)) CancelIoEx(pipe, &request);
+    if (!bl_wait(request.hEvent, timeout_ns)) CancelIoEx(pipe, &request);
     return GetOverlappedResult(pipe, &request, &moved, TRUE) ||
            GetLastError() != ERROR_OPERATION_ABORTED;
 }

@@ -1,11 +1,14 @@
 /* Functions that take the place of msvcrt.dll's, so that Lua's io and os behave as on Linux. */
 #include "os/windows/libc.h"
 
+#undef fwrite
+
 #include "os/windows/system.h"
 
 #include <direct.h>
 #include <errno.h>
 #include <io.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -36,6 +39,28 @@ int remove(const char *_Filename) {
     if (attributes == INVALID_FILE_ATTRIBUTES) return -1;
     if (attributes & FILE_ATTRIBUTE_READONLY) _chmod(_Filename, _S_IREAD | _S_IWRITE);
     return attributes & FILE_ATTRIBUTE_DIRECTORY ? _rmdir(_Filename) : _unlink(_Filename);
+}
+
+/* A console's stream has no buffer, and msvcrt may then write a character's bytes one by one, which
+ * not every console puts together again. */
+size_t bl_write_whole(const void *items, size_t size, size_t count, FILE *stream);
+size_t bl_write_whole(const void *items, size_t size, size_t count, FILE *stream) {
+    bool is_shown = (stream == stdout || stream == stderr) && _isatty(_fileno(stream));
+    if (!is_shown || size != 1 || count > INT_MAX) return fwrite(items, size, count, stream);
+    return fflush(stream) == 0 && _write(_fileno(stream), items, (unsigned)count) >= 0 ? count : 0;
+}
+
+/* msvcrt finds no folder whose name ends in a separator, and that is how shells complete it. */
+int _stat64(const char *_Name, struct _stat64 *_Stat) {
+    wchar_t *path = bl_widen(_Name);
+    if (!path) return -1;
+    int status = _wstat64(path, _Stat);
+    for (size_t length = wcslen(path); status && length > 1 && wcschr(L"/\\", path[--length]);) {
+        path[length] = L'\0';
+        status = _wstat64(path, _Stat);
+    }
+    free(path);
+    return status;
 }
 
 /* msvcrt's search for the shell leaves errno set, and Lua reports that instead of the status. */

@@ -2,6 +2,12 @@
 #ifndef BL_OS_WINDOWS_LIBC_H
 #define BL_OS_WINDOWS_LIBC_H
 
+/* Calls of the C library go by name, so that they find the functions of libc.c first. */
+#define _CRTIMP
+
+/* libc.c's, whose declaration stdio.h then makes. */
+#define fwrite bl_write_whole
+
 /* A long has 32 bits here. */
 #define l_fseek _fseeki64
 #define l_ftell _ftelli64

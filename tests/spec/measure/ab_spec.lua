@@ -2,6 +2,7 @@ local cli = require "tests.support.cli"
 local files = require "benchlab.files"
 local json = require "benchlab.json"
 local output = require "benchlab.output"
+local platform = require "tests.support.platform"
 local process = require "benchlab.process"
 local suites = require "tests.support.suites"
 
@@ -19,7 +20,12 @@ local function ab(arguments)
   return assert(json.decode(outcome.out, outcome.err)), outcome
 end
 
+-- A hook that writes its process id to the file "pid", and hangs.
+local HANGING = platform.WINDOWS and 'bl.shell "sleep 600 pid"'
+  or 'bl.shell "echo $$ >pid; exec sleep 600"'
+
 local function is_running(pid)
+  if platform.WINDOWS then return process.run({ "running", tostring(pid) }).status == 0 end
   return not (files.read(("/proc/%d/stat"):format(pid)) or ") Z"):find "%) Z"
 end
 
@@ -67,10 +73,10 @@ describe("ab", function()
   it("fails only the case whose worker crashes or hangs, and leaves nothing running", function()
     local old =
       suites.write 'for name in ("abc"):gmatch "." do bl.bench(name, { run = os.clock }) end'
-    local new = suites.write [[
+    local new = suites.write(([[
       bl.bench "a" { run = function() io.stderr:write "last words\n" os.exit(9) end }
-      bl.bench "b" { run = bl.shell "echo $$ >pid; exec sleep 600" }
-      bl.bench "c" { run = function() print "noise" io.read() end }]]
+      bl.bench "b" { run = %s }
+      bl.bench "c" { run = function() print "noise" io.read() end }]]):format(HANGING))
     local comparison, outcome = ab { old, new, "--timeout=2s", "--launches=2" }
     assert.same({ 2, "c" }, { outcome.status, comparison.results[1].name })
     assert.equal(
@@ -82,20 +88,22 @@ describe("ab", function()
   end)
 
   it("leaves nothing running when it is killed itself", function()
-    local path = suites.write 'bl.bench "a" { run = bl.shell "echo $$ >pid; exec sleep 600" }'
-    local pid_file = files.split(path) .. "/pid"
-    suites.while_running({ "ab", path, path }, ("await %s; kill -KILL $pid"):format(pid_file))
-    local pid = tonumber(files.read(pid_file))
-    for _ = 1, 500 do
-      if is_running(pid) then process.run { "sleep", "0.01" } end
-    end
-    assert.is_false(is_running(pid))
+    local path = suites.write(('bl.bench "a" { run = %s }'):format(HANGING))
+    local child <close> = assert(process.start(cli.program { "ab", path, path }))
+    local pid = platform.await(function()
+      return tonumber(files.read(files.split(path) .. "/pid") or "")
+    end)
+    assert.is_true(is_running(pid))
+    child:kill()
+    assert.is_true(platform.await(function()
+      return not is_running(pid)
+    end))
   end)
 
   it("takes the old side from git, builds it, and changes nothing", function()
     local folder = files.split(suites.write(looping 'require "turns"'))
     local function shell(line)
-      local program = process.shell(line)
+      local program = platform.on_host { "sh", "-c", line }
       program.cwd, program.env = folder, { GIT_DIR = false, GIT_INDEX_FILE = false }
       return assert(process.output(program))
     end

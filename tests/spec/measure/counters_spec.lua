@@ -1,22 +1,34 @@
 local cli = require "tests.support.cli"
 local core = require "benchlab.core.counters"
 local files = require "benchlab.files"
+local platform = require "tests.support.platform"
 local process = require "benchlab.process"
 local suites = require "tests.support.suites"
 
 local HOOKS = [[
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <time.h>
 #define EACH(c) for (uint64_t op = 0; op < (c)->n; op++)
 static int64_t calls = INT64_C(1) << 60;
 static __attribute__((noinline)) void drop(void *block) { BL_KEEP(block); free(block); }
+#ifdef _WIN32
+#include <malloc.h>
+static void touch(int pages) {}
+static void aligned(size_t to, size_t size) { _aligned_free(_aligned_malloc(size, to)); }
+#else
+#include <sys/mman.h>
 static void touch(int pages) {
     char *fresh = mmap(NULL, pages << 16, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     for (int i = 0; i < pages; i++) fresh[i << 16] = 1;
     munmap(fresh, pages << 16);
 }
+static void aligned(size_t to, size_t size) {
+    void *block;
+    if (to == 8) drop(aligned_alloc(to, size));
+    else if (posix_memalign(&block, to, size) == 0) drop(block);
+}
+#endif
 static __attribute__((noinline)) void inner_spin(long turns) { while (turns--) BL_KEEP(turns); }
 static __attribute__((noinline)) void inner_alloc(void) { drop(malloc(1000)); BL_KEEP(0); }
 BL_EXPORT int64_t count(bl_case *c) { return calls; }
@@ -26,8 +38,8 @@ BL_EXPORT int64_t family(bl_case *c) {
         drop(malloc(1));
         drop(calloc(5, 2));
         drop(realloc(block, 100));
-        drop(aligned_alloc(8, 1000));
-        if (posix_memalign(&block, 64, 10000) == 0) drop(block);
+        aligned(8, 1000);
+        aligned(64, 10000);
         calls += 3;
     }
     return 0;
@@ -62,8 +74,9 @@ bl.bench "lua/nothing" { run = function() return 1 + #"" end }
 bl.bench "lua/suspends" { run = function() return {}, bl.suspend(string.rep, "x", 999) end }
 local function helper() local t = {} for i = 1, 100 do t[i] = i end return t end
 bl.bench "lua/hot" { run = function() return #helper() end }
-bl.bench "printed" { run = bl.shell "echo >>tally", counters = { lines = bl.shell "wc -l <tally" } }
+bl.bench "printed" { run = bl.shell "echo x>>tally", counters = { lines = bl.shell "LINES <tally" } }
 ]]
+SUITE = SUITE:gsub("LINES", platform.WINDOWS and "lines" or "wc -l")
 
 local path = suites.write(SUITE, HOOKS, { tally = "" })
 
@@ -121,13 +134,17 @@ describe("counters", function()
   end)
 
   if not suites.SANITIZED then
-    it("read jemalloc's total when it is the allocator", function()
-      local arguments =
-        { path, "suspends", "--quick", "--benchmem", "-c", "jemalloc_thread_allocated" }
-      arguments.env = { LD_PRELOAD = "libjemalloc.so.2" }
-      local counters = cli.json(arguments).results[1].counters
-      assert.same({ 16, 16 }, { counters.jemalloc_thread_allocated, counters.alloc_bytes })
-    end)
+    platform.linux_it(
+      "there is no LD_PRELOAD",
+      "read jemalloc's total when it is the allocator",
+      function()
+        local arguments =
+          { path, "suspends", "--quick", "--benchmem", "-c", "jemalloc_thread_allocated" }
+        arguments.env = { LD_PRELOAD = "libjemalloc.so.2" }
+        local counters = cli.json(arguments).results[1].counters
+        assert.same({ 16, 16 }, { counters.jemalloc_thread_allocated, counters.alloc_bytes })
+      end
+    )
   end
 end)
 
@@ -175,16 +192,9 @@ describe("a profile", function()
     }
     local function traces(name)
       assert.matches("^\x1F\x8B", files.read(folder .. name))
-      local env = { GOCACHE = folder .. "/go", HOME = folder }
-      return assert(process.output {
-        "go",
-        "tool",
-        "pprof",
-        "-symbolize=none",
-        "-traces",
-        folder .. name,
-        env = env,
-      })
+      local go = { "env", "GOCACHE=" .. folder .. "/go", "HOME=" .. folder, "go", "tool", "pprof" }
+      table.move({ "-symbolize=none", "-traces", folder .. name }, 1, 3, #go + 1, go)
+      return assert(process.output(platform.on_host(go)))
     end
     local lua_stack = "helper@suite.lua:9%s+run@suite.lua:10%s+lua/hot\n"
     assert.matches("Type: cpu.*inner_spin%S*%s+hot%s+hot\n.*" .. lua_stack, traces "/cpu")

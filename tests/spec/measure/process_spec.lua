@@ -1,20 +1,23 @@
+local platform = require "tests.support.platform"
 local process = require "benchlab.process"
 local scratch = require "tests.support.scratch"
 local system = require "benchlab.core.os"
+
+local FOR_SH = "its line is for sh"
 
 describe("a child process", function()
   it("gets its arguments untouched", function()
     assert.equal("a b|$HOME|'|", process.output { "printf", "%s|", "a b", "$HOME", "'" })
   end)
 
-  it("gets a folder and changes to the environment", function()
+  platform.linux_it(FOR_SH, "gets a folder and changes to the environment", function()
     local folder = system.resolve(scratch.folder())
     local program = process.shell 'echo "$(pwd -P) $ADDED ${HOME-unset}"'
     program.cwd, program.env = folder, { ADDED = "a=b", HOME = false }
     assert.equal(folder .. " a=b unset\n", process.output(program))
   end)
 
-  it("reports its status, its signal and both outputs", function()
+  platform.linux_it(FOR_SH, "reports its status, its signal and both outputs", function()
     local outcome = process.run(process.shell "echo out; echo err >&2; exit 3")
     assert.same({ 3, "out\n", "err\n" }, { outcome.status, outcome.out, outcome.err })
     assert.matches("signal %(Killed%)", process.describe(process.run(process.shell "kill -9 $$")))
@@ -39,7 +42,7 @@ describe("a child process", function()
     assert.matches("in /no/such: ", select(2, process.run { "true", cwd = "/no/such" }))
   end)
 
-  it("can be given any word through the shell", function()
+  platform.linux_it(FOR_SH, "can be given any word through the shell", function()
     local word = "it's $(a) `b` \n*"
     assert.equal(word, process.output(process.shell("printf %s " .. process.quote(word))))
   end)

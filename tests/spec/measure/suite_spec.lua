@@ -1,8 +1,9 @@
 local cli = require "tests.support.cli"
+local console = require "tests.support.console"
 local files = require "benchlab.files"
 local json = require "benchlab.json"
 local output = require "benchlab.output"
-local scratch = require "tests.support.scratch"
+local platform = require "tests.support.platform"
 local suites = require "tests.support.suites"
 
 describe("a suite", function()
@@ -76,7 +77,8 @@ describe("a suite", function()
           run = function() assert(bl.seed == 7) end,
         }
         bl.bench "c" { run = lib.check }
-        bl.bench "command" { run = bl.shell 'test {seed}$BENCHLAB_SEED = 77' }]],
+        bl.bench "command" { run = bl.shell(package.config:find "^/"
+          and 'test {seed}$BENCHLAB_SEED = 77' or 'if not {seed}%BENCHLAB_SEED%==77 exit 1') }]],
         'BL_EXPORT int64_t check(bl_case *c) { if (c->seed != 7) c->error = "seed"; return 0; }'
       ),
       "--seed=7"
@@ -127,11 +129,12 @@ describe("native hooks", function()
       suites.write(
         'bl.bench "a" { run = lib.fail }',
         '#include "my word.h"\nBL_EXPORT int64_t fail(bl_case *c) { c->error = WORD; return 0; }',
-        { ["my word.h"] = '#define WORD "one"', cc = 'echo "$@" >>log; exec cc "$@"' }
+        { ["my word.h"] = '#define WORD "one"', cc = 'echo "$@" >>log; exec "$@"' }
       )
     )
     local function run()
-      local err = cli.run({ folder .. "/suite.lua", env = { CC = "sh cc" } }).err
+      local logging = table.concat(platform.on_host { "sh", "cc", platform.CC }, " ")
+      local err = cli.run({ folder .. "/suite.lua", env = { CC = logging } }).err
       return err:match "failed: (%a+)", select(2, files.read(folder .. "/log"):gsub("%-shared", ""))
     end
     assert.same({ "one", 1 }, { run() })
@@ -153,18 +156,22 @@ describe("native hooks", function()
 end)
 
 describe("a command", function()
-  it("runs beside the suite, and its parameters stay text", function()
-    local path = suites.write [[bl.bench "a" {
+  platform.linux_it(
+    "its line is for sh",
+    "runs beside the suite, and its parameters stay text",
+    function()
+      local path = suites.write [[bl.bench "a" {
       params = { x = "a 'b' $(c) \"d" },
       run = bl.shell [=[printf '%s|' {x} "<{x}>" '{x}' {y} >out]=] }]]
-    local _, report = suites.run(path)
-    assert.equal(
-      ([[X|<X>|X|{y}|]]):gsub("X", [[a 'b' $(c) "d]]),
-      files.read(files.split(path) .. "/out")
-    )
-    local counters = report.results[1].counters
-    assert.is_true(counters.peak_rss_bytes > 1e5 and counters.user_ns + counters.system_ns > 0)
-  end)
+      local _, report = suites.run(path)
+      assert.equal(
+        ([[X|<X>|X|{y}|]]):gsub("X", [[a 'b' $(c) "d]]),
+        files.read(files.split(path) .. "/out")
+      )
+      local counters = report.results[1].counters
+      assert.is_true(counters.peak_rss_bytes > 1e5 and counters.user_ns + counters.system_ns > 0)
+    end
+  )
 end)
 
 describe("a run", function()
@@ -175,7 +182,7 @@ describe("a run", function()
         bl.bench "exits" { run = function() os.exit(0) end }
         bl.bench "aborts" { run = lib.crash }
         bl.bench "hangs" { run = function() while true do end end }
-        bl.bench "command" { run = bl.shell "echo why >&2; exit 3" }
+        bl.bench "command" { run = bl.shell "echo why>&2 && exit 3" }
         bl.bench "fine" { run = os.clock }]],
         "#include <stdlib.h>\nBL_EXPORT int64_t crash(bl_case *c) { abort(); }"
       ),
@@ -183,7 +190,8 @@ describe("a run", function()
     )
     assert.same({ 2, 1 }, { outcome.status, #report.results })
     assert.truthy(results.fine)
-    local messages = { "suite.lua:1: no", "status 0", "Aborted", "hung", "status 3: why" }
+    local aborted = platform.WINDOWS and "status 3" or "Aborted"
+    local messages = { "suite.lua:1: no", "status 0", aborted, "hung", "status 3: why" }
     for i, message in ipairs(messages) do
       assert.matches(message, report.failures[i].error)
     end
@@ -194,17 +202,16 @@ describe("a run", function()
       bl.bench "first" { run = os.clock, samples = 2 }
       bl.bench "second" { samples = 1e9, max_time = "1h", reset = os.clock, run = function()
         calls = calls + 1
-        if calls == 20 then io.open(bl.path "ready", "w"):write("x"):close() end
+        if calls == 20 then io.stderr:write "ready\n" end
       end }
       bl.bench "third" { run = os.clock }]]
     local arguments = { path, "--warmup=0", "--json=out.json", cwd = files.split(path) }
-    local script = ("await %s/ready; kill -INT $pid; wait $pid; echo status $?"):format(
-      arguments.cwd
-    )
-    assert.matches(
-      "interrupted; kept %d of 3 results\nstatus 2",
-      suites.while_running(arguments, script)
-    )
+    local status = console.converse(arguments, function(type_in, expect)
+      expect "ready"
+      type_in "\3"
+      expect "interrupted; kept %d of 3 results"
+    end)
+    assert.equal(2, status)
     local report = json.read(arguments.cwd .. "/out.json")
     assert.same({ true, "first" }, { report.interrupted, report.results[1].name })
   end)
@@ -241,9 +248,11 @@ describe("the built-in commands", function()
       (cli.ok { "noise", "-v", "-m", 1, 1, 3 })
     )
     assert.equal(4, #cli.json({ "noise", 1, 4 }).runs)
-    local log = scratch.file "log"
-    local script = ("await %s; kill -INT $pid; wait $pid; cat %s"):format(log, log)
-    local out = suites.while_running({ "noise", "-v", 1, 1e6 }, script, log)
-    assert.matches("Percentiles", out)
+    local status = console.converse({ "noise", "-v", 20, 1e6 }, function(type_in, expect)
+      expect "time ms"
+      type_in "\3"
+      expect "Percentiles"
+    end)
+    assert.equal(0, status)
   end)
 end)

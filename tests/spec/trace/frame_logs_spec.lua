@@ -1,6 +1,7 @@
 local cli = require "tests.support.cli"
 local data = require "tests.support.data"
 local json = require "benchlab.json"
+local platform = require "tests.support.platform"
 local scratch = require "tests.support.scratch"
 local traces = require "tests.support.traces"
 
@@ -263,12 +264,11 @@ describe("PresentMon", function()
       ["PresentMon-1.10.0-x64"] = "-no_top",
       ["PresentMon-2.3.1-x64"] = "--no_console_stats",
     } do
-      local folder = scratch.folder {
-        [name] = ('#!/bin/sh\n[ "$5" = %s ] && [ -f "$2" ] && cp %s "$4"\n'):format(quiet, csv),
-      }
-      assert(require("benchlab.process").output { "chmod", "+x", folder .. "/" .. name })
-      local report =
-        cli.json { "trace", "analyze", path, env = { PATH = folder .. ":" .. os.getenv "PATH" } }
+      local folder = require("benchlab.core.os").resolve(scratch.folder())
+      local flags = { ('-DQUIET="%s"'):format(quiet), ('-DLOG="%s"'):format(csv) }
+      local stand_in = platform.build("tests/spec/trace/presentmon.c", table.unpack(flags))
+      assert(os.rename(stand_in, folder .. "/" .. name .. platform.EXE))
+      local report = cli.json { "trace", "analyze", path, env = { PATH = folder } }
       assert.equal(21, report.presentmon[1].frames)
     end
   end)

@@ -1,42 +1,9 @@
--- The prompt on a real pseudo-terminal, which script(1) provides.
+-- The prompt at a real terminal.
 
 local cli = require "tests.support.cli"
-local files = require "benchlab.files"
-local process = require "benchlab.process"
+local converse = require("tests.support.console").converse
 local scratch = require "tests.support.scratch"
-local system = require "benchlab.core.os"
 local traces = require "tests.support.traces"
-
--- Calls `talk(type_in, expect)`. `expect` waits for a pattern after what it last found.
-local function converse(arguments, talk)
-  local log, seen = scratch.file("screen", ""), 0
-  arguments.env = arguments.env or {}
-  arguments.env.TERM = "xterm"
-  local keyboard <close> = io.popen(
-    ("SHELL=/bin/sh timeout 120 script -qfec %s /dev/null >%s"):format(
-      cli.quote(cli.command(arguments)),
-      log
-    ),
-    "w"
-  )
-  local function expect(pattern)
-    local deadline = system.now() + 30e9
-    repeat
-      local screen = files.read(log)
-      local _, stop = screen:find(pattern, seen + 1)
-      if stop then
-        seen = stop
-        return screen
-      end
-      process.run { "sleep", "0.02" }
-    until system.now() > deadline
-    error(("never saw %q after %q"):format(pattern, files.read(log):sub(seen + 1)))
-  end
-  talk(function(keys)
-    keyboard:write(keys):flush()
-  end, expect)
-  return select(3, keyboard:close())
-end
 
 describe("the prompt", function()
   it("prints tables with units, completes, recalls, and survives Ctrl-C", function()

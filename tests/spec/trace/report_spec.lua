@@ -384,11 +384,13 @@ describe("trace export", function()
         (cli.ok { "trace", "export", traces.tour(), "--table", name })
       )
     end
-    local errors = scratch.file "errors"
-    local command = cli.command { "trace", "export", traces.tour(), "--table", "states" }
-    local pipe <close> = io.popen(("((%s); echo $? >&2) 2>%s | head -c 2"):format(command, errors))
-    assert.equal("ts", pipe:read "a")
-    assert.equal("0\n", files.read(errors))
+    local reader, writer = require("benchlab.core.channel").open()
+    reader:close()
+    local program = cli.program { "trace", "export", traces.tour(), "--table", "states" }
+    program.stdout = writer
+    local outcome = require("benchlab.process").run(program)
+    writer:close()
+    assert.same({ 0, "" }, { outcome.status, outcome.err })
   end)
 end)
 
