@@ -70,6 +70,7 @@ local function in_words(frame, seen)
   local longest = list(seen.longest_interrupt, function(call)
     return ("; the longest there %s, in %s"):format(time(call.dur), call.module)
   end)
+  local faulting = seen.hard_faults_ns
   local own_cpus = seen.own_cpu_interrupts_ns
     and (", %s on its CPUs"):format(time(seen.own_cpu_interrupts_ns))
   return {
@@ -105,10 +106,9 @@ local function in_words(frame, seen)
     },
     {
       "Hard faults",
-      seen.hard_faults and (seen.hard_faults == 0 and "none" or ("%d, for %s"):format(
-        seen.hard_faults,
-        time(seen.hard_faults_ns)
-      )),
+      seen.hard_faults == 0 and "none"
+        or seen.hard_faults
+          and seen.hard_faults .. (faulting and ", for " .. time(faulting) or ""),
     },
     { "GPU busy", frame.gpu_busy and time(frame.gpu_busy) },
   }

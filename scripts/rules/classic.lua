@@ -23,7 +23,7 @@ rules.add "hard_faults" {
   limits = { share = 0.25 },
   test = function(frame, limit)
     local files = frame.faults:group("file", "faults = count(), time = sum(dur)"):sort "-time"
-    local total = files:value "sum(time)"
+    local total = files:value "sum(time or 0)"
     if total <= limit.share * frame.dur then return end
     local culprit = files[1].file and files[1].file:match "[^\\/]*$"
     return {

@@ -207,7 +207,14 @@ describe("the perf.data reader", function()
   it("gives a fault no length or size that was not recorded", function()
     local folder = recordings.folder(function(w)
       w:sample("major-faults", at(5, 40, 0), { address = 0x1000 })
-    end, { events = { "major-faults" } })
+      w:name(at(10, 40, 0), "game")
+    end, { events = { "major-faults" } }, {
+      ["presents.log"] = recordings.presents { { 1, 2, 1, 40, 1 }, { 9, 10, 1, 40, 1 } },
+    })
+    for _, rules in ipairs { "scripts/rules.lua", "classic" } do
+      local text = cli.ok { "trace", "analyze", folder, "--rules", rules, "--html", folder .. "/a" }
+      assert.matches("Hard faults +1\r?\n", text)
+    end
     assert.same({ "5000 - - -" }, lines(bl.open(folder).faults, "ts, dur, offset, bytes"))
     local row = cli.json({ "trace", "analyze", folder }).faults.by_process[1]
     assert.same({ 1, true }, { row.count, type(row.total_ns) ~= "number" })
