@@ -61,18 +61,39 @@ describe("thread states", function()
     assert.same({ "8 1 unknown -" }, states(tr, 30, "cpu"))
   end)
 
-  it("keep a thread waiting until its stack is paged in", function()
-    local tr = traces.open(function(w)
-      w:switch(0, 1 * MS, 10, 20, WAITING, 0)
-      w:ready(0, 2 * MS, 10, 2)
-      w:switch(0, 3 * MS, 20, 30, WAITING, 0)
-      w:ready(0, 4 * MS, 10)
-      w:switch(0, 5 * MS, 30, 10, WAITING, 0)
-    end)
-    assert.same(
-      { "1 3 waiting 20", "4 1 ready 20" },
-      { table.unpack(states(tr, 10, "waker.tid"), 1, 2) }
-    )
+  it("keep a thread waiting until its stack, or its process, is paged in", function()
+    for _, flag in ipairs { 2, 4 } do
+      local tr = traces.open(function(w)
+        w:switch(0, 1 * MS, 10, 20, WAITING, 0)
+        w:ready(0, 2 * MS, 10, flag)
+        w:switch(0, 3 * MS, 20, 30, WAITING, 0)
+        w:ready(0, 4 * MS, 10)
+        w:switch(0, 5 * MS, 30, 10, WAITING, 0)
+      end)
+      assert.same(
+        { "1 3 waiting 20", "4 1 ready 20" },
+        { table.unpack(states(tr, 10, "waker.tid"), 1, 2) }
+      )
+    end
+  end)
+
+  it("count a thread as ready in every state from which it can still run", function()
+    for left, expected in ipairs {
+      "ready",
+      "ready",
+      "ready",
+      "running",
+      "waiting",
+      "waiting",
+      "ready",
+    } do
+      local tr = traces.open(function(w)
+        w:switch(0, 1 * MS, 10, 20, left, 0)
+        w:switch(0, 2 * MS, 20, 10, WAITING, 0)
+        w:switch(0, 3 * MS, 10, 20, WAITING, 0)
+      end)
+      assert.equal(expected, tr.states:where "thread.tid == 10"[1].state, left)
+    end
   end)
 
   it("follow a thread that moves to a lower CPU on one tick", function()
@@ -109,6 +130,16 @@ describe("frames", function()
       traces.lines(tr.frames, "ts // 1ms, dur // 1ms, swap_chain, in_present // 1ms")
     )
     assert.equal(4, tr.info.counts.presents)
+  end)
+
+  it("are dropped when Present fails, or says that nothing is shown", function()
+    local tr = traces.open(function(w)
+      for i, result in ipairs { 0, 0x887A0005, 0x087A0001, 0x087A0005, 0x087A0008, 0x08760878, 1 } do
+        w:event(0, i * MS, "dxgi", 42, game, w:pack("PI4", 0xA, 0))
+        w:event(0, i * MS + 100, "dxgi", 43, game, w:pack("I4", result))
+      end
+    end)
+    assert.same({ false, true, true, true, true, true, false }, tr.presents:values "dropped")
   end)
 
   -- Process 40 submits at 2 and process 50 at 1, and the packets end at 6 and 4.
