@@ -147,10 +147,15 @@ end
 local function result_of(series, doubts)
   local report, stats = require "benchlab.results.report", require "benchlab.core.stats"
   local samples_ns, batch, work = series.values["ns/op"], series.record.iterations, {}
+  local median_ns = stats.median(samples_ns)
   for unit, amount in pairs { ["MB/s"] = "bytes", ["items/s"] = "items" } do
-    local rate = series.values[unit]
-      and stats.median(series.values[unit]) * (amount == "bytes" and 1e6 or 1)
-    local done = rate and math.floor(rate * stats.median(samples_ns) / 1e9 + 0.5)
+    -- Sample by sample, since the median rate need not belong to the median time.
+    local rates, amounts = series.values[unit] or {}, {}
+    for i, rate in ipairs(rates) do
+      local ns = #rates == #samples_ns and samples_ns[i] or median_ns
+      amounts[i] = rate * (amount == "bytes" and 1e6 or 1) * ns / 1e9
+    end
+    local done = amounts[1] and math.floor(stats.median(amounts) + 0.5)
     work[amount] = math.type(done) == "integer" and done > 0 and done or nil
   end
   local result =

@@ -193,6 +193,12 @@ describe("the formats of a run", function()
 end)
 
 describe("reading results", function()
+  it("finds the bytes of an operation however far apart its samples lie", function()
+    local go = "BenchmarkA 1 100 ns/op 80 MB/s\nBenchmarkA 1 400 ns/op 20 MB/s\n"
+    local report = json.decode(cli.ok { "convert", scratch.file("go.txt", go), "--format=json" })
+    assert.equal(8, report.results[1].throughput.per_iter)
+  end)
+
   local function read(source)
     local set = assert(results.parse(source, "f"))
     local samples = {}
