@@ -14,7 +14,7 @@ WINDOWS_FLAGS := -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO=1
 
 WINDOWS_ONLY := $(call find,src/os/windows tests/windows,-name '*.c')
 TIDY         := $(sort $(TIDY) $(WINDOWS_ONLY))
-$(WINDOWS_ONLY:%=tidy/%): COMPILE += --target=$(MINGW) $(WINDOWS_FLAGS)
+$(WINDOWS_ONLY:%=tidy/%): COMPILE += --target=$(MINGW) -Qunused-arguments $(WINDOWS_FLAGS)
 
 ifneq ($(PLATFORM),windows)
 

@@ -26,6 +26,8 @@ local function environment(arguments)
   end
   if platform.WINDOWS then
     env.APPDATA, env.LOCALAPPDATA = env.XDG_CONFIG_HOME, env.XDG_CACHE_HOME
+    -- Wine's own temporary folder is on a drive that the host's git cannot find.
+    env.TMPDIR = env.TMPDIR or home
   end
   return env
 end

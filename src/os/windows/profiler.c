@@ -63,7 +63,8 @@ static struct {
 
 static void take_sample(void) {
     if (SuspendThread(profiler.target) == (DWORD)-1) return;
-    CONTEXT context = {.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER};
+    CONTEXT context = {.ContextFlags = CONTEXT_CONTROL};
+    context.ContextFlags |= CONTEXT_INTEGER;
     if (GetThreadContext(profiler.target, &context)) {
         bl_stack stack = {1, {as_address(context.Rip)}};
         add_callers(&stack, &context, true, profiler.stack_top);

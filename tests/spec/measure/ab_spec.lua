@@ -64,10 +64,10 @@ describe("ab", function()
   end)
 
   it("compares two commands", function()
-    assert.equal(
-      "regressed",
-      ab({ "--commands", "true", "sleep 0.05", "--alpha=0.05" }).results[1].verdict
-    )
+    -- Wine takes a tenth of a second to start the two programs, give or take as much again.
+    local slow_line = platform.WINDOWS and "sleep 0.5" or "sleep 0.05"
+    local comparison = ab { "--commands", "true", slow_line, "--alpha=0.05" }
+    assert.equal("regressed", comparison.results[1].verdict)
   end)
 
   it("fails only the case whose worker crashes or hangs, and leaves nothing running", function()

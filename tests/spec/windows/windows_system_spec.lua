@@ -185,7 +185,7 @@ describe("a file on Windows", function()
 
     local suite = suites.write('bl.bench "ü" { run = lib.f }', "BL_EXPORT int f() { return 0; }")
     on_host("cp", suite, files.split(suite) .. "/hooks.c", folder)
-    local env = { XDG_CACHE_HOME = folder, TEMP = folder, TMP = folder }
+    local env = { XDG_CACHE_HOME = folder, TMP = folder }
     local report = cli.json { system.resolve(folder) .. "\\suite.lua", "--quick", env = env }
     assert.equal("ü", report.results[1].name)
   end)
