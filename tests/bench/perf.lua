@@ -14,6 +14,7 @@ local temporary = require "benchlab.temporary"
 local units = require "benchlab.units"
 
 local LEAST_SIZE, PRESENTS, MOST_FOR_A_PRESENT = 100e6, 1000000, 2000
+local FOCUS = "--process=sched-pipe"
 
 local scratch <close> = temporary.folder()
 
@@ -55,10 +56,10 @@ local function record()
   end
 end
 
-time_presents()
 local access = require("benchlab.record.perf").access()
 if not access or not next(access.tracepoints) then
-  return print "perf cannot record tracepoints here (see 'benchlab trace check'); skipped"
+  print "perf cannot record tracepoints here (see 'benchlab trace check'); skipped"
+  return time_presents()
 end
 
 local path, size = record()
@@ -72,9 +73,9 @@ print(
 )
 local timehist, tables, report, everything = race.run(5, {
   { "perf", "sched", "timehist", "-s", "-i", path },
-  { system.executable(), "trace", "analyze", path, "-s", "processes,threads,ready" },
+  { system.executable(), "trace", "analyze", path, FOCUS, "-s", "processes,threads,ready" },
   { "perf", "report", "--stdio", "-i", path },
-  { system.executable(), "trace", "analyze", path },
+  { system.executable(), "trace", "analyze", path, FOCUS },
 })
 race.show_times("three tables / perf sched timehist -s", tables, timehist, 0.5)
 race.show_times("every section / perf report --stdio", everything, report, 0.25)
@@ -85,3 +86,6 @@ race.show(
   everything.peak / size,
   1
 )
+
+-- This comes last because it makes this process large, and a child starts with its parent's peak.
+time_presents()

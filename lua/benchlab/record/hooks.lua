@@ -93,7 +93,13 @@ function hooks.prepare(folder, libraries)
   local layers, log = folder .. "/vulkan/implicit_layer.d", folder .. "/presents"
   failure.check(files.make_folder(layers))
   output.save(layers .. "/benchlab.json", manifest(libraries))
-  output.save(log, MAGIC .. ("\0"):rep(LOG_SIZE - #MAGIC))
+  output.save(log, function(write)
+    local blank = ("\0"):rep(1 << 16)
+    write(MAGIC, blank:sub(#MAGIC + 1))
+    for _ = 2, LOG_SIZE // #blank do
+      write(blank)
+    end
+  end)
   return {
     BENCHLAB_PRESENTS = log,
     LD_PRELOAD = libraries .. "/" .. GL .. rest_of "LD_PRELOAD",
