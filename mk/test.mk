@@ -21,4 +21,5 @@ test: packages-test
 	echo "== tests"; $(SUBMAKE) -j$(JOBS) check || status=1; \
 	echo "== tests, under the sanitizers"; $(SUBMAKE) check-sanitized || status=1; \
 	echo "== tests, of benchlab.exe under Wine"; $(SUBMAKE) check-windows || status=1; \
+	echo "== fuzzers, briefly"; $(SUBMAKE) -j$(JOBS) check-fuzz || status=1; \
 	echo "== in all"; cat $(BUILD)/tally; exit $$status

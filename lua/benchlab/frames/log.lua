@@ -186,19 +186,20 @@ local function add_streams(source, found)
     { address = normal_address }
   )
   local streams = rows:where "dur > 0":group("process, pid, swap_chain", "frames = count()")
-  local totals = streams:where("$is_total(process) or not pid and $numbered", {
+  local bindings = {
     numbered = streams:value "count(pid)" > 0,
     is_total = function(name)
       return name and SUMMARY_ROWS[name:lower()]
     end,
-  })
-  if #totals > 0 then
+  }
+  local test = "($is_total(process) or not pid and $numbered)"
+  local total = streams:where(test, bindings)[1]
+  if total then
     table.insert(
       found.warnings,
-      ("rows of '%s' are no program's frames, and are left out"):format(totals[1].process or "")
+      ("rows of '%s' are no program's frames, and are left out"):format(total.process or "")
     )
-    streams =
-      streams:join(totals, { as = "total", on = "process or '', pid or -1" }):where "not total"
+    streams = streams:where("not " .. test, bindings)
   end
   for key in summary.busiest(streams, found.warnings):rows() do
     local own = rows:where(

@@ -68,6 +68,14 @@ describe("a paired comparison", function()
     assert.is_true(result.settle_ns > 2e9)
   end)
 
+  it("does not say unchanged when the interval leaves the threshold on either side", function()
+    for _, found in ipairs { { low = -0.02, high = 0.001 }, { low = -0.001, high = 0.02 } } do
+      found.change, found.p = 0, 0.5
+      local rules = { threshold = 0.005, alpha = 0.01, cases = 1, spent_ns = 1e9 }
+      assert.equal("inconclusive", verdict.paired("a", found, rules).verdict)
+    end
+  end)
+
   it("does not take the luck of launches for a change", function()
     local alarms = 0
     for seed = 1, 60 do

@@ -340,3 +340,11 @@ describe("stat", function()
     assert.matches("expected ':' at character 6", cli.refusal { "stat", "-filter", ".name", file })
   end)
 end)
+
+describe("Google Benchmark's time unit", function()
+  it("holds for its CPU time too", function()
+    local entry = '{"name":"a","iterations":1,"real_time":2,"cpu_time":1.5,"time_unit":"us"}'
+    local path = scratch.file("a.json", ('{"benchmarks":[%s]}'):format(entry))
+    assert.matches("2000 ns/op%s+1500 cpu%-ns/op", cli.ok { "convert", path })
+  end)
+end)

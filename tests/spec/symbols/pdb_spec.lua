@@ -39,6 +39,11 @@ describe("the PDB reader", function()
     )
   end)
 
+  it("ends a public that starts a piece with that piece", function()
+    local symbols = read { publics = { { 0x30, "a" } }, pieces = { { 0, 0x30 }, { 0x30, 8 } } }
+    assert.equal("a -", names_at(symbols, 0x1037, 0x1038))
+  end)
+
   it("gives the cold part of a procedure its name", function()
     local symbols = read { procedures = { { 0, 8, "hot", 0x500, 0x10 } } }
     assert.equal("hot - hot -", names_at(symbols, 0x1000, 0x14FF, 0x150F, 0x1510))

@@ -289,3 +289,22 @@ describe("PresentMon", function()
     end
   )
 end)
+
+describe("the rows of a frame log", function()
+  it("are left out without a process id, on however many swap chains", function()
+    local rows = "a,,0x1,0,1,5,1\na,,0x2,0,2,5,1\nb,1,0x1,0,3,5,1\n"
+    local streams = frames(HEADER .. "\n" .. rows).frames
+    assert.same({ 1, "b" }, { #streams, streams[1].process })
+  end)
+
+  it("are stutters only above twice the median", function()
+    assert.equal(1, frames(presentmon_log { 5, 5, 5, 10, 10.001 }).frames[1].stutters)
+  end)
+
+  it("have no thousands after a leading zero", function()
+    assert.equal(
+      0.25e6 + 5e6 + 1250e6,
+      frames("FrameTime;a\n0,250\n2.5\n2.5\n1,250\n").frames[1].length_ns
+    )
+  end)
+end)

@@ -267,6 +267,16 @@ describe("the perf.data reader", function()
     assert.same({ 70, 0 }, { tr.info.lost_events, #tr.interrupts })
   end)
 
+  it("joins no interrupt's entry to another's exit", function()
+    local tr = recordings.open(function(w)
+      w:sample("irq:irq_handler_entry", at(1, 0, 1), { irq = 3, name = "a" })
+      w:sample("irq:irq_handler_exit", at(900, 0, 1), { irq = 4 })
+      w:sample("irq:irq_handler_entry", at(901, 0, 1), { irq = 4, name = "b" })
+      w:sample("irq:irq_handler_exit", at(902, 0, 1), { irq = 4 })
+    end)
+    assert.same({ "b 1000" }, lines(tr.interrupts, "module, dur"))
+  end)
+
   it("reads the switches that need no privilege", function()
     local IN, OUT, PREEMPT = 0, 1 << 13, 1 << 14
     local folder = recordings.folder(function(w)

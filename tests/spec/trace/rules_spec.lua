@@ -104,7 +104,7 @@ describe("a shipped rule", function()
   end)
 
   it("does not blame a read that the thread did not wait for", function()
-    for _, dur in ipairs { 20 * MS, 60 * MS } do
+    for _, dur in ipairs { 20 * MS, 38 * MS, 60 * MS } do
       assert.equal("waiting", explain { { "prefetch", dur }, { "call", 40 * MS } }.cause)
     end
   end)
@@ -117,6 +117,11 @@ describe("a shipped rule", function()
     }
     assert.same({ "shader_compile", { "Physics" } }, { found.cause, found.via })
     assert.matches("thread Physics and 1 other", found.says)
+  end)
+
+  it("names the busiest of the threads that were waited for", function()
+    local found = explain { { "spin", 9 * MS, on = "worker" }, { "spin", 20 * MS, on = "sibling" } }
+    assert.same({ "blocked", "Streaming" }, { found.cause, found.culprit })
   end)
 
   it("keeps its baseline in a window that holds only the slow frame", function()
@@ -214,6 +219,9 @@ describe("a shipped rule", function()
     )
     assert.is_not_number(period(function(frame)
       return math.sqrt(frame) % 3 == 0
+    end))
+    assert.is_not_number(period(function(frame)
+      return frame > 100 and frame < 120
     end))
   end)
 end)
