@@ -54,6 +54,8 @@ packages-%: FORCE
 
 JOBS   ?= $(shell getconf _NPROCESSORS_ONLN)
 SUBMAKE = $(MAKE) --no-print-directory -s
+# On all cores, unless a make above is already sharing them out. Its line needs a + in front.
+PARALLEL = $(SUBMAKE) $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS))
 
 demo: packages-run
 	@$(SUBMAKE) -j$(JOBS) all

@@ -20,7 +20,7 @@ $(BUILD)/fuzzer: $(BUILD)/obj/tests/fuzz/fuzzer.o $$(filter-out %/host/main.o,$$
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LUA_LIBS) $(SYSTEM_LIBS)
 
 fuzz-build:
-	@$(SUBMAKE) -j$(JOBS) $(FUZZ_BUILD)/fuzzer BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)'
+	+@$(PARALLEL) $(FUZZ_BUILD)/fuzzer BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)'
 
 # The folder, and libFuzzer's options. An input that fails is saved in the target's folder.
 fuzz = mkdir -p $(1)/$*/corpus && BENCHLAB_FUZZ=$* BENCHLAB_FUZZ_FOLDER=$(1) $(FUZZ_BUILD)/fuzzer \

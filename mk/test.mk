@@ -1,5 +1,6 @@
 # `make test` runs every spec on the real build, under the address and undefined-behaviour
-# sanitizers, and under Wine. `make check SPEC=tests/spec/json_spec.lua` runs some, once.
+# sanitizers, and under Wine; and the fuzzers, briefly.
+# `make check SPEC=tests/spec/json_spec.lua` runs some, once.
 
 PACKAGES_test += lua-busted locales
 SPEC ?= tests/spec
@@ -13,13 +14,13 @@ check: $(BENCHLAB)
 	@LUA_SHARE=$(LUA_SHARE) $(BENCHLAB) lua tests/run.lua $(BENCHLAB) $(SPEC)
 
 check-sanitized:
-	@BENCHLAB_SANITIZED=1 $(SUBMAKE) -j$(JOBS) check BUILD=$(SANITIZED) CFLAGS='$(SANITIZERS)'
+	+@BENCHLAB_SANITIZED=1 $(PARALLEL) check BUILD=$(SANITIZED) CFLAGS='$(SANITIZERS)'
 
+# The runs go side by side, and each prints when it ends.
 test: packages-test
-	@rm -f $(BUILD)/tally
-	@export BENCHLAB_TALLY=$(abspath $(BUILD))/tally; status=0; \
-	echo "== tests"; $(SUBMAKE) -j$(JOBS) check || status=1; \
-	echo "== tests, under the sanitizers"; $(SUBMAKE) check-sanitized || status=1; \
-	echo "== tests, of benchlab.exe under Wine"; $(SUBMAKE) check-windows || status=1; \
-	echo "== fuzzers, briefly"; $(SUBMAKE) -j$(JOBS) check-fuzz || status=1; \
-	echo "== in all"; cat $(BUILD)/tally; exit $$status
+	@mkdir -p $(BUILD) && : >$(BUILD)/tallies
+	@echo "Building and testing, which takes some ten minutes..."
+	+@BENCHLAB_TALLY=$(abspath $(BUILD))/tallies $(PARALLEL) -k --output-sync=target \
+	  check-sanitized check-windows check check-fuzz; status=$$?; \
+	awk '{ p += $$1; f += $$3; s += $$5 } END { printf "%d passed, %d failed, %d skipped\n", p, f, s }' \
+	  $(BUILD)/tallies | tee $(BUILD)/tally; exit $$status

@@ -27,7 +27,7 @@ windows: packages-windows
 	@echo "Built $(WINDOWS_EXE)"
 
 windows-exe: $(VENDOR)/ready
-	+@$(SUBMAKE) $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS)) all PLATFORM=windows \
+	+@$(PARALLEL) all PLATFORM=windows \
 	  BUILD=$(BUILD)/windows BENCHLAB=$(WINDOWS_EXE) VENDOR=$(VENDOR) CC=$(MINGW)-gcc CFLAGS=-O3
 
 # Lua takes Windows for C89, and would then do without log2 and hexadecimal floats. PCRE2 ships

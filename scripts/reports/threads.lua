@@ -29,7 +29,8 @@ layout.section "threads" {
       :join(lives, { as = "life", on = "thread" })
       :select(
         [[name = thread.name, tid = thread.tid, cpu, ready = $known and ready,
-          ready_p99 = $known and tail.p99, wait, unknown = life.dur > cpu + ready + wait and life.dur - cpu - ready - wait or 0,
+          ready_p99 = $known and tail.p99, wait,
+          unknown = life.dur > cpu + ready + wait and life.dur - cpu - ready - wait or 0,
           main_wait_reason = reasons.main]],
         { known = tr:has "ready" }
       )

@@ -4,8 +4,8 @@
 
 #include <stddef.h>
 
-/* Sizes are multiples of the block, and addresses of the alignment. */
-enum { BL_VECTOR_BLOCK = 512, BL_VECTOR_ALIGNMENT = 64, BL_MOST_VECTOR_SETS = 6 };
+/* Sizes are multiples of the block, and addresses of 64. */
+enum { BL_VECTOR_BLOCK = 512, BL_MOST_VECTOR_SETS = 6 };
 
 typedef enum { BL_READ, BL_WRITE, BL_COPY, BL_MOVES } bl_move;
 

@@ -139,8 +139,8 @@ local function executable()
   if package.preload["benchlab.core.os"] then return system.executable() end
   local library = assert(system.resolve(assert(package.searchpath("benchlab", package.cpath))))
   local prefix = library:match "^(.*)/lib%d*/"
-  return prefix and system.resolve(prefix .. "/bin/benchlab")
-    or failure.raise("measuring needs the bin/benchlab that was installed with %s", library)
+  local missing = "measuring needs the bin/benchlab that was installed with " .. library
+  return failure.check(prefix and system.resolve(prefix .. "/bin/benchlab"), missing)
 end
 
 ---Starts a worker and has it load the suite.

@@ -35,7 +35,7 @@ local record = {}
 ---@param platform string? this one when nil
 ---@return Recorder
 function record.recorder(platform)
-  return require("benchlab.record." .. (platform or system.platform))
+  return (require("benchlab.record." .. (platform or system.platform)))
 end
 
 local ENOUGH_SPACE = 4 << 30

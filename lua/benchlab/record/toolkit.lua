@@ -66,7 +66,7 @@ local function xperf(arguments, time_limit)
   program.own_group, program.timeout_ns = true, time_limit
   local outcome = failure.check(process.run(program))
   local said = require("benchlab.files").decode(outcome.out .. "\n" .. outcome.err)
-  return outcome.status == 0, said:match "^%s*(.*%S)" or "xperf " .. process.describe(outcome)
+  return outcome.status == 0, said:match "^%s*(.*%S)" or ("xperf " .. process.describe(outcome))
 end
 
 ---@param said string
@@ -88,8 +88,10 @@ end
 function toolkit.stop_kernel()
   local stopped, said = xperf({ "-stop" }, TIME_LIMIT)
   if said:lower():find "0x1069" then return false end
-  if stopped or not toolkit.loggers()[toolkit.KERNEL_LOGGER] then return true end
-  return failure.raise("the kernel logger did not stop (%s): run 'xperf -stop'", one_line(said))
+  if not stopped and toolkit.loggers()[toolkit.KERNEL_LOGGER] then
+    failure.raise("the kernel logger did not stop (%s): run 'xperf -stop'", one_line(said))
+  end
+  return true
 end
 
 toolkit.TAKEN = "another tool is using the kernel logger, and Windows has only one: close that tool"
@@ -119,7 +121,7 @@ function toolkit.merge(arguments)
     failure.raise("xperf could not merge: %s", succeeded and problem or one_line(said))
   end
   if not succeeded then terminal.warn("xperf: " .. one_line(said)) end
-  return succeeded and not merged.info.cut_off
+  return succeeded and merged ~= nil and not merged.info.cut_off
 end
 
 ---Starts WPA, which outlives this program.
@@ -132,7 +134,7 @@ function toolkit.view(trace, symbol_path)
       wpa,
       "-i",
       trace,
-      env = { _NT_SYMBOL_PATH = symbol_path },
+      env = symbol_path and { _NT_SYMBOL_PATH = symbol_path } or nil,
       stdin = false,
       stdout = false,
       stderr = false,

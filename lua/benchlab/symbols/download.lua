@@ -64,7 +64,7 @@ function download.fetch(url, path, label)
   local said = log:read "a"
   if said:find "\n404" or said:find "\n410" then return "missing" end
   return UNREACHABLE[ending.status] and "unreachable" or "failed",
-    said:match "curl: [^\r\n]*" or "curl " .. process.describe(ending)
+    said:match "curl: [^\r\n]*" or ("curl " .. process.describe(ending))
 end
 
 return download

@@ -34,7 +34,8 @@ local SEEDS = {
   "wts >= $row.ts and ts < 2.5ms and $f(reason) and thread == $row.thread",
   "s*, a = -dur // 3 % 7 ^ 2, b = abs(ts / 0x10 - 1e3), c = bucket(ts, 1ms), d = pow2(dur), self\na ~= nil",
   "se = share(dur, $n), f = round($x * 1s), g = stack, h = $f(cpu, dur) or 0, i = cpu .. ''",
-  "gthread, state\nn = count(), p99.9(dur), sum(dur) / count(waker), max(gap(ts)), first(reason), mean(cpu), median(ts)",
+  "gthread, state\nn = count(), p99.9(dur), sum(dur) / count(waker), max(gap(ts)), "
+    .. "first(reason), mean(cpu), median(ts)",
   "o-dur, thread.name, reason",
   "dts, dur = dur * 9, thread\nthread",
   "ats = ts - 5, cpu\ncpu",

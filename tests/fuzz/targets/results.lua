@@ -12,7 +12,8 @@ local SEEDS = {
     .. '"iterations":9,"real_time":1.5,"cpu_time":1,"time_unit":"us","bytes_per_second":8,"hits":2},'
     .. '{"name":"a/8_mean","run_type":"aggregate","aggregate_name":"mean","real_time":2,"time_unit":"ns"},'
     .. '{"name":"b","error_occurred":true,"error_message":"x"}]}',
-  '{"results":[{"command":"sleep 1","mean":1,"user":0,"system":0,"times":[1,1.1,0.9],"exit_codes":[0,1,0],"parameters":{"n":"1"}}]}',
+  '{"results":[{"command":"sleep 1","mean":1,"user":0,"system":0,"times":[1,1.1,0.9],'
+    .. '"exit_codes":[0,1,0],"parameters":{"n":"1"}}]}',
   -- A folder of Criterion's is its two files with a zero byte between them.
   '{"group_id":"g","function_id":"f","value_str":"1","full_id":"g/f/1","throughput":{"Bytes":8}}\0'
     .. '{"sampling_mode":"Linear","iters":[1,2,3],"times":[10,21,29]}',

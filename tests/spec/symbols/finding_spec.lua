@@ -81,10 +81,10 @@ describe("--symbols", function()
       "gpu.sys!Work",
       run { "trace", "export", trace, "--table=dpc", "--symbols", given }
     )
-    local script = ("print(require 'benchlab'.open(..., { symbols = true, symbol_path = { %q } }).interrupts[1].symbol)"):format(
-      folder
-    )
-    assert.equal("gpu.sys!Work\n", run { "lua", scratch.file("s.lua", script), trace })
+    local script =
+      [[local tr = require("benchlab").open(arg[1], { symbols = true, symbol_path = { arg[2] } })
+      print(tr.interrupts[1].symbol)]]
+    assert.equal("gpu.sys!Work\n", run { "lua", scratch.file("s.lua", script), trace, folder })
   end)
 
   it("looks in _NT_SYMBOL_PATH after --symbol-path, and in stores", function()

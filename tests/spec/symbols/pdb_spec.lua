@@ -136,7 +136,8 @@ local function link(target, page_size)
   run(folder, clang .. "c.c")
   run(
     folder,
-    "lld-link /debug /nodefaultlib /entry:entry /subsystem:console /pdbaltpath:a.pdb /out:a.exe a.o b.o c.o /pdbpagesize:"
+    "lld-link /debug /nodefaultlib /entry:entry /subsystem:console /pdbaltpath:a.pdb /out:a.exe"
+      .. " a.o b.o c.o /pdbpagesize:"
       .. page_size
   )
   return folder

@@ -131,8 +131,8 @@ describe("a frame log", function()
   end)
 
   it("is read from CapFrameX's JSON, a stream for each run", function()
-    local run =
-      '{"CaptureData": {"MsBetweenPresents": [10, "NaN", 30], "Dropped": [false, false, true], "GpuActive": [0, 0, 0], "PcLatency": null}}'
+    local run = '{"CaptureData": {"MsBetweenPresents": [10, "NaN", 30], "Dropped": [false, false, true],'
+      .. ' "GpuActive": [0, 0, 0], "PcLatency": null}}'
     local report = frames(
       ('{"Info": {"ProcessName": "Game"}, "Runs": [%s, %s]}'):format(run, run),
       "capture.json"
@@ -150,7 +150,8 @@ describe("a frame log", function()
 
   it("is read from FrameView, with its sensors", function()
     local stream = frames(
-      "Application,GPU,ProcessID,SwapChainAddress,Dropped,MsBetweenPresents,GPU0Util(%),CPUCoreUtil%[ 0]\ng.exe,RTX 9,4,0x1,0,20,97,NA\n"
+      "Application,GPU,ProcessID,SwapChainAddress,Dropped,MsBetweenPresents,GPU0Util(%),CPUCoreUtil%[ 0]\n"
+        .. "g.exe,RTX 9,4,0x1,0,20,97,NA\n"
     ).frames[1]
     assert.same(
       { 50, 3, "GPU0Util(%)", 97 },

@@ -14,7 +14,7 @@ return {
   end,
 
   run = function(args)
-    local path = system.resolve(args.trace) or failure.raise("there is no file %s", args.trace)
+    local path = failure.check(system.resolve(args.trace), "there is no file " .. args.trace)
     toolkit.view(path, symbol_path.for_viewer(args))
   end,
 }
