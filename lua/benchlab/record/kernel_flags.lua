@@ -45,23 +45,25 @@ local WALKS = vocabulary(
   CcWriteBehind ContiguousMemoryGeneration CritSecCollision CSwitch DiskFlushInit DiskReadInit
   DiskWriteInit ExecutiveResource FileCleanup FileClose FileCreate FileDelete FileDirEnum
   FileDirNotify FileFlush FileFSCTL FileOpEnd FileQueryInformation FileRead FileRename
-  FileSetInformation FileWrite HardFault HeapAlloc HeapCreate HeapDestroy HeapFree HeapRangeCreate
-  HeapRangeDestroy HeapRangeRelease HeapRangeReserve HeapRealloc ImageLoad ImageUnload
-  KernelQueueDequeue KernelQueueEnqueue KernelSignal KernelSignalInit KernelSync KernelSyncAll
-  KernelWaitSync KernelWaitSyncAll MapFile Mark MiniFilterPostOpInit MiniFilterPreOpInit PagefaultAV
-  PagefaultCopyOnWrite PagefaultDemandZero PagefaultGuard PagefaultHard PagefaultTransition
-  PagefileBackedImageMapping PageRangeAccess PageRangeRelease PoolAlloc PoolAllocSession PoolFree
-  PoolFreeSession PowerDeviceNotify PowerDeviceNotifyComplete PowerIdleStateChange
-  PowerPerfStateChange PowerPostSleep PowerPreSleep PowerSessionCallout PowerSessionCalloutReturn
-  PowerSetDevicesState PowerSetDevicesStateReturn PowerSetPowerAction PowerSetPowerActionReturn
-  PowerThermalConstraint ProcessCreate ProcessDelete Profile ProfileSetInterval ReadyThread
-  RegCloseKey RegCreateKey RegDeleteKey RegDeleteValue RegEnumerateKey RegEnumerateValueKey RegFlush
-  RegKcbCreate RegKcbDelete RegOpenKey RegQueryKey RegQueryMultipleValue RegQueryValue
-  RegSetInformation RegSetValue RegVirtualize SplitIO SyscallEnter SyscallExit ThreadCreate
-  ThreadDelete ThreadPoolCallbackCancel ThreadPoolCallbackDequeue ThreadPoolCallbackEnqueue
-  ThreadPoolCallbackStart ThreadPoolCallbackStop ThreadPoolClose ThreadPoolCreate
-  ThreadPoolSetMaxThreads ThreadPoolSetMinThreads ThreadSetBasePriority ThreadSetPriority
-  TimerSetOneShot TimerSetPeriodic UnMapFile VirtualAlloc VirtualFree
+  FileSetInformation FileWrite HandleClose HandleCreate HandleDuplicate HardFault HeapAlloc
+  HeapCreate HeapDestroy HeapFree HeapRangeCreate HeapRangeDestroy HeapRangeRelease HeapRangeReserve
+  HeapRealloc ImageLoad ImageUnload KernelQueueDequeue KernelQueueEnqueue KernelSignal
+  KernelSignalInit KernelSync KernelSyncAll KernelWaitSync KernelWaitSyncAll MapFile Mark
+  MiniFilterPostOpInit MiniFilterPreOpInit ObjectCreate ObjectDelete ObjectDereference
+  ObjectReference PagefaultAV PagefaultCopyOnWrite PagefaultDemandZero PagefaultGuard PagefaultHard
+  PagefaultTransition PagefileBackedImageMapping PageRangeAccess PageRangeRelease PmcInterrupt
+  PoolAlloc PoolAllocSession PoolFree PoolFreeSession PowerDeviceNotify PowerDeviceNotifyComplete
+  PowerIdleStateChange PowerPerfStateChange PowerPostSleep PowerPreSleep PowerSessionCallout
+  PowerSessionCalloutReturn PowerSetDevicesState PowerSetDevicesStateReturn PowerSetPowerAction
+  PowerSetPowerActionReturn PowerThermalConstraint ProcessCreate ProcessDelete Profile
+  ProfileSetInterval ReadyThread RegCloseKey RegCreateKey RegDeleteKey RegDeleteValue
+  RegEnumerateKey RegEnumerateValueKey RegFlush RegKcbCreate RegKcbDelete RegOpenKey RegQueryKey
+  RegQueryMultipleValue RegQueryValue RegSetInformation RegSetValue RegVirtualize SplitIO
+  SyscallEnter SyscallExit ThreadCreate ThreadDelete ThreadPoolCallbackCancel
+  ThreadPoolCallbackDequeue ThreadPoolCallbackEnqueue ThreadPoolCallbackStart ThreadPoolCallbackStop
+  ThreadPoolClose ThreadPoolCreate ThreadPoolSetMaxThreads ThreadPoolSetMinThreads
+  ThreadSetBasePriority ThreadSetPriority TimerSetOneShot TimerSetPeriodic UnMapFile VirtualAlloc
+  VirtualFree
 ]]
 )
 
@@ -79,6 +81,10 @@ local FLAG_OF_WALK = {
   FileWrite = "FILE_IO_INIT",
   VirtualAlloc = "VIRT_ALLOC",
   SyscallEnter = "SYSCALL",
+  HandleCreate = "OB_HANDLE",
+  HandleClose = "OB_HANDLE",
+  HandleDuplicate = "OB_HANDLE",
+  PmcInterrupt = "PMC_PROFILE",
 }
 
 ---@param list string names with "+" between them, in any case, or hexadecimal numbers

@@ -45,6 +45,13 @@ describe("the plan of a recording on Windows", function()
     assert.matches("DxgKrnl", windows_steps "--graphics")
   end)
 
+  it("takes the stack walks of handles and of hardware counters", function()
+    assert.matches(
+      "%-stackwalk HandleCreate%+PmcInterrupt ",
+      windows_steps("--flags=OB_HANDLE+PMC_PROFILE", "--stackwalk=handlecreate+pmcinterrupt")
+    )
+  end)
+
   it("refuses unknown flags and walks, and a walk without its flag", function()
     assert.matches(
       "%-%-flags: unknown kernel flag 'CSWICH' %(did you mean 'CSWITCH'",
