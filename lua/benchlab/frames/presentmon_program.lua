@@ -13,14 +13,21 @@ local TIME_LIMIT = 600e9
 
 ---The console program has its version in its name. A plain PresentMon.exe can be Intel's graphical
 ---program, so on Windows it is used only when the user names it.
----@param name string
+---@param name string in lower case
 ---@return boolean
 local function is_console_program(name)
-  name = name:lower()
-  return name:find "^presentmon%d*%-%d[%w.-]*$" ~= nil
-      and not name:find "%.csv$"
-      and not name:find "%.pdb$"
+  local extension = name:match "%.(%a[^.-]*)$" or "exe"
+  return name:find "^presentmon%d*%-%d[%w.-]*$" ~= nil and extension == "exe"
     or name == "presentmon"
+end
+
+---@param name string in lower case
+---@return string key that sorts by version, 1.10 after 1.9, and then puts x64 after the rest
+local function rank(name)
+  local version = (name:match "%-([%d.]*%d)" or ""):gsub("%d+", function(digits)
+    return ("0"):rep(9 - #digits) .. digits
+  end)
+  return ("%-40s%d%s"):format(version, name:find "x64" and 1 or 0, name)
 end
 
 ---@param folder string
@@ -29,8 +36,8 @@ local function newest_in(folder)
   local best
   local listed, names, state = pcall(lfs.dir, folder)
   for name in listed and names or next, listed and state or {} do
-    if name:find "^[Pp]resent[Mm]on" and is_console_program(name) and name > (best or "") then
-      best = name
+    if name:find "^[Pp]resent[Mm]on" and is_console_program(name:lower()) then
+      best = best and rank(best:lower()) > rank(name:lower()) and best or name
     end
   end
   return best and folder .. "/" .. best

@@ -274,6 +274,20 @@ describe("PresentMon", function()
     end
   end)
 
+  it("is the newest program of its folder, and never an installer", function()
+    for newest, others in pairs {
+      ["PresentMon-1.10.0-x64.exe"] = { "PresentMon-1.9.2-x64.exe", "PresentMon64-1.5.2.exe" },
+      ["PresentMon-2.3.1-x64.exe"] = { "PresentMon-2.3.1-x86.exe", "PresentMon-2.4.0.msi" },
+    } do
+      local folder = require("benchlab.core.os").resolve(
+        scratch.folder { [newest] = "", [others[1]] = "", [others[2]] = "" }
+      )
+      local words = { "trace", "record", "--dry-run", "--force", "--presentmon" }
+      words.env = { PATH = folder, PRESENTMON = false }
+      assert.matches(newest, cli.ok(words), 1, true)
+    end
+  end)
+
   it(
     "fails the run, but not the rest of the report, when the one that was named does not work",
     function()
