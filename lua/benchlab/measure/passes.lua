@@ -33,6 +33,7 @@ local MOST_COUNTED_OPERATIONS = 10000
 ---@field refused table<string, string>
 ---@field preempted number? the share of the time, if that is known
 ---@field suspensions number per operation
+---@field reading_costs table<string, number>? what of each counter, per operation, is its own reading
 ---@field overhead_ns number? of an empty body of this kind
 ---@field work table<string, number>?
 ---@field calls table?
@@ -121,6 +122,28 @@ local function least_time(sampler)
   return least
 end
 
+---A suspension or a reset stops and starts the counters, and each counts a part of that. Reading
+---one can take a system call, which outweighs a short body. This leaves the case without its body.
+---@param live Instance
+---@param into Measurement
+local function cost_readings(live, into)
+  local stops = into.suspensions + (live.case.benchmark.reset and 1 or 0)
+  if stops == 0 or live.case.kind == "command" then return end
+  into.reading_costs = {}
+  live.sampler:bind(require("benchlab.core.native").kernels.empty)
+  for _, pass in ipairs(live.passes) do
+    for _ = 1, pass.names[1] and not pass.allocations and 5 or 0 do
+      live:count(pass)
+      live.sampler:run(1)
+      for i, name in ipairs(pass.names) do
+        local cost = stops * live.sampler:total(i)
+        into.reading_costs[name] = math.min(into.reading_costs[name] or cost, cost)
+      end
+    end
+  end
+  live:count(nil)
+end
+
 ---@param case Case
 ---@param p table
 ---@return table<string, number>?
@@ -157,6 +180,7 @@ local function run_passes(live, request, into)
     local duration = math.min(request.max_time, request.samples * request.sample_time)
     into.profiles[kind] = require("benchlab.measure.profile").record(live, kind, duration)
   end
+  cost_readings(live, into)
 end
 
 ---Every program has a peak. Where its total stays 0, as under Wine, the system keeps no accounts.

@@ -4,8 +4,12 @@ local fields = require "benchlab.fields"
 local json = require "benchlab.json"
 local reliability = require "benchlab.measure.reliability"
 local report = require "benchlab.results.report"
+local wording = require "benchlab.measure.wording"
 
 local result = {}
+
+local READING = "%s includes about %s an operation for reading the counters at each suspension or"
+  .. " reset; give the body more to do between them"
 
 ---@param made BenchResult
 ---@param measured Measurement
@@ -19,6 +23,12 @@ local function add_counters(made, measured)
   end
   for _, name in ipairs(fields.names(measured.refused)) do
     table.insert(made.warnings, ("%s was not counted: %s"):format(name, measured.refused[name]))
+  end
+  for _, name in ipairs(fields.names(measured.reading_costs or {})) do
+    local cost = measured.reading_costs[name]
+    if cost > 0 and cost > (made.counters[name] or math.huge) / 10 then
+      table.insert(made.warnings, READING:format(name, wording.amount(name, cost)))
+    end
   end
 end
 

@@ -103,6 +103,22 @@ function wording.time_of(member)
   end
 end
 
+---@param result BenchResult
+---@return string text the percentiles of --cycles as times, or ""
+local function single_calls(result)
+  local calls = result.calls
+  if not calls then return "" end
+  local function shown(member)
+    return units.time(calls[member] * 1e9 / calls.frequency_hz)
+  end
+  return ("p50 %s, p99 %s, p99.9 %s, max %s"):format(
+    shown "p50",
+    shown "p99",
+    shown "p999",
+    shown "max"
+  )
+end
+
 local OVERVIEW = {
   {
     label = "benchmark",
@@ -117,6 +133,7 @@ local OVERVIEW = {
   { label = "rate", right = true, cell = wording.rates },
   { label = "against baseline", right = true, cell = wording.baseline },
   { label = "per operation", cell = wording.counters },
+  { label = "per call", cell = single_calls },
   {
     label = "reliability",
     cell = function(result)

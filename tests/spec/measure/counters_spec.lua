@@ -112,6 +112,27 @@ describe("counters", function()
     assert.is_true(result.counters["cpu-time"] < 2.5e6 and result.summary.min < 2.5e6)
   end)
 
+  platform.linux_it(
+    "CPU time is too coarse",
+    "say when they mostly count their own reading",
+    function()
+      local results = suites.run(
+        suites.write [[local function nothing() end
+      bl.bench "suspends" { run = function() bl.suspend(nothing) end }
+      bl.bench "resets" { run = nothing, reset = nothing }
+      bl.bench "long" { run = function() for _ = 1, 1e5 do end end, reset = nothing }]],
+        "-c",
+        "cpu-time"
+      )
+      assert.matches(
+        "^cpu%-time includes about [%d.]+ .s an operation",
+        results.suspends.warnings[1]
+      )
+      assert.matches("^cpu%-time includes", results.resets.warnings[1])
+      assert.not_matches("includes", table.concat(results.long.warnings))
+    end
+  )
+
   it_with("page-faults", "count page faults, but not suspended ones", function()
     local results = suites.run(path, "faults", "suspends", "-c", "lpe:page-faults,minor-faults")
     assert.near(8, results.faults.counters["page-faults"], 1)
@@ -174,6 +195,8 @@ describe("--cycles", function()
     end
     assert.matches("p50 [%d,]+ cycles", shown(1e12))
     assert.matches("p50 [%d.]+ [num]s", shown(0))
+    local markdown = cli.ok { path, "family", "--quick", "--cycles", "--format=markdown" }
+    assert.matches("| per call |.*| p50 [%d.]+ [num]s, p99 ", markdown)
   end)
 end)
 
