@@ -190,7 +190,10 @@ local function refuse_metric(lists, metric)
       end
     end
   end
-  if next(known) then failure.raise(fields.unknown("--metric", metric, fields.names(known))) end
+  local names = fields.names(known)
+  if not names[1] then return end
+  if metric ~= "time" then failure.raise(fields.unknown("--metric", metric, names)) end
+  failure.raise("these results have no times; give --metric one of: %s", table.concat(names, ", "))
 end
 
 ---@param from ResultSet

@@ -129,9 +129,14 @@ function records.series(from)
       warned[series] = true
     end
     for i, unit in ipairs(record.units) do
+      local value = record.values[i]
+      -- `stat` shows times in this unit, so it takes the two for the same.
+      if unit == "sec/op" then
+        unit, value = "ns/op", value * 1e9
+      end
       series.units[#series.units + 1] = not series.values[unit] and unit or nil
       series.values[unit] = series.values[unit] or {}
-      table.insert(series.values[unit], record.values[i])
+      table.insert(series.values[unit], value)
     end
   end
   for _, series in ipairs(list) do

@@ -116,7 +116,7 @@ function Set:add(place, sample)
     units = units,
     values = values,
   })
-  self:check_units(place, name, units[1])
+  self:check_units(place, name, sample[1])
 end
 
 ---@private

@@ -81,6 +81,16 @@ describe("compare", function()
     assert.matches("did you mean 'allocs'", cli.refusal { "compare", old, new, "--metric=alocs" })
   end)
 
+  it("takes sec/op for a time, and asks for a metric where there is no time", function()
+    local result = compare(go_file { A = { "0.5 sec/op" } }, go_file { A = { 1e9 } }).results[1]
+    assert.same({ 5e8, 1 }, { result.old_ns, result.change })
+    local cycles = go_file { A = { "5 cycles/op" } }
+    assert.matches(
+      "no times; give %-%-metric one of: cycles",
+      cli.refusal { "compare", cycles, cycles }
+    )
+  end)
+
   it("reads a report with only the members of schema 1, and uses its stored median", function()
     local function report(median, cpu)
       local summary = { median = median }
@@ -223,6 +233,11 @@ BenchmarkC]]
       "^f:2: .*finite.*\nf:3: .*zero\nf:4: .*us/op.*\nf:5: .*\nf:6: B failed\nf:7: [^\n]*$",
       warnings
     )
+  end)
+
+  it("does not take a line whose time is NaN for a change of unit", function()
+    local found = results.read(go_file { A = { "1 ns/op 2 B/op", "NaN ns/op 2 B/op" } })
+    assert.equal(1, #found.warnings)
   end)
 
   it("takes Google Benchmark's repetitions, not its aggregates or failures", function()
