@@ -93,7 +93,9 @@ end
 ---@return string? message
 function files.compile(source, path, environment)
   source = from_unicode(source):gsub("^#", "--")
-  if source:find("\0", 1, true) then return nil, path .. " is not a Lua script" end
+  if source:find("\0", 1, true) or source:find "^\27" then
+    return nil, path .. " is not a Lua script"
+  end
   return load(source, "@" .. path, "t", environment or _G)
 end
 

@@ -59,6 +59,25 @@ function output.probe(path)
   files.remove(draft)
 end
 
+---Probes each output, and raises if one would replace an input or another output.
+---@param args table
+---@param options string[] those of `args` that name outputs
+---@param inputs string[]
+function output.probe_all(args, options, inputs)
+  local taken = {}
+  for _, input in ipairs(inputs) do
+    taken[system.resolve(input) or input] = input ~= "-" and "an input" or nil
+  end
+  for _, name in ipairs(options) do
+    local path = args[name] and (system.resolve(args[name]) or args[name])
+    if path and taken[path] and not files.is_device(path) then
+      failure.raise("--%s %s is also %s: choose another file", name, args[name], taken[path])
+    end
+    if path then taken[path] = "the output of --" .. name end
+    output.probe(args[name])
+  end
+end
+
 ---Saves text, or all that a function writes. If that fails, an earlier file stays as it was.
 ---@param path string "-" for standard output
 ---@param content string|fun(write: Write)

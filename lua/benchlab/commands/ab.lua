@@ -53,7 +53,8 @@ Usage: benchlab ab OLD.lua NEW.lua [FILTER...] [options]
   end,
 
   run = function(args)
-    present.probe(args)
+    present.probe(args, { args.words[1], not args.git and args.words[2] or nil })
+    if args.pin and args.no_pin then failure.raise "--pin and --no-pin cannot go together" end
     if args.build and not args.git then failure.raise "--build goes with --git" end
     if args.commands and args.words[1] then
       failure.raise(

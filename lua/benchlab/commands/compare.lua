@@ -16,7 +16,7 @@ return {
   end,
 
   run = function(args)
-    present.probe(args)
+    present.probe(args, { args.old, args.new })
     local old, new = results.load(args.old), results.load(args.new)
     local rules = { metric = args.metric, threshold = args.threshold / 100, alpha = args.alpha }
     local comparison = independent.compare(old, new, rules)

@@ -31,9 +31,9 @@ function present.declare(parser, threshold)
 end
 
 ---@param args table
-function present.probe(args)
-  output.probe(args.json)
-  output.probe(args.html)
+---@param inputs string[]
+function present.probe(args, inputs)
+  output.probe_all(args, { "json", "html" }, inputs)
 end
 
 local STYLES = { regressed = "red", improved = "green", inconclusive = "yellow" }

@@ -64,7 +64,13 @@ local function match_cases(old, new, rules, comparison)
     table.insert(list or shared, list and case.name or case)
   end
   if #shared == 0 then
-    failure.raise("%s and %s have no benchmark in common", rules.labels[1], rules.labels[2])
+    local which = rules.filters[1] and (" that matches '%s'"):format(rules.filters[1]) or ""
+    failure.raise(
+      "%s and %s have no benchmark in common%s",
+      rules.labels[1],
+      rules.labels[2],
+      which
+    )
   end
   return shared
 end

@@ -118,7 +118,9 @@ function noise.measure(length_ns, count, megabytes, each)
       sampler:call(kernels.release)
     end,
   })
-  if megabytes then sampler:call(kernels.prepare_stride) end
+  if megabytes and not pcall(sampler.call, sampler, kernels.prepare_stride) then
+    failure.raise("-m %g: there is not that much memory; try fewer megabytes", megabytes)
+  end
   sampler:bind(megabytes and kernels.stride or kernels.int_latency)
 
   local n, runs = sampler:calibrate(1e8, length_ns), {}

@@ -95,9 +95,8 @@ function run.cases(cases, args, chosen)
     end
     return 0
   end
-  for _, name in ipairs { "json", "html", "cpuprofile", "memprofile" } do
-    output.probe(args[name])
-  end
+  local suite = cases[1] and cases[1].suite.script.path
+  output.probe_all(args, { "json", "html", "cpuprofile", "memprofile" }, { suite })
 
   system.catch_interrupt(true)
   local running <close> = session.open(chosen, cases[1] and cases[1].suite.defaults or {})

@@ -125,11 +125,17 @@ local function answer(message, channel)
   return messages.encode { value = value }
 end
 
+---A hook that is a C function, or raises at level 2, blames its caller, which is not the user's code.
 ---@param raised any
 ---@return string
 local function describe(raised)
   local is_text = type(raised) == "string" or (getmetatable(raised) or {}).__tostring
-  return is_text and failure.describe(raised) or ("a hook raised a %s value"):format(type(raised))
+  if not is_text then return ("a hook raised a %s value"):format(type(raised)) end
+  local message = failure.describe(raised)
+  local unplaced = message:match "^lua/benchlab/measure/%w+%.lua:%d+: (.*)$"
+  if not unplaced then return message end
+  local how = "to a hook, which gets what `setup` returns, or else the parameters"
+  return (unplaced:gsub("^(bad argument #%d+) to '[^']*'", "%1 " .. how))
 end
 
 ---Answers requests until the parent says that there are no more, with an empty one.

@@ -48,14 +48,23 @@ local function grade(result)
   return { graded.grade .. reasons, style = GRADE_STYLES[graded.grade] }
 end
 
+local RATE_WIDTH = 15
+
+---@param work table|function|nil
+---@return integer count of its rates; a function's are not known until it has run
+local function rate_count(work)
+  if type(work) ~= "table" then return work and 1 or 0 end
+  return #require("benchlab.fields").names(work)
+end
+
 ---Rows come one at a time, so every width is settled beforehand.
 ---@param jobs BenchJob[]
 ---@return RunColumn[]
 local function columns_for(jobs)
-  local name_width, has_work = 0, false
+  local name_width, rates = 0, 0
   for _, job in ipairs(jobs) do
     name_width = math.max(name_width, text.width(text.printable(job.name)))
-    has_work = has_work or job.case.benchmark.work ~= nil
+    rates = math.max(rates, rate_count(job.case.benchmark.work))
   end
   local function name(result)
     return result.name
@@ -68,8 +77,8 @@ local function columns_for(jobs)
     time_column "p99",
     { label = "outliers", right = true, width = 8, cell = outliers },
   }
-  columns[#columns + 1] = has_work
-      and { label = "rate", right = true, width = 15, cell = wording.rates }
+  columns[#columns + 1] = rates > 0
+      and { label = "rate", right = true, width = RATE_WIDTH * rates, cell = wording.rates }
     or nil
   columns[#columns + 1] = { label = "reliability", width = 0, cell = grade }
   return columns

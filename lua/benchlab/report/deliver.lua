@@ -25,19 +25,7 @@ local OUTPUTS = { "out", "json", "csv", "html", "folded", "perfetto" }
 ---@param args table
 ---@param inputs string[]
 function deliver.probe(args, inputs)
-  local resolve, failure = require("benchlab.core.os").resolve, require "benchlab.failure"
-  local taken = {}
-  for _, input in ipairs(inputs) do
-    taken[resolve(input) or input] = "an input"
-  end
-  for _, name in ipairs(OUTPUTS) do
-    local path = args[name] and (resolve(args[name]) or args[name])
-    if path and taken[path] and not require("benchlab.files").is_device(path) then
-      failure.raise("--%s %s is also %s: choose another file", name, args[name], taken[path])
-    end
-    if path then taken[path] = "the output of --" .. name end
-    output.probe(args[name])
-  end
+  output.probe_all(args, OUTPUTS, inputs)
 end
 
 ---@param built Report

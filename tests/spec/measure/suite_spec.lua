@@ -68,6 +68,31 @@ describe("a suite", function()
     assert.matches("cannot write", cli.refusal { "run", "--json", "/no/such/file" })
   end)
 
+  it("is not replaced by an output, and neither is a result or another output", function()
+    local path = suites.write 'bl.bench "a" { run = os.clock }'
+    assert.matches("is also an input", cli.refusal { path, "--json", path })
+    assert.matches("is also an input", cli.refusal { "ab", "starter", path, "--html", path })
+    assert.matches("is also an input", cli.refusal { "compare", "-", path, "--json", path })
+    assert.matches("also the output of %-%-json", cli.refusal { path, "--json=-", "--html=-" })
+  end)
+
+  it("that starts like bytecode is refused by name", function()
+    assert.same({ nil, "a.lua is not a Lua script" }, { files.compile("\27[32mreturn", "a.lua") })
+  end)
+
+  it("is not told benchlab's own line when a hook blames its caller", function()
+    local _, report = suites.run(suites.write [[bl.bench "a" { run = string.rep }
+      bl.bench "b" { run = print, setup = function() error("no", 2) end }]])
+    assert.matches("^bad argument #1 to a hook, which gets", report.failures[1].error)
+    assert.equal("no", report.failures[2].error)
+  end)
+
+  it("has room in its table for two rates", function()
+    local path = suites.write 'bl.bench "a" { run = os.clock, work = { bytes = 1, items = 1 } }'
+    local head, row = cli.ok({ path, "--quick" }):match "\n(benchmark.- rate).-\n(a .- items/s)"
+    assert.equal(utf8.len(head), utf8.len(row))
+  end)
+
   it("gives the seed to Lua, C and commands", function()
     local _, report = suites.run(
       suites.write(
@@ -248,6 +273,7 @@ describe("the built-in commands", function()
       (cli.ok { "noise", "-v", "-m", 1, 1, 3 })
     )
     assert.equal(4, #cli.json({ "noise", 1, 4 }).runs)
+    assert.matches("try fewer megabytes", cli.refusal { "noise", "-m", 9e8 })
     local status = console.converse({ "noise", "-v", 20, 1e6 }, function(type_in, expect)
       expect "time ms"
       type_in "\3"
