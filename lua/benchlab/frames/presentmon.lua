@@ -27,7 +27,8 @@ local function obtain(trace, given)
   if not path then return nil end
   if path:lower():find "%.csv$" then return require("benchlab.frames.log").read(path) end
   if trace.info.format ~= "etl" then return given and failure.raise "it reads only .etl traces" end
-  return run(path, trace.paths[#trace.paths])
+  local program = given and require("benchlab.frames.presentmon_program").named(given) or path
+  return run(program, trace.paths[#trace.paths])
 end
 
 ---PresentMon is run once for a report.

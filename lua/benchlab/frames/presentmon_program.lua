@@ -53,6 +53,14 @@ function presentmon.find()
   return found
 end
 
+---The option takes a path, but a program's bare name would be looked for only in PATH.
+---@param given string as --presentmon has it
+---@return string program
+function presentmon.named(given)
+  local is_here = not given:find "[/\\:]" and lfs.attributes(given, "mode") == "file"
+  return is_here and "./" .. given or given
+end
+
 ---@param program string
 ---@return boolean
 local function is_version_1(program)

@@ -59,7 +59,7 @@ end
 local function choose_presentmon(request)
   local asked = request.args.presentmon
   if not asked then return request.graphics and presentmon.find() or nil end
-  return asked[1]
+  return asked[1] and presentmon.named(asked[1])
     or presentmon.find()
     or request.args.dry_run and "PresentMon"
     or failure.raise "PresentMon was not found: give its path to --presentmon, or set PRESENTMON"

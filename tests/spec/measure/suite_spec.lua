@@ -273,7 +273,10 @@ describe("the built-in commands", function()
       (cli.ok { "noise", "-v", "-m", 1, 1, 3 })
     )
     assert.equal(4, #cli.json({ "noise", 1, 4 }).runs)
-    assert.matches("try fewer megabytes", cli.refusal { "noise", "-m", 9e8 })
+    -- The address sanitizer aborts at such a request.
+    if not suites.SANITIZED then
+      assert.matches("try fewer megabytes", cli.refusal { "noise", "-m", 9e8 })
+    end
     local status = console.converse({ "noise", "-v", 20, 1e6 }, function(type_in, expect)
       expect "time ms"
       type_in "\3"

@@ -271,6 +271,9 @@ describe("PresentMon", function()
       assert(os.rename(stand_in, folder .. "/" .. name .. platform.EXE))
       local report = cli.json { "trace", "analyze", path, env = { PATH = folder } }
       assert.equal(21, report.presentmon[1].frames)
+      local beside =
+        { "trace", "analyze", path, "--presentmon", name .. platform.EXE, cwd = folder }
+      assert.equal(21, cli.json(beside).presentmon[1].frames)
     end
   end)
 
