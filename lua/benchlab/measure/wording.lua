@@ -65,10 +65,10 @@ end
 function wording.baseline(result)
   local against = result.baseline
   if not against then return result.is_baseline and "baseline" or "" end
-  return ("%s%s %s%s"):format(
+  return ("%s%s%s%s"):format(
     against.metric == "time" and "" or against.metric .. " ",
     against.change and wording.change(against.change) or "up from 0",
-    wording.interval(against),
+    against.low and against.high and " " .. wording.interval(against) or "",
     against.significant and " *" or ""
   )
 end

@@ -111,6 +111,12 @@ describe("a suite", function()
     assert.same({ {}, 3, 7 }, { report.failures, #report.results, report.config.seed })
   end)
 
+  it("shows no interval for a rise from a baseline of 0", function()
+    local path = suites.write [[bl.bench "a" { baseline = { impl = "none" },
+      run = { none = os.clock, one = function() return {} end } }]]
+    assert.matches("allocs up from 0 %* against", (cli.ok { path, "--quick", "--metric=allocs" }))
+  end)
+
   it("compares each case with its baseline", function()
     local results = suites.run(suites.write [[bl.bench "a" {
       params = { n = { 100, 1000 } }, baseline = { n = 100 },
