@@ -48,7 +48,7 @@ static region *prepare(bl_case *c, size_t buffers) {
 static int64_t time_passes(const region *r, bl_vector_loop *loop, size_t size) {
     enum { BYTES_TO_TIME = 32 << 20 };
     int64_t began = bl_clock_now();
-    for (size_t done = 0; done < BYTES_TO_TIME; done += size) loop(r->to, r->from, size);
+    loop(r->to, r->from, size, (BYTES_TO_TIME + size - 1) / size);
     return bl_clock_now() - began;
 }
 
@@ -83,7 +83,7 @@ static int64_t prepare_copy(bl_case *c) {
 /* An operation is one pass over the buffer. */
 static int64_t move(bl_case *c) {
     const region *r = c->data;
-    for (uint64_t left = c->n; left; left--) r->loop(r->to, r->from, c->size);
+    r->loop(r->to, r->from, c->size, c->n);
     return 0;
 }
 

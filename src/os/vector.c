@@ -3,14 +3,16 @@
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and statements. */
 
 /* Does STEP to each vector of a buffer, a block at a time so that the loop itself costs nothing. */
-#define LOOP(name, attributes, vector, STEP, finish)                                              \
-    attributes static void name(char *to, const char *from, size_t size) {                        \
-        (void)to, (void)from;                                                                     \
-        for (size_t block = 0; block < size; block += BL_VECTOR_BLOCK) {                          \
-            _Pragma("GCC unroll 32") for (size_t i = 0; i < BL_VECTOR_BLOCK; i += sizeof(vector)) \
-                STEP;                                                                             \
-        }                                                                                         \
-        (finish);                                                                                 \
+#define LOOP(name, attributes, vector, STEP, finish)                                        \
+    attributes static void name(char *to, const char *from, size_t size, uint64_t passes) { \
+        (void)to, (void)from;                                                               \
+        for (; passes; passes--) {                                                          \
+            for (size_t block = 0; block < size; block += BL_VECTOR_BLOCK) {                \
+                _Pragma("GCC unroll 32") for (size_t i = 0; i < BL_VECTOR_BLOCK;            \
+                                              i += sizeof(vector)) STEP;                    \
+            }                                                                               \
+        }                                                                                   \
+        (finish);                                                                           \
     }
 
 /* Being volatile, no access is dropped or turned into a call of memset or memcpy. */

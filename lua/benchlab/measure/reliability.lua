@@ -32,6 +32,7 @@ end
 
 ---@type ReliabilityCheck
 local function spread(_, summary)
+  if summary.n < 3 then return 2, "so few samples show no spread" end
   local share = summary.iqr / summary.median
   return level(share, SPREAD),
     ("the middle half of the samples spans %s"):format(units.percent(share))

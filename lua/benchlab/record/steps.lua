@@ -40,6 +40,10 @@ function steps.delay(seconds)
       terminal.note(("Recording starts in %g s."):format(seconds))
       steps.wait("Waiting:", seconds)
       if core.stop_requested() then failure.raise "stopped before anything was recorded" end
+      -- An Enter that was typed meanwhile must not end the recording as it starts.
+      for _ = 1, system.terminal_width(io.stderr) and 100 or 0 do
+        core.pause(0, true)
+      end
     end,
   }
 end

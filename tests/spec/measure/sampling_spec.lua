@@ -161,7 +161,7 @@ describe("a reliability grade", function()
     evidence.samples_ns, evidence.batch, evidence.kind = {}, evidence.batch or 1e5, "native"
     evidence.environment =
       { timer_overhead_ns = 20, timer_resolution_ns = 1, governor = evidence.governor }
-    for i = 1, 50 do
+    for i = 1, evidence.count or 50 do
       evidence.samples_ns[i] = sample(i) + i * 7 % 5 / 100
     end
     local result, names = reliability.grade(evidence), {}
@@ -177,6 +177,7 @@ describe("a reliability grade", function()
 
   it("names what is wrong with the samples", function()
     assert.equal("good ", graded(steady))
+    assert.equal("poor spread", graded(steady, { count = 1 }))
     assert.equal(
       "poor spread",
       graded(function(i)
