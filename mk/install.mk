@@ -77,7 +77,7 @@ dist: packages-dist
 
 dist-deb: all
 	@rm -rf $(DIST)/deb
-	@$(SUBMAKE) -o all install DESTDIR=$(DIST)/deb/debian/benchlab PREFIX=/usr \
+	+@$(SUBMAKE) -o all install DESTDIR=$(DIST)/deb/debian/benchlab PREFIX=/usr \
 	  ZSHDIR=/usr/share/zsh/vendor-completions >/dev/null
 	@sh scripts/dev/install/deb.sh $(DIST)/deb $(VERSION) $(NOTICES) $(NOTICES_linux)
 
