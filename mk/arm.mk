@@ -5,7 +5,7 @@ PACKAGES_arm := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user lua-busted
 
 ARM      := $(BUILD)/arm
 ARM_ROOT := $(abspath $(ARM))/root
-ARM_SPEC ?= $(addprefix tests/spec/,trace query symbols)
+ARM_SPEC ?= $(addprefix tests/spec/,trace query symbols measure/stats_spec.lua)
 
 .PHONY: check-arm
 
@@ -14,10 +14,12 @@ $(ARM)/root/ready:
 	@sh scripts/dev/sysroot.sh $(@D) arm64 $(sort $(filter %-dev,$(PACKAGES_run)))
 	@touch $@
 
-# The specs start this, so that the kernel need not know how to run arm64's programs.
+# The specs start this, so that the kernel need not know how to run arm64's programs. Some of them
+# replace PATH.
 $(ARM)/emulated: mk/arm.mk
 	@mkdir -p $(@D)
-	@printf '#!/bin/sh\nexec qemu-aarch64 -L "%s" "%s" "$$@"\n' $(ARM_ROOT) $(abspath $(ARM))/benchlab >$@
+	@printf '#!/bin/sh\nexec "%s" -L "%s" "%s" "$$@"\n' \
+	  "$$(command -v qemu-aarch64)" $(ARM_ROOT) $(abspath $(ARM))/benchlab >$@
 	@chmod +x $@
 
 check-arm: packages-arm
