@@ -236,7 +236,7 @@ describe("a symbol server", function()
 
   it("is given up on when it falls silent", function()
     local script = [[require("benchlab.symbols.download").STALL_SECONDS = 1
-      os.exit(require("benchlab.cli").main { "trace", "analyze", ..., "--symbols" })]]
+      os.exit(require("benchlab.cli").main { "trace", "analyze", ..., "--symbols" }, true)]]
     env.BENCHLAB_SYMBOL_SERVER = url .. "/silent"
     local _, err = run({ "lua", scratch.file("impatient.lua", script), write_trace() }, env)
     assert.matches("cannot fetch game.pdb.*curl: %(28%).*no symbols for 2 modules", err)
