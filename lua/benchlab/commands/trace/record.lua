@@ -59,7 +59,7 @@ local function configure(parser)
   parser:flag("--dry-run", "Print the steps, and do nothing.")
 end
 
----Explorer hands the page to a browser that is not elevated.
+---The browser must not be elevated. Explorer sees to that on Windows.
 ---@param page string
 ---@param platform string
 ---@return Step
@@ -68,13 +68,11 @@ local function opening(page, platform)
   return {
     says = ("Open %s with %s"):format(page, opener),
     run = function()
-      local viewer, message = require("benchlab.process").start {
-        opener,
-        page,
-        stdin = false,
-        stdout = false,
-        stderr = false,
-      }
+      local invoker = require "benchlab.record.invoker"
+      local program, user = { opener, page, env = {} }, platform == "linux" and invoker.find()
+      if user then program = invoker.impersonate(user, program) end
+      program.stdin, program.stdout, program.stderr = false, false, false
+      local viewer, message = require("benchlab.process").start(program)
       if viewer then return viewer:release() end
       terminal.warn(("cannot open %s: %s"):format(page, message))
     end,
