@@ -31,7 +31,7 @@ static bool skip(word *rest, const char *prefix) {
 
 static void append(word piece, char *out, size_t size, size_t *length) {
     size_t taken = BL_MIN(piece.length, size - *length);
-    memcpy(out + *length, piece.text, taken);
+    if (piece.length) memcpy(out + *length, piece.text, taken);
     *length += taken;
 }
 

@@ -64,16 +64,17 @@ function harness.run(words)
   return status ~= 2 and out or nil
 end
 
--- A whole report costs as much as a hundred readings, so only some inputs get one.
+-- A whole report costs as much as a hundred readings, so one input in 64 gets one, unless
+-- BENCHLAB_FUZZ_ALL is set.
 function harness.try_trace(path, bytes)
   local opened = trace.open(path)
   if not opened then return end
   opened.core:__close()
-  local sum = 0
-  for i = 1, #bytes, 7 do
-    sum = sum + bytes:byte(i)
+  local hash = 0
+  for i = 1, #bytes - 7, 8 do
+    hash = (hash ~ ("<i8"):unpack(bytes, i)) * 0x9E3779B97F4A7C15
   end
-  if sum % 16 == 0 or os.getenv "BENCHLAB_FUZZ_ALL" then
+  if hash >> 58 == 0 or os.getenv "BENCHLAB_FUZZ_ALL" then
     local analyze = { "trace", "analyze", path, "--no-presentmon" }
     for _, last in ipairs { "--json=-", "--html=-", "--perfetto=-", "--top=5" } do
       analyze[5] = last
