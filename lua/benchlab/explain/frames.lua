@@ -6,12 +6,13 @@ local subject = require "benchlab.explain.subject"
 
 local frames = {}
 
----The frames of the process's main swap chains, each with its `limit` for a stutter.
+---The frames of the process's main swap chains, each with its `limit` for a stutter. One whose
+---thread was not recorded cannot be examined.
 ---@param trace Trace
 ---@param options ReportOptions
 ---@return Table
 function frames.of_focus(trace, options)
-  local own = trace.frames:where("process == $focus and dur > 0", options)
+  local own = trace.frames:where("process == $focus and dur > 0 and thread", options)
   local streams =
     own:group("swap_chain", "frames = count(), median = p50(dur), from = min(ts), to = max(ts)")
   local bindings =

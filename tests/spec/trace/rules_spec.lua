@@ -130,6 +130,18 @@ describe("a shipped rule", function()
     assert.same({ whole }, analyse(traces.tour(), "--from", from, "--to", from + 0.001).explain)
   end)
 
+  it("passes over a frame whose present names no thread", function()
+    local path = traces.file(function(w)
+      w:switch(0, 0, 0, 9, traces.RUNNING, 0)
+      for _, ms in ipairs { 1, 2, 3, 4, 30 } do
+        local caller = { pid = 8, tid = ms == 30 and 0xFFFFFFFF or 9 }
+        w:event(0, ms * MS, "dxgi", 42, caller, w:pack("PI4", 7, 0))
+      end
+      w:switch(0, 31 * MS, 9, 0, traces.WAITING, traces.DELAY)
+    end)
+    assert.equal(3, #analyse(path).explain)
+  end)
+
   it("needs half a millisecond of excess", function()
     assert.equal("cpu_bound", explain { { "spin", 520 * US } }.cause)
     assert.equal("unexplained", explain { { "spin", 480 * US } }.cause)
