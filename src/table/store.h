@@ -44,6 +44,11 @@ bl_store *bl_store_finish(bl_store *store);
 const bl_field *bl_store_field(const bl_store *store, const char *name);
 bl_column *bl_store_column(const bl_store *store, const char *name);
 
+/* One value of a column that is known to be there. */
+static inline bl_value bl_store_cell(const bl_store *store, const char *name, size_t row) {
+    return bl_column_get(bl_store_column(store, name), row);
+}
+
 /* As users may name it: "name" also finds "thread.name", if no other column ends so. */
 const bl_field *bl_store_find(const bl_store *store, const char *name);
 

@@ -1,10 +1,6 @@
 /* Names the functions of a finished trace. Every table looks its symbols up in the locations. */
 #include "trace/trace.h"
 
-static bl_value cell(const bl_store *store, const char *name, size_t row) {
-    return bl_column_get(bl_store_column(store, name), row);
-}
-
 bool bl_trace_name_functions(const bl_trace *trace, bl_table *locations, const bl_symbols *symbols,
                              bl_pool *pool) {
     const bl_store *store = trace->tables[BL_LOCATIONS];
@@ -12,13 +8,13 @@ bool bl_trace_name_functions(const bl_trace *trace, bl_table *locations, const b
     bl_buffer text = {0};
     for (size_t i = 0; i < locations->count && !text.failed; i++) {
         size_t row = bl_table_row(locations, i);
-        bl_value image = cell(store, "image", row);
+        bl_value image = bl_store_cell(store, "image", row);
         if (image == BL_NIL) continue;
-        uint64_t base = (uint64_t)cell(trace->tables[BL_MODULES], "base", (size_t)image);
+        uint64_t base = (uint64_t)bl_store_cell(trace->tables[BL_MODULES], "base", (size_t)image);
         const char *function =
-            bl_symbols_find(symbols, (uint64_t)cell(store, "address", row) - base);
+            bl_symbols_find(symbols, (uint64_t)bl_store_cell(store, "address", row) - base);
         if (!function) continue;
-        bl_string module = bl_pool_get(pool, cell(store, "module", row));
+        bl_string module = bl_pool_get(pool, bl_store_cell(store, "module", row));
         text.bytes.count = 0;
         bl_buffer_add(&text, module.bytes, module.length);
         bl_buffer_add_string(&text, "!");

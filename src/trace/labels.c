@@ -2,10 +2,6 @@
 
 #include "trace/events.h"
 
-static bl_value cell(const bl_store *store, const char *name, size_t row) {
-    return bl_column_get(bl_store_column(store, name), row);
-}
-
 static void add_pooled(bl_buffer *out, const bl_pool *pool, bl_value string) {
     bl_buffer_add(out, bl_pool_get(pool, string).bytes, bl_pool_get(pool, string).length);
 }
@@ -21,19 +17,21 @@ static void add_named(bl_buffer *out, const bl_pool *pool, bl_value name, const 
 }
 
 static void label_process(const bl_store *store, size_t row, const bl_pool *pool, bl_buffer *out) {
-    add_named(out, pool, cell(store, "name", row), "pid ", cell(store, "pid", row));
+    add_named(out, pool, bl_store_cell(store, "name", row), "pid ",
+              bl_store_cell(store, "pid", row));
 }
 
 /* "game.exe/Render (4124)", or "game.exe/tid 4124". */
 static void label_thread(const bl_store *store, size_t row, const bl_pool *pool, bl_buffer *out) {
     const bl_column *process = bl_store_column(store, "process");
-    bl_value owner = cell(process->kind.target, "name", (size_t)bl_column_get(process, row));
-    bl_value tid = cell(store, "tid", row);
+    bl_value owner =
+        bl_store_cell(process->kind.target, "name", (size_t)bl_column_get(process, row));
+    bl_value tid = bl_store_cell(store, "tid", row);
     if (owner != BL_NIL && tid) {
         add_pooled(out, pool, owner);
         bl_buffer_add_string(out, "/");
     }
-    add_named(out, pool, cell(store, "name", row), "tid ", tid ? tid : BL_NIL);
+    add_named(out, pool, bl_store_cell(store, "name", row), "tid ", tid ? tid : BL_NIL);
 }
 
 size_t bl_stack_locations(const bl_store *stacks, size_t row, int32_t *locations) {

@@ -3,6 +3,7 @@
 
 local etw = require "benchlab.core.etw"
 local failure = require "benchlab.failure"
+local pack_guid = require "benchlab.pack_guid"
 
 local graphics = {}
 
@@ -52,16 +53,6 @@ local PROVIDERS = {
   { name = "DxgKrnl, for the devices and contexts that exist", guid = GRAPHICS_KERNEL,
     level = 4, keywords = 0x841, ids = { 29, 32 }, captures_state = true },
 }
-
----@param guid string
----@return string bytes whose first three groups are little-endian
-local function packed(guid)
-  local groups = {}
-  for digits in guid:gmatch "%x+" do
-    groups[#groups + 1] = tonumber(digits, 16)
-  end
-  return ("<I4I2I2>I2I6"):pack(table.unpack(groups))
-end
 
 ---@return Etw
 local function calls()
@@ -120,7 +111,7 @@ function graphics.steps(path)
     says = table.concat(lines, "\n"),
     run = function()
       for _, p in ipairs(PROVIDERS) do
-        local guid = packed(p.guid)
+        local guid = pack_guid(p.guid)
         check(
           calls():enable(handle, guid, p.level, p.keywords, p.ids, p.captures_state),
           "enable " .. p.name

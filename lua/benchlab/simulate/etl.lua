@@ -1,6 +1,8 @@
 -- Writes .etl files: for the demo, for tests, and of any size for benchmarks. Times are nanoseconds
 -- since the start. Each CPU's events are written in the order given.
 
+local pack_guid = require "benchlab.pack_guid"
+
 local pack = string.pack
 
 local etl = {}
@@ -31,20 +33,6 @@ Writer.__index = Writer
 
 local ZERO_TICKS, BUFFER_HEADER = 5000000000, 72
 local OPCODES = { start = 1, ["end"] = 2, first_rundown = 3, last_rundown = 4 }
-
----@param guid string
----@return string bytes
-local function pack_guid(guid)
-  local a, b, c, d, e = guid:match "(%x+)-(%x+)-(%x+)-(%x+)-(%x+)"
-  return pack(
-    "<I4I2I2>I2I6",
-    tonumber(a, 16),
-    tonumber(b, 16),
-    tonumber(c, 16),
-    tonumber(d, 16),
-    tonumber(e, 16)
-  )
-end
 
 local PROVIDERS = {
   dxgi = pack_guid "ca11c036-0102-4a2d-a6ad-f03cfed5d3c9",

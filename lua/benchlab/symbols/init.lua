@@ -23,14 +23,25 @@ local SOURCES = {
 
 local MOST_LISTED = 6
 
+---@return string[] list
+---@return fun(word: string?) add which appends a word to it the first time only
+local function distinct_words()
+  local list, seen = {}, {}
+  return list,
+    function(word)
+      if not word or seen[word] then return end
+      list[#list + 1], seen[word] = word, true
+    end
+end
+
 ---@param trace Trace
 ---@param shown Table[] each with `module`, `stack` or both
 ---@return Table modules
 local function modules_in(trace, shown)
-  local names, seen = {}, {}
+  local names = {}
   local function add(rows)
-    for _, name in ipairs(rows:where "module":group "module":values "module") do
-      names[#names + 1], seen[name] = not seen[name] and { module = name } or nil, true
+    for row in rows:where "module":group "module":rows() do
+      names[#names + 1] = { module = row.module }
     end
   end
   for _, rows in ipairs(shown) do
@@ -39,7 +50,7 @@ local function modules_in(trace, shown)
       if column.name == "stack" then add(trace:unwind(rows:where "stack":group "stack")) end
     end
   end
-  return query.table(names, "module")
+  return query.table(names, "module"):group "module"
 end
 
 ---@param names string[]
@@ -69,7 +80,9 @@ function symbols.name(trace, shown)
     builds = builds:join(modules_in(trace, shown()), { as = "shown", on = "module" }):where "shown"
   end
 
-  local find, warnings, unnamed = source.open(trace, wish.path), {}, {}
+  local find = source.open(trace, wish.path)
+  local warnings, warn = distinct_words()
+  local unnamed, note_unnamed = distinct_words()
   for row in builds:sort "-uses, module, path":rows() do
     local module = {
       name = row.module,
@@ -84,14 +97,12 @@ function symbols.name(trace, shown)
       local bindings = { name = module.name, path = module.path or "", id = module.build_id or "" }
       trace.core:name_functions(locations:where(same, bindings), found)
     else
-      unnamed[#unnamed + 1] = not unnamed[module.name] and module.name or nil
-      warnings[#warnings + 1] = problem and not warnings[problem] and problem or nil
-      unnamed[module.name], warnings[problem or ""] = true, true
+      note_unnamed(module.name)
+      warn(problem)
     end
   end
   terminal.progress(nil)
 
-  warnings = table.move(warnings, 1, #warnings, 1, {})
   if wish.wanted and #unnamed > 0 then
     warnings[#warnings + 1] = ("no symbols for %s, shown as module+offset: %s (see --symbol-path)"):format(
       units.counted(#unnamed, "module"),

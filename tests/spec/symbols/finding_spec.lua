@@ -3,6 +3,7 @@ local data = require "tests.support.data"
 local files = require "benchlab.files"
 local lfs = require "lfs"
 local pdb = require "tests.support.pdb"
+local platform = require "tests.support.platform"
 local process = require "benchlab.process"
 local recorder = require "benchlab.core.recorder"
 local scratch = require "tests.support.scratch"
@@ -142,11 +143,10 @@ describe("a symbol server", function()
 
   setup(function()
     local folder = scratch.folder { right = RIGHT, wrong = WRONG }
-    assert(process.output { "cc", "-o", folder .. "/server", "tests/support/symbol_server.c" })
     local port <close> = assert(io.open(folder .. "/port", "w"))
     log = folder .. "/log"
     server = process.start {
-      folder .. "/server",
+      platform.build "tests/support/symbol_server.c",
       folder .. "/right",
       folder .. "/wrong",
       log,
