@@ -45,14 +45,9 @@ check: $(PROGRAMS)
 
 BENCHES += bench-perf
 
-.PHONY: bench-perf bench-stalls
+.PHONY: bench-perf
 
 bench-perf: $(BENCHLAB) $(PROGRAMS)
 	@$(BENCHLAB) lua tests/bench/perf.lua
-
-ROUNDS ?= 20
-bench-stalls: packages-bench
-	@$(SUBMAKE) -j$(JOBS) all $(PROGRAMS)
-	@$(BENCHLAB) lua tests/bench/stalls.lua $(ROUNDS)
 
 endif

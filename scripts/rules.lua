@@ -1,15 +1,17 @@
--- The likely causes of a slow frame, in the order in which they are tried. The first that matches is
--- the cause, and later ones are listed as also seen.
+-- What counts as a hitch, and the likely causes of one.
+--
+-- A hitch's excess is the time that it took beyond typical frames nearby. benchlab follows the
+-- render thread's waits to where that time went, and splits it into parts. Each rule claims the
+-- parts that it knows, in the order below, so the particular causes come before the general ones.
+-- A rule matches when its claim comes to its `share` of the excess, and the largest claim leads.
 --
 -- Your own file (rules.lua in the configuration folder, or --rules FILE) runs after this one and
 -- needs to hold only differences:
 --
---   rules.change "drivers" { limits = { share = 0.10 }, before = "contention" }
+--   rules.set { hitch_factor = 2 }
+--   rules.change "drivers" { limits = { share = 0.05 }, before = "contention" }
 --   rules.remove "gpu_bound"
 --   rules.extend { compilers = { "my_compiler.dll" } }
---
--- A `share` is a share of the frame's excess: how much longer it took than typical frames nearby,
--- less the wait for another refresh that being late brought with it.
 
 local rules = require "benchlab.rules"
 local units = require "benchlab.units"
@@ -18,23 +20,64 @@ local time = units.time
 
 rules.clear()
 
--- Names match in any case, and * stands for any text.
+-- Times are nanoseconds. Names match in any case, and * stands for any text.
 -- stylua: ignore
 rules.define {
+  hitch_factor = 1.4,      -- a hitch takes this many times as long as is typical nearby,
+  hitch_excess = 2e6,      -- and this much longer, since less is not felt,
+  hitch_spreads = 6,       -- and where frames are uneven, this many times (third quartile - median) longer
+  scene_factor = 1.3,      -- a pace that changes by this much for a second or so is another scene
+  long_frame = 100e6,      -- three or more frames this long, close together,
+  loading_time = 1.5e9,    -- that add up to this, are a loading screen
+  pause_time = 4e9,        -- one frame this long is a pause
+  freeze_time = 500e6,     -- this long from the last present to the end is a freeze
+
   neighbours = 15,         -- frames on each side that say what is typical
-  least_excess = 500000,   -- nanoseconds; a frame with less is not slow, and has no cause
-  follow_share = 0.25,     -- waits are followed to their wakers when they are this much of the excess,
-  least_share = 0.02,      -- and a thread is looked at when it has this much,
-  most_followed = 16,      -- up to this many threads
+  least_excess = 500000,   -- a frame with less is not slow, and has no cause
+  lead_share = 0.3,        -- unless one cause has this much of the excess, a frame is unexplained
+  most_followed = 16,      -- how many threads deep a wait is followed
+  follow_share = 0.25,     -- other threads are shown when they have this much of the excess,
+  least_share = 0.02,      -- each that has this much
+  time_slice = 8e6,        -- a thread that wakes on a busy CPU can wait this long for its turn
   stream_share = 0.1,      -- a swap chain beside the busiest, with under this of its frames, is ignored
-  period_repeats = 4,      -- a period needs this many stutters,
+  period_repeats = 4,      -- a period needs this many hitches,
   period_tolerance = 0.02, -- whose gaps are within this of it, or within a typical frame,
   period_share = 0.8,      -- in this share of cases
+  refresh_rates = { 50, 60, 72, 75, 90, 100, 120, 144, 165, 170, 175, 180, 240, 280, 360, 480 },
 
   compositors = { "dwm.exe", "gamescope*", "kwin_*", "gnome-shell", "Xorg", "Xwayland" },
+  recorders = { "perf", "perf_*", "benchlab", "benchlab.exe", "xperf.exe", "PresentMon*" },
+  -- Processes that only pass requests on. A wait that one ends is followed to its client.
+  relays = { "wineserver*", "dbus-daemon", "dbus-broker" },
+  -- Threads that run another's graphics commands, and the module in which each polls for more.
+  command_threads = { wined3d_cs = "wined3d.dll" },
+  graphics_code = { "wined3d.dll", "d3d*.dll", "ddraw.dll", "dxgi.dll" },
+
+  -- A wait for one of these reasons is its own cause, whoever ended it. They are spelt in full.
   sleep_reasons = { "DelayExecution", "WrDelayExecution", "sleep" },
   fault_reasons = { "PageIn", "WrPageIn", "page_fault" },
+  disk_reasons = { "disk" },
+  device_reasons = { "gpu_fence", "split_lock", "uninterruptible" },
+  stop_reasons = { stopped = "signal", traced = "debugger", frozen = "cgroup" },
+  -- A wait that one of these interrupts ends has timed out.
+  timers = { "TIMER", "HRTIMER", "*_timer", "timer*" },
 
+  kernel_code = { "[kernel]", "*.ko", "*.ko.*", "ntoskrnl.exe", "ntkrnl*.exe", "ntkrpamp.exe" },
+  -- A sample in the kernel with one of these in its stack is work on a page fault, or on a file.
+  fault_code = {
+    "*!asm_exc_page_fault", "*!exc_page_fault", "*!do_page_fault", "*!do_mem_abort",
+    "*!handle_mm_fault", "*!KiPageFault*", "*!MmAccessFault",
+  },
+  file_code = {
+    "*!*_file_read_iter", "*!*_file_write_iter", "*!filemap_read", "*!*_sync_file", "*!*_file_fsync",
+    "*!do_fsync", "*!vfs_fsync*", "*!page_cache_*", "*!submit_bio*", "*!NtReadFile",
+    "*!NtWriteFile", "*!NtFlushBuffersFile*",
+  },
+  recorder_code = {
+    "*!perf_swevent_event", "*!perf_swevent_overflow", "*!perf_trace_*", "*!perf_tp_event",
+    "*!perf_event_*", "*!*__perf_sw_event", "*!perf_output_*", "*!perf_callchain_*", "*!Etwp*",
+    "libbenchlab-*",
+  },
   -- Frames in these are skipped when a wait is given its site.
   wait_code = {
     "ntoskrnl.exe", "ntkrnl*.exe", "ntkrpamp.exe", "hal.dll", "ntdll.dll", "kernelbase.dll",
@@ -50,7 +93,7 @@ rules.define {
   -- These hold a compiler beside the rest of a graphics driver.
   drivers_with_compilers = {
     "amdxc*.dll", "amdxx*.dll", "atidxx*.dll", "amdvlk*.dll", "atio6axx.dll",
-    "libvulkan_radeon.so", "libvulkan_intel.so", "radeonsi_dri.so", "libgallium*.so",
+    "libvulkan_radeon.so", "libvulkan_intel.so", "libvulkan_lvp.so", "*_dri.so", "libgallium*.so",
   },
 
   devices = {
@@ -86,86 +129,95 @@ rules.define {
   },
 }
 
----Whether an amount of time is enough of the frame's excess to explain it.
----@param frame Frame
----@param amount number?
----@param share number
----@return boolean
-local function covers(frame, amount, share)
-  local is_slow = frame.excess.dur >= rules.get "least_excess"
-  return is_slow and amount ~= nil and amount > 0 and amount >= share * frame.excess.own
-end
-
----@class Finding
----@field thread Subject the one with most
----@field amount integer in all the threads
----@field who string
----@field detail any what `measure` gave for that thread
-
----Adds something up over the render thread and those that it waited for, and gives it if that covers
----the share. What every frame does is not why this one was slow, so a typical frame's amount is
----taken off, and a thread's excess in `state` is the most that counts.
----@param frame Frame
----@param share number
----@param state string
----@param measure fun(thread: Subject): number, any
----@return Finding?
-local function find(frame, share, state, measure)
-  local found, least, most, threads = { amount = 0 }, rules.get "least_share", 0, 0
-  for i = 0, #frame.chain do
-    local thread = frame.chain[i] or frame
-    local bound = thread.excess[state] or thread.excess.dur
-    local amount, detail = 0, nil
-    if covers(frame, bound, least) then
-      amount, detail = measure(thread)
-    end
-    if thread.typical and covers(frame, amount, least) then
-      amount = amount - measure(thread.typical)
-    end
-    amount = math.floor(math.min(amount, bound))
-    if covers(frame, amount, least) then
-      found.amount, threads = found.amount + amount, threads + 1
-      if amount > most then
-        most, found.thread, found.detail = amount, thread, detail
-      end
-    end
-  end
-  if not covers(frame, found.amount, share) then return nil end
-  found.who = (found.thread == frame and "the render thread" or found.thread.name)
-    .. (threads > 1 and " and " .. units.counted(threads - 1, "other") or "")
-  return found
-end
-
 ---@param path string?
----@return string?
+---@return string? name nil for a file that is known only by its inode
 local function file_name(path)
-  return path and path:match "[^\\/]*$"
+  return path and not path:find "^%[inode" and path:match "[^\\/]*$" or nil
 end
+
+---@param claim Claim
+---@return string words such as "12.0 ms", with what a shared CPU added to that
+local function took(claim)
+  return time(claim.time)
+    .. (claim.shared > claim.time / 5 and (" (%s with the usual sharing of its CPU)"):format(
+      time(claim.time + claim.shared)
+    ) or "")
+end
+
+---@param claim Claim
+---@return Table
+local function by_state(claim)
+  return claim.thread.states:group("state, reason", "time = sum(dur)"):sort "-time":take(3)
+end
+
+local STOPPED_BY = {
+  signal = { "stopped by a signal", "Find what sends it SIGSTOP or SIGTSTP, such as a CPU limiter." },
+  debugger = { "held by a debugger", "Detach the debugger, tracer or sampling profiler." },
+  cgroup = { "frozen or throttled by its cgroup", "Look at its CPU quota, and at what freezes it." },
+}
+
+rules.add "stopped" {
+  about = "the game was stopped by a signal, a debugger or its cgroup",
+  needs = { "states" },
+  limits = { share = 0.1 },
+  test = function(frame, limit)
+    local stop_reason, is_sleep = rules.matcher "stop_reasons", rules.matcher "sleep_reasons"
+    local function stopped_by(part)
+      -- The old freezer leaves a sleeper as it is. Nothing else makes a sleep longer and then has
+      -- another process end it.
+      local is_thawed = frame.trace.words.system == "linux"
+        and is_sleep(part.reason)
+        and part.waker
+        and part.waker.process ~= part.thread.process
+      return stop_reason(part.reason) or (part.throttled or is_thawed) and "cgroup"
+    end
+    local claim = frame:claim(limit.share, stopped_by)
+    if not claim then return end
+    local culprit = claim:most(stopped_by)
+    local how, hint = table.unpack(STOPPED_BY[culprit] or { "stopped by " .. culprit })
+    local waker = claim:most "waker"
+    return {
+      culprit = culprit,
+      hint = hint,
+      says = ("%s was %s for %s%s"):format(
+        claim.who,
+        how,
+        time(claim.time),
+        waker and (", until %s let it go on"):format(waker.process.name or waker) or ""
+      ),
+      evidence = function()
+        return by_state(claim)
+      end,
+    }
+  end,
+}
 
 rules.add "hard_faults" {
   about = "a thread waited for memory to be read from disk",
   needs = { "faults" },
-  limits = { share = 0.4 },
-  hint = "More memory or fewer programs, if this is the page file; else load the data ahead of time.",
+  limits = { share = 0.1 },
+  hint = {
+    windows = "More memory or fewer programs, if this is the page file; else load the data ahead of time.",
+    linux = "More memory or fewer programs, if this is swap; else load the data ahead of time.",
+  },
   test = function(frame, limit)
-    -- From a fast disk or compressed memory, much of a fault is the kernel running, not a wait.
-    local found = find(frame, limit.share, "dur", function(thread)
-      local faulting = thread.faults:value "sum(dur or 0)"
-      if faulting == 0 or not thread.ready then return faulting end
-      return faulting
-        - thread.states:where "state == 'ready'":during(thread.faults):value "sum(dur)"
+    local is_fault = rules.matcher "fault_reasons"
+    local claim = frame:claim(limit.share, function(part)
+      return part.in_fault or is_fault(part.reason)
     end)
-    if not found then return end
-    local files = found.thread.faults
-      :group("file", "faults = count(), bytes = sum(bytes), time = sum(dur)")
-      :sort "-time"
-    local name = file_name(files[1].file)
+    if not claim then return end
+    local files = function()
+      return claim.thread.faults
+        :group("file", "faults = count(), bytes = sum(bytes), time = sum(dur)")
+        :sort "-time, -faults"
+        :take(3)
+    end
+    local name = file_name(claim:most "file" or (files()[1] or {}).file)
     local says = "%s waited %s for hard faults in %s"
     return {
-      at = found.thread,
       culprit = name,
-      says = says:format(found.who, time(found.amount), name or "an unnamed file"),
-      evidence = files:take(3),
+      says = says:format(claim.who, took(claim), name or "an unnamed file"),
+      evidence = files,
     }
   end,
 }
@@ -173,74 +225,115 @@ rules.add "hard_faults" {
 rules.add "disk_io" {
   about = "a thread waited for its own reads or writes",
   needs = { "disk", "states" },
-  -- A wait is for a transfer that completes within `near` nanoseconds of its end.
-  limits = { share = 0.4, near = 1000000 },
-  hint = "Load on a thread that the frame does not wait for, or move the files to a faster disk.",
+  -- A wait is for a transfer that completes within `near` of its end.
+  limits = { share = 0.1, near = 1000000 },
+  hint = "Load and save on a thread that the frame does not wait for, or use a faster disk.",
   test = function(frame, limit)
-    local bindings = {
-      is_sleep = rules.matcher "sleep_reasons",
-      is_fault = rules.matcher "fault_reasons",
-      near = limit.near,
-    }
-    local found = find(frame, limit.share, "dur", function(thread)
-      if #thread.disk == 0 then return 0 end
-      local waits = thread.states
-        :where("state == 'waiting' and not $is_sleep(reason) and not $is_fault(reason)", bindings)
-        :select("ts = stop + $near, dur", bindings)
-        :asof(thread.disk:select "ts = stop, file, kind", { as = "done" })
-        :where("ts - done.ts <= 2 * $near", bindings)
-      -- Handing a small request to a fast disk takes about as long as waiting for it. That counts
-      -- too, but no more than the waits do, since a thread can also work beside its requests.
-      local waited = waits:value "sum(dur)"
-      local handing = thread.states
-        :where "state == 'running'"
-        :during(thread.disk:where("dur <= $near", bindings))
-        :value "sum(dur)"
-      return waited + math.min(handing, waited), waits
+    local is_disk, is_kernel = rules.matcher "disk_reasons", rules.matcher "kernel_code"
+    local waited = 0
+    for _, part in ipairs(frame.parts) do
+      waited = waited + (part.transfer and part.left or 0)
+    end
+    -- On a fast disk, much of a request is the kernel running. Where its functions have no names,
+    -- that counts for no more than the waits do.
+    local claim = frame:claim(limit.share, function(part)
+      if part.transfer or is_disk(part.reason) then return true end
+      if not frame.transfers[part.thread.tid] or not is_kernel(part.module) then return false end
+      return part.activity == "file" or not part.activity and waited
     end)
-    if not found then return end
-    local files = found.detail
-      :group("file = done.file, kind = done.kind", "waits = count(), time = sum(dur)")
-      :sort "-time"
-    local name = file_name(files[1].file)
-    local says = "%s waited %s to %s %s"
+    if not claim then return end
+    local own = frame.transfers[claim.thread.thread.tid] or {}
+    local path, kind = claim:most "file" or own.file, claim:most "transfer" or own.kind
+    local name = file_name(path)
     return {
-      at = found.thread,
       culprit = name,
-      says = says:format(found.who, time(found.amount), files[1].kind, name or "an unnamed file"),
-      evidence = files:take(3),
+      says = ("%s spent %s %s %s"):format(
+        claim.who,
+        took(claim),
+        kind == "read" and "reading" or kind == "write" and "writing" or "waiting for",
+        name or kind and "a file whose name was not recorded" or "the disk"
+      ),
+      evidence = function()
+        return claim.thread.disk
+          :group("file, kind", "waits = count(), time = sum(dur)")
+          :sort "-time"
+          :take(3)
+      end,
     }
   end,
 }
 
-local INTERRUPT_TIME = "sum(nested and 0 or dur)"
+---A few samples more in one module than in another can be chance.
+---@param frame Frame
+---@param claim Claim
+---@param field string|function
+---@return string? module the one that has clearly most of a claim
+local function leading_module(frame, claim, field)
+  local module, most, next_most = claim:most(field)
+  local sample = frame.trace.info.sample_interval or 1e6
+  local is_clear = most >= 10 * sample or most - next_most >= 1.5 * sample
+  return is_clear and most >= claim.time / 4 and module or nil
+end
+
+rules.add "soft_faults" {
+  about = "a thread touched fresh memory, which the kernel had to find and clear",
+  needs = { "samples" },
+  limits = { share = 0.1 },
+  hint = "Allocate and touch that memory ahead of time, or keep it in a pool.",
+  test = function(frame, limit)
+    local claim = frame:claim(limit.share, function(part)
+      return part.activity == "fault" and part.unusual
+    end)
+    if not claim then return end
+    local module = leading_module(frame, claim, "caller")
+    local says = "%s spent about %s in page faults%s, as on first touching fresh memory"
+    return {
+      culprit = module,
+      says = says:format(claim.who, took(claim), module and " of " .. module or ""),
+      evidence = function()
+        return claim.thread.work
+          :where "activity == 'fault'"
+          :group("module = caller", "samples = count()")
+          :sort "-samples"
+          :take(3)
+      end,
+    }
+  end,
+}
 
 rules.add "contention" {
   about = "a thread could have run, but its CPU was taken",
   needs = { "states" },
-  limits = { share = 0.4 },
+  limits = { share = 0.1 },
   hint = "Close or reschedule that program, or raise the game's priority.",
   test = function(frame, limit)
-    local found = find(frame, limit.share, "ready", function(thread)
-      return thread.ready - thread.delays:value(INTERRUPT_TIME)
-    end)
-    if not found then return end
-    local holders = found.thread.holders:group("process", "time = sum(dur)"):sort "-time"
-    local holder = holders[1] and holders[1].process
-    local match = { at = found.thread, evidence = holders:take(3) }
-    match.says = ("%s could have run for %s"):format(found.who, time(found.amount))
-    if not holder or holder.pid == 0 then
-      match.says = match.says .. (holder and " while the CPU was idle" or " but had no CPU")
-      match.hint = frame.trace.info.quirks.some_processes
-          and "Record the whole machine, as root, to see who had it."
-        or "Check the thread's affinity, and whether cores are parked."
-      return match
+    local is_recorder = rules.matcher "recorders"
+    local function holder_of(part)
+      return part.holder and part.holder.process
     end
-    match.culprit = holder.name or tostring(holder)
-    match.says = ("%s while %s held the CPU"):format(match.says, match.culprit)
-    if holder == frame.thread.process then
-      match.hint =
-        "The game has more threads than CPUs: use fewer workers, or lower their priority."
+    local claim = frame:claim(limit.share, function(part)
+      return part.state == "ready" and not (part.holder and is_recorder(part.holder.process.name))
+    end)
+    if not claim then return end
+    local holder, held = claim:most(holder_of)
+    local match = {
+      says = ("%s could have run for %s more"):format(claim.who, time(claim.time)),
+      evidence = function()
+        return claim.thread.holders:group("process", "time = sum(dur)"):sort "-time":take(3)
+      end,
+    }
+    if not holder or held < claim.time / 4 and frame.trace.info.quirks.some_processes then
+      match.says = match.says .. " but had no CPU; the capture does not say who had it"
+      match.hint = rules.advice_to_record(frame.trace)
+    elseif holder.pid == 0 then
+      match.says = match.says .. " while the CPU was idle"
+      match.hint = "Check the thread's affinity, and the settings that save power."
+    else
+      match.culprit = holder.name or tostring(holder)
+      match.says = ("%s while %s held the CPU"):format(match.says, match.culprit)
+      match.hint = holder == frame.thread.process
+          and "The game has more threads than CPUs: use fewer workers, or lower their priority."
+        or nil
     end
     return match
   end,
@@ -262,25 +355,23 @@ local function by_driver(calls)
 end
 
 rules.add "drivers" {
-  about = "DPCs and ISRs took a thread's CPU",
+  about = "interrupts took a thread's CPU",
   needs = { "interrupts", "states" },
-  limits = { share = 0.4 },
+  limits = { share = 0.1 },
   test = function(frame, limit)
-    local found = find(frame, limit.share, "dur", function(thread)
-      -- Interrupts also keep a thread that is ready from getting the CPU.
-      local is_delayed = covers(frame, thread.ready, rules.get "least_share")
-      local delay = is_delayed and thread.delays:value(INTERRUPT_TIME) or 0
-      return thread.interrupt + delay, delay > thread.interrupt and "delays" or "interruptions"
+    local claim = frame:claim(limit.share, function(part)
+      return part.state == "interrupt"
     end)
-    if not found then return end
-    local drivers = by_driver(found.thread[found.detail])
+    if not claim then return end
+    -- Interrupts also keep a thread that is ready from getting the CPU.
+    local drivers = by_driver(claim.thread[claim:most "reason" == "ready" and "delays" or "interruptions"])
+    if #drivers == 0 then return end
     local driver = drivers[1].module
     local served, device = rules.matcher "frameworks"(driver), rules.matcher "devices"(driver)
-    local says = "DPCs and ISRs took %s from %s, most of it in %s"
+    local says = "%s took %s from %s, most of it in %s"
     return {
-      at = found.thread,
       culprit = driver,
-      says = says:format(time(found.amount), found.who, driver),
+      says = says:format(frame.trace.words.interrupts, time(claim.time), claim.who:gsub(",$", ""), driver),
       hint = served and ("%s works for other drivers: look at %s."):format(driver, served)
         or ("Update the driver of %s, or try without it."):format(device or "that device"),
       evidence = drivers:take(3),
@@ -288,71 +379,103 @@ rules.add "drivers" {
   end,
 }
 
+---@param claim Claim
+---@return Table evidence what its thread ran, or else only for how long
+local function what_ran(claim)
+  local thread = claim.thread
+  if not thread.trace:has "samples" or #thread.samples == 0 then
+    return thread.states:group("state", "time = sum(dur)"):sort "-time"
+  end
+  return thread.work:group("module", "samples = count()"):sort "-samples":take(3)
+end
+
 rules.add "shader_compile" {
   about = "a thread ran a shader compiler",
   needs = { "samples" },
-  -- Where driver and compiler are one module, only a long stall nearly all in it counts.
-  limits = { share = 0.4, driver_share = 0.8, driver_time = 20000000 },
+  -- Where driver and compiler are one module, that module counts beside a compiler proper, or else
+  -- only in a long stall that is nearly all in it.
+  limits = { share = 0.1, driver_share = 0.8, driver_time = 20000000 },
   hint = "Compile pipelines ahead of time, and keep the shader cache; a driver update empties it.",
   test = function(frame, limit)
-    local bindings = {
-      is_compiler = rules.matcher "compilers",
-      has_compiler = rules.matcher "drivers_with_compilers",
-    }
-    local found = find(frame, limit.share, "running", function(thread)
-      local samples = thread.samples
-      local each = thread.running and thread.running / math.max(#samples, 1)
-        or frame.trace.info.sample_interval
-        or 0
-      local hits = samples:where("$is_compiler(module) or $has_compiler(module)", bindings)
-      local long = #hits * each >= limit.driver_time
-        and covers(frame, #hits * each, limit.driver_share)
-      if #hits > 0 and not long then hits = hits:where("$is_compiler(module)", bindings) end
-      return #hits * each, hits
+    local is_compiler, has_compiler = rules.matcher "compilers", rules.matcher "drivers_with_compilers"
+    local in_compiler, in_driver = 0, 0
+    for _, part in ipairs(frame.parts) do
+      in_compiler = in_compiler + (is_compiler(part.module) and part.unusual or 0)
+      in_driver = in_driver + (has_compiler(part.module) and part.unusual or 0)
+    end
+    local is_all_driver = in_driver >= math.max(limit.driver_time, limit.driver_share * frame.excess.dur)
+    local with_driver = is_all_driver or in_compiler >= in_driver / 2
+    local function module_of(part)
+      return (is_compiler(part.module) or with_driver and has_compiler(part.module)) and part.module
+    end
+    local claim = frame:claim(limit.share, function(part)
+      return module_of(part) and part.unusual
     end)
-    if not found then return end
-    local modules = found.detail:group("module", "samples = count()"):sort "-samples"
+    if not claim then return end
+    local module = claim:most(module_of)
     return {
-      at = found.thread,
-      culprit = modules[1].module,
-      says = ("%s spent about %s compiling shaders in %s"):format(
-        found.who,
-        time(found.amount),
-        modules[1].module
-      ),
-      evidence = modules:take(3),
+      culprit = module,
+      says = ("%s spent about %s compiling shaders in %s"):format(claim.who, took(claim), module),
+      evidence = function()
+        return what_ran(claim)
+      end,
     }
   end,
 }
 
----@param thread Subject
----@return Table evidence what it ran, or else only for how long
----@return string? module the one with most samples
-local function what_ran(thread)
-  if not thread.trace:has "samples" or #thread.samples == 0 then
-    return thread.states:group("state", "time = sum(dur)"):sort "-time"
+---@param frame Frame
+---@param claim Claim
+---@return string words on where the thread ran, or on why that is not known
+---@return string? module
+---@return string? hint
+local function where_it_ran(frame, claim)
+  local module = leading_module(frame, claim, function(part)
+    return part.thread == claim.thread.thread and part.module
+  end)
+  if module then
+    local caller = rules.matcher "kernel_code"(module) and leading_module(frame, claim, "caller")
+    return ", mostly in " .. module .. (caller and ", called from " .. caller or ""), module
   end
-  local modules = thread.samples:group("module", "samples = count()"):sort "-samples"
-  return modules:take(3), modules[1].module
+  local _, unsampled = claim:most(function(part)
+    return not part.module
+  end)
+  local is_unsampled = unsampled > claim.time / 2 and unsampled > 4 * (frame.trace.info.sample_interval or 1e6)
+  if not frame.trace:has "samples" then
+    return "; without samples, the capture does not say where", nil, rules.advice_to_record(frame.trace)
+  elseif is_unsampled and frame.trace.info.quirks.user_code_only then
+    return "; most of that was in the kernel, which was not sampled", nil, rules.advice_to_record(frame.trace)
+  elseif is_unsampled then
+    return "; hardly a sample was taken, so the machine itself may have stalled",
+      nil,
+      "Look at the firmware or, in a virtual machine, at the host."
+  end
+  return "; the samples are too few, or too spread, to name a module"
+end
+
+---@param part Part
+---@return boolean
+local function is_work(part)
+  return part.state == "running" and part.activity ~= "recorder"
 end
 
 rules.add "cpu_bound" {
   about = "the render thread itself had more to do",
   needs = { "states" },
-  limits = { share = 0.4 },
+  limits = { share = 0.1 },
   hint = "Profile those functions, and spread their work over frames or threads.",
   test = function(frame, limit)
-    if not covers(frame, frame.excess.running, limit.share) then return end
-    local evidence, module = what_ran(frame)
-    local says = "the render thread ran for %s, %s more than usual%s"
+    local claim = frame:claim(limit.share, function(part)
+      return is_work(part) and part.thread == frame.thread
+    end)
+    if not claim then return end
+    local where, module, hint = where_it_ran(frame, claim)
     return {
       culprit = module,
-      says = says:format(
-        time(frame.running),
-        time(frame.excess.running),
-        module and ", mostly in " .. module or ""
-      ),
-      evidence = evidence,
+      hint = hint,
+      says = ("the render thread had more to do: it ran for %s more than usual%s"):format(took(claim), where),
+      evidence = function()
+        return what_ran(claim)
+      end,
     }
   end,
 }
@@ -360,13 +483,19 @@ rules.add "cpu_bound" {
 rules.add "gpu_bound" {
   about = "the GPU had more to do",
   needs = { "gpu" },
-  limits = { share = 0.4, busy = 0.75 }, -- `busy` is of the frame, less a missed refresh
+  limits = { share = 0.1, busy = 0.5 }, -- `busy` is of the frame, less a missed refresh
   hint = "Lower the resolution or the graphics settings.",
   test = function(frame, limit)
-    if not covers(frame, frame.excess.gpu_busy, limit.share) then return end
-    if frame.gpu_busy < limit.busy * (frame.dur - frame.excess.dur + frame.excess.own) then
-      return
-    end
+    local more, is_sleep = frame.excess.gpu_busy, rules.matcher "sleep_reasons"
+    local length = math.min(frame.dur - frame.excess.dur + frame.excess.own, frame.dur)
+    if not more or frame.gpu_busy < limit.busy * length then return end
+    local claim = frame:claim(limit.share, function(part)
+      local is_wait = part.state == "waiting" and not is_sleep(part.reason) or part.state == "unknown"
+      local amount = is_wait and math.min(part.left, more) or 0
+      more = more - amount
+      return amount
+    end)
+    if not claim then return end
     return {
       says = ("the GPU was busy for %s, %s more than usual"):format(
         time(frame.gpu_busy),
@@ -385,49 +514,61 @@ rules.add "gpu_bound" {
 rules.add "blocked" {
   about = "the render thread waited for another, which was simply busy",
   needs = { "states", "ready" },
-  limits = { share = 0.4 },
+  limits = { share = 0.1 },
   hint = "Speed up that thread's work, or start it earlier, or do not wait for it.",
   test = function(frame, limit)
-    local busiest, total = nil, 0
-    for _, thread in ipairs(frame.chain) do
-      total = total + math.max(thread.excess.running, 0)
-      if not busiest or thread.excess.running > busiest.excess.running then busiest = thread end
-    end
-    if not busiest or not covers(frame, total, limit.share) then return end
-    local evidence, module = what_ran(busiest)
-    local says = "the render thread waited %s for %s, which was busy%s"
+    local claim = frame:claim(limit.share, function(part)
+      return is_work(part) and part.thread ~= frame.thread
+    end)
+    if not claim then return end
+    local thread = claim.thread.thread
+    local says = "the render thread waited for %s%s which ran for %s more than usual%s"
     return {
-      at = busiest,
-      culprit = busiest.thread.name or busiest.thread.tid,
+      culprit = thread.name or thread.tid,
       says = says:format(
-        time(total),
-        busiest.name .. (busiest.excess.running < 0.8 * total and " among others" or ""),
-        module and " in " .. module or ""
+        claim.who:gsub(",$", ""),
+        thread.process == frame.thread.process and "," or (" of %s,"):format(thread.process),
+        took(claim),
+        (where_it_ran(frame, claim))
       ),
-      evidence = evidence,
+      evidence = function()
+        return what_ran(claim)
+      end,
     }
   end,
 }
 
+---Wine has no sleep of its own: Sleep is a `select` with no files, and a timer or a wait that times
+---out is ended by wineserver.
+---@param frame Frame
+---@param part Part
+---@return boolean
+local function is_sleep_in_wine(frame, part)
+  return (part.timed_out or part.endless and part.reason == "poll")
+    and frame.trace:has_module(part.thread.process, "ntdll.so")
+end
+
 rules.add "sleep" {
   about = "a thread slept for longer than usual",
   needs = { "states" },
-  limits = { share = 0.4 },
-  hint = "Sleep can overshoot to the next timer tick: use a high-resolution timer, or no sleep.",
+  limits = { share = 0.1 },
+  hint = {
+    windows = "Sleep can overshoot to the next timer tick: use a high-resolution timer, or no sleep.",
+    linux = "Find the sleep or the timeout in that thread, and shorten it or move it off the frame.",
+  },
   test = function(frame, limit)
-    local bindings = { is_sleep = rules.matcher "sleep_reasons" }
-    local found = find(frame, limit.share, "waiting", function(thread)
-      local sleeps = thread.states:where("state == 'waiting' and $is_sleep(reason)", bindings)
-      return sleeps:value "sum(dur)", sleeps
+    local is_sleep = rules.matcher "sleep_reasons"
+    local claim = frame:claim(limit.share, function(part)
+      return part.state == "waiting" and (is_sleep(part.reason) or is_sleep_in_wine(frame, part))
     end)
-    if not found then return end
+    if not claim then return end
     return {
-      at = found.thread,
-      says = ("%s slept for %s more than usual"):format(found.who, time(found.amount)),
-      evidence = found.detail:group(
-        "reason",
-        "sleeps = count(), time = sum(dur), longest = max(dur)"
-      ),
+      says = ("%s slept for %s more than usual"):format(claim.who, time(claim.time)),
+      evidence = function()
+        return claim.thread.states
+          :where("state == 'waiting' and reason == $reason", { reason = claim:most "reason" })
+          :group("reason", "sleeps = count(), time = sum(dur), longest = max(dur)")
+      end,
     }
   end,
 }
@@ -435,37 +576,43 @@ rules.add "sleep" {
 rules.add "waiting" {
   about = "any other wait",
   needs = { "states" },
-  fallback = true,
-  limits = { share = 0.4 },
+  limits = { share = 0.1 },
   hint = "The section `waits` shows where it waited, if the trace has stacks.",
   test = function(frame, limit)
-    if not covers(frame, frame.excess.waiting, limit.share) then return end
-    local thread = frame
-    for _, link in ipairs(frame.chain) do
-      if covers(frame, link.excess.waiting, limit.share) then thread = link end
-    end
-    local wait = thread.waits[1]
-    local waker = wait.waker and (wait.waker.name or tostring(wait.waker)) or wait.driver
-    local says = "%s waited for %s more than usual, mostly on %s%s"
-    return {
-      at = thread,
-      culprit = wait.reason,
-      hint = thread == frame
-          and wait.excess < wait.time
-          and not wait.waker
-          and "Every frame has this wait. If it is for vsync, the frame before was late, or the GPU was."
-        or nil,
-      says = says:format(
-        thread == frame and "the render thread" or thread.name,
-        time(thread.excess.waiting),
-        wait.reason or "something unknown",
-        waker and ", until " .. waker .. " woke it" or ""
-      ),
-      evidence = thread.states
-        :where "state == 'waiting'"
-        :group("reason, waker, driver", "waits = count(), time = sum(dur)")
-        :sort "-time"
-        :take(3),
+    local claim = frame:claim(limit.share, function(part)
+      return part.state == "waiting"
+    end)
+    if not claim then return end
+    local part = claim.parts[1]
+    local match = {
+      culprit = part.reason,
+      says = ("%s waited for %s more than usual"):format(claim.who, time(claim.time)),
+      evidence = function()
+        return claim.thread.states
+          :where "state == 'waiting'"
+          :group("reason, waker, driver", "waits = count(), time = sum(dur)")
+          :sort "-time"
+          :take(3)
+      end,
     }
+    if not part.reason then
+      match.says = match.says .. "; the capture does not say for what: a sleep, a lock, the disk and a stop look alike in it"
+      match.hint = rules.advice_to_record(frame.trace)
+      return match
+    end
+    local waker = part.waker and (part.waker.name or tostring(part.waker)) or part.driver
+    match.says = ("%s, mostly on %s%s"):format(
+      match.says,
+      part.reason,
+      part.endless and ", and nothing woke it"
+        or part.timed_out and ", until that timed out"
+        or waker and ", until " .. waker .. " woke it"
+        or ""
+    )
+    local device = part.driver and (rules.matcher "frameworks"(part.driver) or rules.matcher "devices"(part.driver))
+    if part.usual > 0 and (part.reason == "gpu_fence" or device and device:find "GPU") then
+      match.hint = "Every frame has this wait. If it is for vsync, the frame before was late, or the GPU was."
+    end
+    return match
   end,
 }

@@ -11,7 +11,7 @@ local rules = {}
 
 ---@class Match
 ---@field says string
----@field evidence Table|table
+---@field evidence Table|table|fun(): Table|table a function is called only if it will be shown
 ---@field culprit (string|integer)?
 ---@field hint string? in place of the rule's
 ---@field at Subject? the thread of the chain where the cause lay
@@ -22,8 +22,9 @@ local rules = {}
 ---@field limits table<string, any>
 ---@field needs string[]?
 ---@field about string?
----@field hint string?
+---@field hint (string|{ windows: string, linux: string })?
 ---@field fallback boolean? tried only when no other has matched
+---@field is_placed boolean? it was given a `before`, and so leads over later rules
 ---@field origin string where it was added
 ---@field changes string[] where it was changed
 
@@ -32,7 +33,7 @@ local RULE_FIELDS = {
   limits = "table",
   needs = "table",
   about = "string",
-  hint = "string",
+  hint = "string|table",
   fallback = "boolean",
   before = "string",
   after = "string",
@@ -87,6 +88,7 @@ function rules.add(id)
     check(not spec.test and ("rule '%s' needs a `test` function"):format(id) or nil)
     local rule = copy(spec)
     rule.name, rule.limits, rule.origin, rule.changes = id, copy(spec.limits or {}), place, {}
+    rule.is_placed = spec.before ~= nil
     check(in_force:put(rule, spec))
   end
 end
@@ -109,6 +111,7 @@ function rules.change(id)
     for name, value in pairs(spec.limits or {}) do
       rule.limits[name] = value
     end
+    rule.is_placed = rule.is_placed or spec.before ~= nil
     table.insert(rule.changes, place)
   end
 end
@@ -184,6 +187,14 @@ function rules.get(name)
   return settings[name]
 end
 
+---@param id string
+---@param name string
+---@return any value nil when there is no such rule, or it has no such limit
+function rules.limit(id, name)
+  local rule = rules.in_force()[in_force:find(id) or 0] --[[@as Rule?]]
+  return rule and rule.limits[name]
+end
+
 ---A function that looks a name up in a setting, without regard to case. `*` in the setting stands
 ---for any text. A list gives true, and a map the name's value.
 ---@param setting string
@@ -205,15 +216,25 @@ function rules.matcher(setting)
   table.sort(patterns, function(a, b)
     return a[1] > b[1]
   end)
-  matchers[known] = function(name)
-    name = name and name:lower()
-    if not name or exact[name] then return exact[name] end
-    for _, entry in ipairs(patterns) do
+  local function look_up(name)
+    for _, entry in ipairs(exact[name] and {} or patterns) do
       if name:find(entry[1]) then return entry[2] end
     end
-    return nil
+    return exact[name] or false
+  end
+  local answers = {}
+  matchers[known] = function(name)
+    if name and answers[name] == nil then answers[name] = look_up(name:lower()) end
+    return answers[name] or nil
   end
   return matchers[known]
+end
+
+---@param trace Trace
+---@return string advice on how to record what this trace lacks
+function rules.advice_to_record(trace)
+  return trace.words.system == "linux" and "Record again as root: sudo -E benchlab trace record --preset game -- GAME"
+    or "Record again with --preset game."
 end
 
 return rules

@@ -6,7 +6,7 @@ local units = require "benchlab.units"
 local time = units.time
 
 local TIMES = { "ts", "dur", "running", "ready", "waiting", "interrupt", "unknown" }
-local FINDINGS = { "cause", "culprit", "via", "says", "hint", "evidence", "also", "not_checked" }
+local FINDINGS = { "cause", "culprit", "share", "via", "says", "hint", "evidence", "also", "not_checked" }
 
 ---@param rows Table|nil
 ---@param describe fun(row: Row): string
@@ -50,7 +50,7 @@ local function look_around(tr, frame)
     seen.hard_faults, seen.hard_faults_ns = frame.faults:value "count(), sum(dur)"
   end
   if tr:has "samples" then
-    seen.functions = frame.samples:group("symbol", "samples = count()"):sort "-samples":take(5)
+    seen.functions = frame.work:group("symbol", "samples = count()"):sort "-samples":take(5)
   end
   return seen
 end
@@ -100,7 +100,7 @@ local function in_words(frame, seen)
     },
     { "Process CPU", seen.process_cpu_ns and time(seen.process_cpu_ns) },
     {
-      "DPC and ISR",
+      (frame.trace.words.interrupts:gsub("^%l", string.upper)),
       seen.all_interrupts_ns
         and time(seen.all_interrupts_ns) .. " in all" .. (own_cpus or "") .. (longest or ""),
     },
@@ -118,17 +118,10 @@ end
 ---@return { [1]: string, [2]: string? }[] facts
 ---@return table seen
 local function describe(found)
-  local seen, also = look_around(found.frame.trace, found.frame), {}
-  for i, other in ipairs(found.also) do
-    also[i] = other.cause .. ": " .. other.says
+  local seen, facts = look_around(found.frame.trace, found.frame), explain.facts(found)
+  for _, fact in ipairs(in_words(found.frame, seen)) do
+    facts[#facts + 1] = fact
   end
-  local facts = {
-    { "Likely cause", found.says },
-    { "Followed", #found.via > 0 and "the wait for " .. table.concat(found.via, ", then ") or nil },
-    { "What helps", found.hint },
-    { "Also seen", #also > 0 and table.concat(also, "; ") or nil },
-    table.unpack(in_words(found.frame, seen)),
-  }
   return facts, seen
 end
 
@@ -148,6 +141,7 @@ local function write_frame(out, found)
   for _, name in ipairs(FINDINGS) do
     order[#order + 1], seen[name] = name, found[name]
   end
+  seen.open = frame.open
   seen.typical_ns, seen.thread =
     frame.dur - frame.excess.dur, frame.thread.name or tostring(frame.thread.tid)
   return json.object(seen, order)
@@ -155,7 +149,7 @@ end
 
 layout.section "explain" {
   title = "Why frames were slow",
-  about = "the causes of all the focus process's stutters, and its slowest frames one by one",
+  about = "the causes of all the focus process's hitches, and the slowest of them one by one",
   needs = { "frames" },
   focus = true,
 
@@ -173,13 +167,14 @@ layout.section "explain" {
     out:conclude(verdict)
     out:facts { { "Verdict", verdict } }
     out:table(causes, {
-      member = "stutters",
+      member = "hitches",
       labels = { lost = "time lost", period = causes:value "count(period)" > 0 and "every" },
     })
+    out.members.stutters = causes -- its first name
 
     local entries = {}
-    for row in explainer.frames:sort "-dur":take(options.explain):rows() do
-      entries[#entries + 1] = write_frame(out, explainer:explain(row, true))
+    for found in explainer:each((explainer:slowest(options.explain)), true) do
+      entries[#entries + 1] = write_frame(out, found)
     end
     out:data(nil, entries)
     explainer:tidy()

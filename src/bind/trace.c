@@ -1,6 +1,7 @@
 /* benchlab.core.trace: reads trace files into tables. lua/benchlab/trace/ makes `tr` of them. */
 #include "bind/symbols/binding.h"
 #include "bind/table/binding.h"
+#include "bind/trace/paths.h"
 #include "etl/etl.h"
 #include "os/clock.h"
 #include "os/terminal.h"
@@ -147,6 +148,10 @@ static int name_functions(lua_State *L) {
     return lua_error(L);
 }
 
+static int open_paths(lua_State *L) {
+    return bl_push_paths(L, check_trace(L), 2);
+}
+
 static int close_trace(lua_State *L) {
     bl_trace_free(luaL_checkudata(L, 1, TRACE_TYPE));
     return 0;
@@ -157,6 +162,7 @@ BL_MODULE(trace) {
     static const luaL_Reg methods[] = {{"table", get_table},
                                        {"facts", get_facts},
                                        {"unwind", unwind},
+{"paths", open_paths},
                                        {"name_functions", name_functions},
                                        {"__gc", close_trace},
                                        {"__close", close_trace},

@@ -21,4 +21,13 @@ bool bl_stop_requested(void);
  * standard input. The end of input is no line. */
 bool bl_pause(int milliseconds, bool for_enter);
 
+/* Being told of each file that any process opens, which only Linux's root may ask for. A watch is
+ * -1 where it is refused. */
+int bl_opens_start(void);
+bool bl_opens_add(int watch, const char *folder); /* all of that folder's file system */
+
+/* Visits a descriptor of each file that was opened since the last call, and then closes it. */
+void bl_opens_each(int watch, void (*visit)(void *context, int descriptor), void *context);
+void bl_opens_stop(int watch);
+
 #endif

@@ -22,12 +22,13 @@ typedef struct {
     bl_build_id build_id;
     uint64_t inode; /* or 0 */
     bool is_code;
+    bool is_copy; /* of a part of the file, in anonymous memory */
 } bl_perf_mapping;
 
 typedef struct {
     int64_t ts;
     union {
-        uint64_t address, sector, routine;
+        uint64_t address, sector, routine, inode;
         const char *name;
         const bl_perf_mapping *mapping;
         struct {
@@ -79,6 +80,9 @@ bool bl_perf_decode_other(bl_perf_decoder *decoder, const uint8_t *record, size_
 
 /* False for any record but a whole mapping's. The path points into the record. */
 bool bl_perf_read_mapping(const uint8_t *record, size_t size, bl_perf_mapping *mapping);
+
+/* Whether it is the first page of a Windows program or library, by the file's name. */
+bool bl_perf_is_pe_header(const bl_perf_mapping *mapping);
 
 /* spans.c: turns the steps into processes, threads, modules, interrupts, faults and transfers.
  * False when memory ends. */

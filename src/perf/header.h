@@ -12,7 +12,7 @@ typedef enum {
     BL_PERF_UNUSED, BL_PERF_CPU_SAMPLE, BL_PERF_FAULT_START, BL_PERF_MAJOR_FAULT,
     BL_PERF_SWITCH, BL_PERF_WAKE,
     BL_PERF_IRQ_ENTRY, BL_PERF_IRQ_EXIT, BL_PERF_SOFTIRQ_ENTRY, BL_PERF_SOFTIRQ_EXIT,
-    BL_PERF_BLOCK_INSERT, BL_PERF_BLOCK_ISSUE, BL_PERF_BLOCK_COMPLETE,
+    BL_PERF_BLOCK_INSERT, BL_PERF_BLOCK_ISSUE, BL_PERF_BLOCK_COMPLETE, BL_PERF_FILE_USE,
     BL_PERF_ROLES
 } bl_perf_role;
 
@@ -22,6 +22,7 @@ enum { BL_WOKEN_PID, BL_WAKER_PID, BL_WAKER_FLAGS };
 enum { BL_IRQ_NUMBER, BL_IRQ_NAME };
 enum { BL_BLOCK_DEVICE, BL_BLOCK_SECTOR, BL_BLOCK_SECTORS, BL_BLOCK_FLAGS };
 enum { BL_FAULT_ADDRESS };
+enum { BL_FILE_DEVICE, BL_FILE_INODE };
 // clang-format on
 
 enum { BL_PERF_MOST_FIELDS = 6, BL_LONGEST_BUILD_ID = 20 };
@@ -53,7 +54,7 @@ typedef struct {
 
 /* The bits of sched_switch's prev_state, which have moved between kernels. */
 typedef struct {
-    uint64_t waiting, uninterruptible, stopped, idle, dead;
+    uint64_t waiting, uninterruptible, stopped, traced, idle, dead;
 } bl_perf_states;
 
 typedef struct {

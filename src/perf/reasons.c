@@ -6,14 +6,15 @@
 
 // clang-format off
 const char *const bl_perf_reason_names[] = {
-    "page_fault", "split_lock", "gpu_fence", "disk", "kernel_lock", "sleep",
+    "frozen", "page_fault", "split_lock", "gpu_fence", "disk", "kernel_lock", "sleep",
     "futex", "ntsync", "poll", "pipe", "socket", "child", "signal",
-    "interruptible", "uninterruptible", "stopped", "idle", "preempted", "exited", NULL};
+    "interruptible", "uninterruptible", "stopped", "traced", "idle", "preempted", "exited", NULL};
 
 enum { MOST_NAMES = 8, MOST_FUNCTIONS = 1024 };
 
 /* There are several of each, since kernels rename and inline them. */
 static const char *const function_names[BL_WHY_INTERRUPTIBLE][MOST_NAMES] = {
+    [BL_WHY_FROZEN] = {"do_freezer_trap", "__refrigerator"},
     [BL_WHY_PAGE_FAULT] = {"handle_mm_fault", "filemap_fault", "do_swap_page"},
     [BL_WHY_SPLIT_LOCK] = {"split_lock_warn", "handle_user_split_lock"},
     [BL_WHY_GPU] = {"dma_fence_default_wait", "dma_fence_wait_timeout", "dma_fence_wait_any_timeout",

@@ -29,6 +29,18 @@ bool bl_perf_read_mapping(const uint8_t *record, size_t size, bl_perf_mapping *m
     return true;
 }
 
+bool bl_perf_is_pe_header(const bl_perf_mapping *mapping) {
+    static const char *const endings[] = {".exe", ".dll", ".drv", ".ocx", ".asi"};
+    enum { PAGE = 4096, ENDING = 4, LOWER_CASE = 0x20 };
+    if (mapping->offset || mapping->size != PAGE || mapping->path.length < ENDING) return false;
+    char ending[ENDING];
+    for (size_t i = 0; i < ENDING; i++)
+        ending[i] = (char)(mapping->path.bytes[mapping->path.length - ENDING + i] | LOWER_CASE);
+    for (size_t i = 0; i < BL_COUNT(endings); i++)
+        if (memcmp(ending, endings[i], ENDING) == 0) return true;
+    return false;
+}
+
 static bool decode_mapping(bl_perf_decoder *d, const uint8_t *record, size_t size,
                            bl_perf_origin origin) {
     bl_perf_mapping mapping;
@@ -38,7 +50,7 @@ static bool decode_mapping(bl_perf_decoder *d, const uint8_t *record, size_t siz
     bool is_wanted =
         bl_capture_wants(d->capture, BL_FAULT_EVENTS) ||
         bl_capture_wants(d->capture, BL_DISK_EVENTS) ||
-        (mapping.is_code && (d->capture->wants_user_modules || origin.pid == BL_NO_ID));
+        ((mapping.is_code || bl_perf_is_pe_header(&mapping)) && (d->capture->wants_user_modules || origin.pid == BL_NO_ID));
     if (!is_wanted) return true;
     mapping.path.bytes = bl_perf_keep(d->out, mapping.path);
     const bl_perf_mapping *kept = bl_arena_copy(&d->out->names, &mapping, sizeof mapping);

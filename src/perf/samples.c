@@ -89,6 +89,7 @@ static void decode_switch(bl_perf_decoder *d, const sample *s) {
     bl_perf_reason reason = left == BL_LEFT_TERMINATED        ? BL_WHY_EXITED
                             : left == BL_LEFT_READY           ? BL_WHY_PREEMPTED
                             : state & states->stopped         ? BL_WHY_STOPPED
+                            : state & states->traced          ? BL_WHY_TRACED
                             : state & states->idle            ? BL_WHY_IDLE
                             : state & states->uninterruptible ? BL_WHY_UNINTERRUPTIBLE
                                                               : BL_WHY_INTERRUPTIBLE;
@@ -172,6 +173,13 @@ static void decode_block(bl_perf_decoder *d, const sample *s) {
     step->is_write = is_write;
 }
 
+static void decode_file_use(bl_perf_decoder *d, const sample *s) {
+    if (!bl_capture_wants(d->capture, BL_DISK_EVENTS)) return;
+    bl_perf_step *step = bl_perf_add_step(d, &s->origin, BL_PERF_FILE_USE);
+    step->device = (uint32_t)number(s, BL_FILE_DEVICE);
+    step->inode = number(s, BL_FILE_INODE);
+}
+
 static void decode_fault(bl_perf_decoder *d, const sample *s, const uint8_t *record) {
     d->out->counts[BL_N_FAULTS] += s->event->role == BL_PERF_MAJOR_FAULT;
     if (!wants_transfers(d) || !d->header->has_role[BL_PERF_MAJOR_FAULT]) return;
@@ -232,6 +240,7 @@ bool bl_perf_decode_sample(bl_perf_decoder *d, const uint8_t *record, size_t siz
     case BL_PERF_BLOCK_INSERT:
     case BL_PERF_BLOCK_ISSUE:
     case BL_PERF_BLOCK_COMPLETE: decode_block(d, &s); break;
+    case BL_PERF_FILE_USE: decode_file_use(d, &s); break;
     default: break;
     }
     return true;

@@ -3,6 +3,9 @@
 #include "perf/tasks.h"
 #include "trace/merge.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 enum { PAGE = 4096 };
 
 typedef struct {
@@ -11,7 +14,7 @@ typedef struct {
     uint8_t stage;    /* the last step seen of it */
 } request;
 
-/* A thread's latest fault. Only its end will tell whether it was a major one. */
+/* Only its end will tell whether a fault was a major one. */
 typedef struct {
     int64_t ts;
     uint64_t address;
@@ -19,13 +22,21 @@ typedef struct {
     bool is_open, in_kernel;
 } fault;
 
+/* A thread's latest fault, and the file that it last read or synced. */
+typedef struct {
+    fault fault;
+    int64_t used_at;
+    uint64_t inode;
+    uint32_t device;
+} thread_now;
+
 typedef struct {
     const bl_capture *capture;
     bl_perf_tasks tasks;
     bl_collector *out;
     bl_perf_step (*entries)[2]; /* each CPU's open interrupt of each bl_interrupt_kind */
     BL_ARRAY(request) requests;
-    BL_ARRAY(fault) faults;
+    BL_ARRAY(thread_now) threads;
     bl_map by_sector, by_thread; /* those two, counted from 1 */
     bl_pool files;
 } follower;
@@ -43,14 +54,47 @@ static void end_interrupt(follower *f, const bl_perf_step *step, bl_interrupt_ki
     entry->kind = BL_PERF_UNUSED;
 }
 
-static fault *fault_of(const follower *f, uint32_t tid) {
+/* NULL when memory ends. */
+static thread_now *thread_of(follower *f, uint32_t tid) {
     uint32_t number = bl_map_get(&f->by_thread, tid, 0);
-    return number ? &f->faults.items[number - 1] : NULL;
+    if (number) return &f->threads.items[number - 1];
+    if (!bl_array_add(&f->threads, (thread_now){0}) ||
+        !bl_map_set(&f->by_thread, tid, 0, (uint32_t)f->threads.count))
+        return NULL;
+    return &f->threads.items[f->threads.count - 1];
+}
+
+/* Counted from 1. */
+static uint64_t file_key(follower *f, bl_string path) {
+    size_t known = f->files.strings.count;
+    int32_t number = bl_pool_intern(&f->files, path.bytes, path.length);
+    f->out->failed |= number < 0;
+    if (f->files.strings.count > known)
+        *bl_collect(f->out, BL_NAME_EVENTS, bl_name_event) =
+            (bl_name_event){.id = (uint64_t)number + 1,
+                            .data = bl_perf_keep(f->out, path),
+                            .length = (uint32_t)path.length,
+                            .subject = BL_A_FILE,
+                            .phase = BL_EXISTS};
+    return (uint64_t)number + 1;
+}
+
+/* A request names no file. It is for the one that its thread has just begun to read or sync, or
+ * that its previous request was for. The kernel tells only that file's device and inode. */
+static uint64_t file_in_use(follower *f, thread_now *thread, int64_t ts) {
+    enum { JUST_NOW = 50000000, MINOR_BITS = 20 };
+    if (!thread->inode || ts - thread->used_at > JUST_NOW) return 0;
+    thread->used_at = ts;
+    char name[64];
+    int length =
+        snprintf(name, sizeof name, "[inode %" PRIu64 " on %u:%u]", thread->inode,
+                 thread->device >> MINOR_BITS, thread->device & ((1U << MINOR_BITS) - 1));
+    return file_key(f, (bl_string){name, (size_t)length});
 }
 
 /* A queued request may be sent to the disk by any thread, so it belongs to the one that queued it.
  * The place on the disk is all that ties a request's steps together. */
-static bool follow_request(follower *f, const bl_perf_step *step) {
+static bool follow_request(follower *f, const bl_perf_step *step, thread_now *thread) {
     enum { SECTOR = 512 };
     uint32_t number = bl_map_get(&f->by_sector, step->sector, step->device);
     request *known = number ? &f->requests.items[number - 1] : NULL;
@@ -61,38 +105,14 @@ static bool follow_request(follower *f, const bl_perf_step *step) {
         return true;
     }
     if (step->kind == BL_PERF_BLOCK_COMPLETE) return true;
-    fault *during = fault_of(f, step->tid);
-    request begun = {{step->ts, .offset = step->sector * SECTOR, .tid = step->tid,
-                      .bytes = step->bytes, .disk = step->device, .is_write = step->is_write},
-                     during ? during->request : 0,
+    request begun = {{step->ts, .file = file_in_use(f, thread, step->ts),
+                      .offset = step->sector * SECTOR, .tid = step->tid, .bytes = step->bytes,
+                      .disk = step->device, .is_write = step->is_write},
+                     thread->fault.request,
                      step->kind};
     if (!bl_array_add(&f->requests, begun)) return false;
-    if (during) during->request = (uint32_t)f->requests.count;
+    thread->fault.request = (uint32_t)f->requests.count;
     return bl_map_set(&f->by_sector, step->sector, step->device, (uint32_t)f->requests.count);
-}
-
-static bool start_fault(follower *f, const bl_perf_step *step) {
-    fault started = {step->ts, step->address, .is_open = true, step->in_kernel},
-          *known = fault_of(f, step->tid);
-    if (known) *known = started;
-    return known || (bl_array_add(&f->faults, started) &&
-                     bl_map_set(&f->by_thread, step->tid, 0, (uint32_t)f->faults.count));
-}
-
-/* Counted from 1. Memory that no file backs comes back from swap. */
-static uint64_t file_key(follower *f, const bl_perf_mapping *mapping) {
-    bl_string path = bl_perf_is_file(mapping) ? mapping->path : (bl_string){"[swap]", 6};
-    size_t known = f->files.strings.count;
-    int32_t number = bl_pool_intern(&f->files, path.bytes, path.length);
-    f->out->failed |= number < 0;
-    if (f->files.strings.count > known)
-        *bl_collect(f->out, BL_NAME_EVENTS, bl_name_event) =
-            (bl_name_event){.id = (uint64_t)number + 1,
-                            .data = path.bytes,
-                            .length = (uint32_t)path.length,
-                            .subject = BL_A_FILE,
-                            .phase = BL_EXISTS};
-    return (uint64_t)number + 1;
 }
 
 /* The reads that the thread started meanwhile were for this fault. Returns their size. */
@@ -107,25 +127,42 @@ static uint32_t claim_reads(follower *f, uint32_t number, uint64_t file) {
     return (uint32_t)BL_MIN(bytes, BL_UNKNOWN_BYTES);
 }
 
-static void end_fault(follower *f, const bl_perf_step *step) {
-    fault *start = fault_of(f, step->tid);
-    bool matches = start && start->is_open && start->in_kernel == step->in_kernel &&
+static void end_fault(follower *f, const bl_perf_step *step, fault *start) {
+    bool matches = start->is_open && start->in_kernel == step->in_kernel &&
                    (!step->address || !start->address || (step->address ^ start->address) < PAGE);
     uint64_t address = matches && !step->address ? start->address : step->address;
     const bl_perf_mapping *mapping = bl_perf_tasks_mapping(&f->tasks, step->pid, address);
     bl_transfer_event event = {.ts = matches ? start->ts : step->ts,
                                .dur = matches ? step->ts - start->ts : BL_UNKNOWN_TIME,
-                               .file = mapping ? file_key(f, mapping) : 0,
                                .offset = BL_UNKNOWN_OFFSET,
                                .tid = step->tid,
                                .bytes = BL_UNKNOWN_BYTES};
+    /* Memory that no file backs comes back from swap. */
+    if (mapping)
+        event.file = file_key(f, bl_perf_is_file(mapping) ? mapping->path : (bl_string){"[swap]", 6});
     if (mapping && bl_perf_is_file(mapping))
         event.offset = (address - mapping->start + mapping->offset) / PAGE * PAGE;
     if (matches && f->tasks.header->has_role[BL_PERF_BLOCK_ISSUE])
         event.bytes = claim_reads(f, start->request, event.file);
-    if (start) start->is_open = false;
+    start->is_open = false;
     if (bl_capture_wants(f->capture, BL_FAULT_EVENTS))
         *bl_collect(f->out, BL_FAULT_EVENTS, bl_transfer_event) = event;
+}
+
+static bool follow_transfer(follower *f, const bl_perf_step *step) {
+    thread_now *thread = thread_of(f, step->tid);
+    if (!thread) return false;
+    switch (step->kind) {
+    case BL_PERF_FILE_USE:
+        *thread = (thread_now){thread->fault, step->ts, step->inode, step->device};
+        break;
+    case BL_PERF_FAULT_START:
+        thread->fault = (fault){step->ts, step->address, .is_open = true, step->in_kernel};
+        break;
+    case BL_PERF_MAJOR_FAULT: end_fault(f, step, &thread->fault); break;
+    default: return follow_request(f, step, thread);
+    }
+    return !f->out->failed;
 }
 
 static bool follow(void *context, const void *pointer) {
@@ -141,9 +178,10 @@ static bool follow(void *context, const void *pointer) {
         break;
     case BL_PERF_BLOCK_INSERT:
     case BL_PERF_BLOCK_ISSUE:
-    case BL_PERF_BLOCK_COMPLETE: return follow_request(f, step);
-    case BL_PERF_FAULT_START: return start_fault(f, step);
-    case BL_PERF_MAJOR_FAULT: end_fault(f, step); break;
+    case BL_PERF_BLOCK_COMPLETE:
+    case BL_PERF_FILE_USE:
+    case BL_PERF_FAULT_START:
+    case BL_PERF_MAJOR_FAULT: return follow_transfer(f, step);
     default: bl_perf_tasks_follow(&f->tasks, step);
     }
     return !f->out->failed;
@@ -176,7 +214,7 @@ bool bl_perf_follow_steps(bl_capture *capture, const bl_perf_header *header) {
     bl_perf_tasks_free(&f.tasks);
     bl_free(f.entries);
     bl_array_free(&f.requests);
-    bl_array_free(&f.faults);
+    bl_array_free(&f.threads);
     bl_map_free(&f.by_sector);
     bl_map_free(&f.by_thread);
     bl_pool_free(&f.files);

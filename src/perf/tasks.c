@@ -145,6 +145,26 @@ static void fork_task(bl_perf_tasks *t, const bl_perf_step *step) {
     add_thread(t, step, parent ? parent->name : "", true);
 }
 
+/* Wine maps the first page of a PE file. Sections that are not aligned to pages in the file, as most
+ * are not, it copies into anonymous memory after that. Such code is given its file's name, and so is
+ * a page of it whose protection changes later. */
+static const bl_perf_mapping *name_copied_code(bl_perf_tasks *t, uint32_t space,
+                                               const bl_perf_mapping *mapping) {
+    if (!mapping->is_code || !bl_text_is(mapping->path, "//anon")) return mapping;
+    const bl_perf_mapping *image = bl_perf_space_find(&t->spaces, space, mapping->start - 1);
+    if (!image || !bl_perf_is_pe_header(image)) {
+        image = bl_perf_space_find(&t->spaces, space, mapping->start);
+        if (!image || !image->is_copy || mapping->size > image->size) return mapping;
+    }
+    bl_perf_mapping named = *image;
+    named.offset += mapping->start - image->start;
+    named.start = mapping->start, named.size = mapping->size;
+    named.is_code = named.is_copy = true;
+    const bl_perf_mapping *kept = bl_arena_copy(&t->out->names, &named, sizeof named);
+    t->out->failed |= !kept;
+    return kept ? kept : mapping;
+}
+
 static void map(bl_perf_tasks *t, const bl_perf_step *step) {
     const bl_perf_mapping *mapping = step->mapping;
     if (step->pid == BL_NO_ID) {
@@ -155,6 +175,7 @@ static void map(bl_perf_tasks *t, const bl_perf_step *step) {
     bl_perf_task *process = need_process(t, step);
     if (!process) return;
     if (!process->space) process->space = bl_perf_space_new(&t->spaces, 0);
+    mapping = name_copied_code(t, process->space, mapping);
     t->out->failed |= !process->space || !bl_perf_space_map(&t->spaces, process->space, mapping);
     if (mapping->is_code) load(t, process, mapping, step->ts);
 }

@@ -7,6 +7,7 @@ enum { TRACEPOINT = 2 };
 // clang-format off
 #define WAKE_FIELDS {"pid", "common_pid", "common_flags"}
 #define BLOCK_FIELDS {"dev", "sector", "nr_sector", "rwbs"}
+#define FILE_FIELDS {"dev", "ino"}
 
 /* The fields are in the order of header.h. */
 static const struct {
@@ -26,6 +27,11 @@ static const struct {
     {"block", "block_rq_insert", BL_PERF_BLOCK_INSERT, BLOCK_FIELDS},
     {"block", "block_rq_issue", BL_PERF_BLOCK_ISSUE, BLOCK_FIELDS},
     {"block", "block_rq_complete", BL_PERF_BLOCK_COMPLETE, BLOCK_FIELDS},
+    {"filemap", "mm_filemap_add_to_page_cache", BL_PERF_FILE_USE, {"s_dev", "i_ino"}},
+    {"iomap", "iomap_dio_rw_begin", BL_PERF_FILE_USE, FILE_FIELDS},
+    {"ext4", "ext4_sync_file_enter", BL_PERF_FILE_USE, FILE_FIELDS},
+    {"f2fs", "f2fs_sync_file_enter", BL_PERF_FILE_USE, FILE_FIELDS},
+    {"xfs", "xfs_file_fsync", BL_PERF_FILE_USE, FILE_FIELDS},
     {"exceptions", "page_fault_user", BL_PERF_FAULT_START, {"address"}},
 };
 // clang-format on
@@ -89,8 +95,8 @@ static bl_perf_states read_states(bl_string text) {
         pass(&pair, "\"");
         switch (pair.length ? pair.bytes[0] : 0) {
         case 'D': states.uninterruptible |= bit; break;
-        case 'T':
-        case 't': states.stopped |= bit; break;
+        case 'T': states.stopped |= bit; break;
+        case 't': states.traced |= bit; break;
         case 'I':
         case 'N':
         case 'P': states.idle |= bit; break;
@@ -101,7 +107,8 @@ static bl_perf_states read_states(bl_string text) {
         }
         states.waiting |= bit;
     }
-    return states.waiting ? states : (bl_perf_states){0xFF, 0x02, 0x0C, 0xC0, 0x30}; /* 4.14 on */
+    const bl_perf_states since_4_14 = {0xFF, 0x02, 0x04, 0x08, 0xC0, 0x30};
+    return states.waiting ? states : since_4_14;
 }
 
 static bool read_format(bl_perf_header *h, bl_string system, bl_string text, format *formats) {

@@ -1,132 +1,61 @@
--- Says why frames were slow, by trying the rules in force on each.
+-- Says why the frames of a process were slow, by trying the rules in force on each hitch.
 
 local catalog = require "benchlab.trace.catalog"
-local failure = require "benchlab.failure"
-local fields = require "benchlab.fields"
-local find_period = require "benchlab.explain.period"
-local frames = require "benchlab.explain.frames"
+local causes = require "benchlab.explain.causes"
+local find_bound = require "benchlab.explain.bound"
+local frames = require "benchlab.explain.frame"
+local neighbours_in = require "benchlab.explain.neighbours"
+local open_paths = require "benchlab.explain.paths"
+local pace = require "benchlab.frames.pace"
 local query = require "benchlab.query"
 local rules = require "benchlab.rules"
+local streams = require "benchlab.frames.streams"
 local units = require "benchlab.units"
+local verdict = require "benchlab.explain.verdict"
 
 local explain = {}
 
----@class Explanation
----@field frame Frame
----@field cause string
----@field culprit string?
----@field via string[] the threads followed, as far as the culprit
----@field says string
----@field hint string?
----@field evidence Table
----@field also { cause: string, culprit: string?, says: string }[]
----@field not_checked string[]
-
----@class Explainer
----@field trace Trace without a window, so that a frame on the window's edge is seen whole
----@field index SubjectIndex
----@field frames Table those in the window
----@field all_frames Table
----@field rules Rule[] those that can be checked
----@field not_checked string[]
+---@class Explainer: Known, Judge
+---@field streams TraceStream[]
+---@field frames Table those of its main streams in the window
 ---@field warnings string[]
----@field errors string[]
----@field failed table<Rule, boolean>
+---@field package case_makers table<integer, fun(row: Row|OpenFrame): Slow> by swap chain
+---@field package found Hitch[]?
 local Explainer = {}
 Explainer.__index = Explainer
 
-local MATCH_FIELDS = {
-  says = "string",
-  evidence = "table|userdata",
-  culprit = "string|number",
-  hint = "string",
-  at = "table",
-}
+---Frames that are examined together, which bounds the memory that it takes.
+local BATCH = 128
 
-local NO_EVIDENCE = query.table({}, "")
+local KERNEL = query.table { { module = "[kernel]" } }
 
----@param rule Rule
----@param frame Frame
----@return Match?
-local function test(rule, frame)
-  local match = rule.test(frame, rule.limits)
-  if not match then return nil end
-  local problem = fields.problem(match, MATCH_FIELDS)
-    or not (match.says and match.evidence) and "a match needs `says` and `evidence`"
-  if problem then failure.raise("%s: %s", rule.origin, problem) end
-  local evidence = match.evidence
-  if not query.is_table(evidence) then
-    match.evidence = query.table(next(evidence) and not evidence[1] and { evidence } or evidence)
-  end
-  match.culprit = match.culprit and tostring(match.culprit)
-  return match
-end
+---The index is shared by all the explainers of a trace.
+---@type table<Trace, Paths>
+local paths_of = setmetatable({}, { __mode = "k" })
 
----A rule that raises is reported once, and still tried on other frames.
----@param rule Rule
----@param frame Frame
----@return Match?
-function Explainer:try(rule, frame)
-  local ok, result = xpcall(test, failure.describe, rule, frame)
-  if ok then return result end
-  if not self.failed[rule] then
-    self.failed[rule] = true
-    table.insert(self.errors, ("rule '%s' (%s) failed: %s"):format(rule.name, rule.origin, result))
-  end
-  return nil
-end
-
----@param frame Frame
----@return string
-local function why_unexplained(frame)
-  if frame.excess.dur < rules.get "least_excess" then
-    return "it took about as long as the frames around it"
-  end
-  if frame.running and frame.unknown > frame.excess.dur / 2 then
-    return "context switches are missing for much of it"
-  end
-  local parts = {}
-  for _, name in ipairs { "running", "ready", "waiting", "interrupt" } do
-    local part = frame.excess[name] or 0
-    parts[#parts + 1] = part >= frame.excess.dur / 10 and name .. " " .. units.time(part) or nil
-  end
-  return "no one cause accounts for enough of it"
-    .. (#parts > 0 and "; beyond the usual: " .. table.concat(parts, ", ") or "")
-end
-
----@param culprit Subject?
----@return string[]
-local function followed(culprit)
-  local via = {}
-  while culprit and culprit.waiter do
-    table.insert(via, 1, culprit.thread.name or tostring(culprit.thread.tid))
-    culprit = culprit.waiter
-  end
-  return via
-end
-
----@param row Row one of `frames`
----@param thorough boolean? go on after the first match, to fill `also`
----@return Explanation
-function Explainer:explain(row, thorough)
-  local frame = frames.examine(self, self.all_frames, row)
-  local found = { frame = frame, also = {}, not_checked = self.not_checked }
-  for _, rule in ipairs(self.rules) do
-    local match = not (found.cause and rule.fallback) and self:try(rule, frame)
-    if match and found.cause then
-      table.insert(found.also, { cause = rule.name, culprit = match.culprit, says = match.says })
-    elseif match then
-      found.cause, found.culprit, found.says = rule.name, match.culprit, match.says
-      found.hint, found.evidence, found.via =
-        match.hint or rule.hint, match.evidence, followed(match.at)
-      if not thorough then break end
+---@param rows (Row|OpenFrame)[] frames of this process, each with a thread
+---@param with_evidence boolean?
+---@return fun(): Explanation?, Row|OpenFrame|nil
+function Explainer:each(rows, with_evidence)
+  local done, batch = 0, {}
+  return function()
+    if done == #rows then return nil end
+    if done % BATCH == 0 then
+      local cases = {}
+      for i = 1, math.min(BATCH, #rows - done) do
+        cases[i] = self.case_makers[rows[done + i].swap_chain](rows[done + i])
+      end
+      batch = frames.examine(self, cases)
     end
+    done = done + 1
+    return causes.of(self, batch[(done - 1) % BATCH + 1], with_evidence), rows[done]
   end
-  if not found.cause then
-    found.cause, found.says, found.evidence, found.via =
-      "unexplained", why_unexplained(frame), NO_EVIDENCE, {}
-  end
-  return found
+end
+
+---@param row Row|OpenFrame
+---@return Explanation
+function Explainer:explain(row)
+  return (assert(self:each({ row }, true)()))
 end
 
 ---Lets go of the copies that make explaining quick. They are made again when needed.
@@ -134,83 +63,155 @@ function Explainer:tidy()
   self.index = { threads = {} }
 end
 
----@return Table
-function Explainer:stutters()
-  return self.frames:where "dur > limit"
+---@param a { ts: integer }
+---@param b { ts: integer }
+---@return boolean
+local function is_earlier(a, b)
+  return a.ts < b.ts
 end
 
----@param groups table[]
----@param stutters integer
----@param period integer?
----@return string
-function Explainer:verdict(groups, stutters, period)
-  local counted = units.counted(#self.frames, "frame")
-  if #self.frames == 0 then return "The focus process presented no frames here." end
-  if stutters == 0 then return ("None of %s was a stutter."):format(counted) end
-  local lost, worst = 0, groups[1]
-  for _, group in ipairs(groups) do
-    lost, worst = lost + group.lost, group.lost > worst.lost and group or worst
+---Those of the main streams. One whose thread was not recorded cannot be examined.
+---@return Hitch[] hitches in order of time
+function Explainer:hitches()
+  if self.found then return self.found end
+  local rows, found = {}, {}
+  ---@param row Row|OpenFrame
+  ---@param why Cause
+  ---@param lost integer
+  local function add(row, why, lost)
+    found[#found + 1] = {
+      row = row,
+      ts = row.ts,
+      dur = row.dur,
+      open = type(row) == "table",
+      lost = math.max(lost, 0),
+      cause = why.cause,
+      culprit = why.culprit,
+      says = why.says,
+    }
   end
-  return ("%s of %s %s%s, and lost %s. The largest part, %s, was %s%s."):format(
-    units.count(stutters),
-    counted,
-    stutters == 1 and "was a stutter" or "were stutters",
-    period and ", one every " .. units.time(period) or "",
-    units.time(lost),
-    units.time(worst.lost),
-    worst.cause,
-    worst.culprit and " (" .. worst.culprit .. ")" or ""
-  )
+  for _, stream in ipairs(self.streams) do
+    for row in pace.hitches(stream.paced):take(stream.is_main and #stream.paced or 0):rows() do
+      if row.thread then
+        rows[#rows + 1] = row
+      else
+        add(row, { cause = "unexplained", says = "its thread was not recorded" }, row.dur - row.pace.typical)
+      end
+    end
+    rows[#rows + 1] = stream.open
+  end
+  for why, row in self:each(rows) do
+    add(assert(row), why, why.frame.excess.dur)
+  end
+  table.sort(found, is_earlier)
+  self.found = found
+  return found
 end
 
----@return Table causes the count of stutters and the time lost, by cause and culprit
+---@param count integer
+---@return (Row|OpenFrame)[] rows of that many hitches, slowest first
+---@return Hitch[] hitches the same
+function Explainer:slowest(count)
+  local hitches, rows = {}, {}
+  for _, hitch in ipairs(self:hitches()) do
+    hitches[#hitches + 1] = hitch.row.thread and hitch or nil
+  end
+  table.sort(hitches, function(a, b)
+    return a.dur > b.dur or a.dur == b.dur and a.ts < b.ts
+  end)
+  for i = 1, math.min(count, #hitches) do
+    rows[i] = hitches[i].row
+  end
+  return rows, table.move(hitches, 1, #rows, 1, {})
+end
+
+---@param stream TraceStream one of this process's
+---@return Bound?
+function Explainer:bound(stream)
+  return find_bound(self, stream)
+end
+
+---A stretch that was taken for loading may be the very trouble, so its longest frame is explained.
+---@return string?
+function Explainer:set_apart()
+  local sentences = {}
+  for _, stream in ipairs(self.streams) do
+    sentences[#sentences + 1] = stream.is_main
+        and pace.set_apart(pace.scenes(stream.paced), function(scene)
+          local own = stream.paced:where("thread and pace.scene == $number", { number = scene.scene })
+          local found = own[1] and self:explain(own:sort "-dur"[1])
+          return found and found.cause ~= "unexplained" and "its longest frame: " .. verdict.name(found):gsub(" %((.*)%)$", ", %1") or nil
+        end)
+      or nil
+  end
+  return sentences[1] and table.concat(sentences, " ")
+end
+
+---@return Table causes the count of hitches and the time lost, by cause and culprit
 ---@return string verdict
 function Explainer:summarise()
-  local groups, by_key, times = {}, {}, {}
-  for row in self:stutters():rows() do
-    local found = self:explain(row)
-    local key, frame = found.cause .. "\0" .. (found.culprit or ""), found.frame
-    if not by_key[key] then
-      by_key[key] =
-        { cause = found.cause, culprit = found.culprit, lost = 0, longest = 0, times = {} }
-      groups[#groups + 1] = by_key[key]
-    end
-    local group = by_key[key]
-    group.lost, group.longest =
-      group.lost + math.max(frame.excess.dur, 0), math.max(group.longest, frame.dur)
-    group.times[#group.times + 1], times[#times + 1] = frame.ts, frame.ts
+  local hitches, count = self:hitches(), 0
+  for _, stream in ipairs(self.streams) do
+    count = count + (stream.is_main and #stream.paced or 0) + (stream.open and 1 or 0)
   end
-
-  local frame_time = #times > 0 and self.frames:value "p50(dur)" or 0
-  for _, group in ipairs(groups) do
-    group.count, group.period = #group.times, find_period(group.times, frame_time)
-  end
-  local causes = query.table(groups, "cause, culprit, count, lost:time, longest:time, period:time")
-  return causes:sort "-lost", self:verdict(groups, #times, find_period(times, frame_time))
+  local frame_time = self.frames:value "p50(dur)" or 0
+  local words, set_apart = verdict.in_words(hitches, count, frame_time), self:set_apart()
+  return verdict.by_cause(hitches, frame_time), words .. (set_apart and " " .. set_apart or "")
 end
 
 ---@param found Explanation
 ---@return string
 function explain.title(found)
   local frame = found.frame
-  return ("%s at %s, typically %s: %s%s"):format(
+  return ("%s%s at %s, typically %s: %s"):format(
+    frame.open and "A frame that never ended, " or "",
     units.time(frame.dur),
     units.moment(frame.ts),
     units.time(frame.dur - frame.excess.dur),
-    found.cause,
-    found.culprit and " (" .. found.culprit .. ")" or ""
+    verdict.name(found)
   )
 end
 
----One for a report: later calls give the same.
+---@param cause Cause
+---@return string
+local function share_of(cause)
+  return cause.share and ("%.0f%%"):format(100 * cause.share) or ""
+end
+
+---@param found Explanation
+---@return { [1]: string, [2]: string? }[] facts its causes, and what helps
+function explain.facts(found)
+  local is_shared = found.share and found.also[1]
+  local facts = {
+    { "Likely cause", found.says .. (is_shared and (" (%s of the lost time)"):format(share_of(found)) or "") },
+    { "Followed", #found.via > 0 and "the wait for " .. table.concat(found.via, ", then ") or nil },
+  }
+  for i, other in ipairs(found.also) do
+    facts[#facts + 1] = {
+      i == 1 and "Also" or "",
+      ("%s%s: %s"):format(other.cause, other.share and ", " .. share_of(other) or "", other.says),
+    }
+  end
+  facts[#facts + 1] = { "What helps", found.hint }
+  return facts
+end
+
 ---@param trace Trace
----@param options ReportOptions
+---@param rows Table the whole trace's frames of one process
+---@param has_gpu boolean? they have GPU times from elsewhere
 ---@return Explainer
-function explain.start(trace, options)
-  if options.shared.explainer then return options.shared.explainer end
+function explain.new(trace, rows, has_gpu)
+  local whole = trace.whole
+  whole:name_functions(function()
+    return { KERNEL }
+  end)
+  paths_of[whole] = paths_of[whole] or whole:has "states" and open_paths(whole) or nil
   local self = setmetatable({
-    trace = trace.whole,
+    trace = whole,
     index = { threads = {} },
+    paths = paths_of[whole],
+    streams = streams.of(trace, rows),
+    case_makers = {},
     rules = {},
     not_checked = {},
     warnings = {},
@@ -218,14 +219,19 @@ function explain.start(trace, options)
     failed = {},
   }, Explainer)
 
-  local rows = frames.of_focus(trace.whole, options)
-  local measured, doubt = require("benchlab.frames.presentmon").with_gpu_busy(rows, trace, options)
-  self.all_frames, self.warnings[1] = frames.with_totals(trace.whole, measured or rows), doubt
-  self.frames = trace:starting_in(self.all_frames)
+  local main = {}
+  for _, stream in ipairs(self.streams) do
+    self.case_makers[stream.address] = neighbours_in(stream)
+    main[#main + 1] = stream.is_main and { swap_chain = stream.address } or nil
+  end
+  self.frames = trace
+    :starting_in(rows:where "dur > 0 and thread")
+    :join(query.table(main, "swap_chain"), { as = "main", on = "swap_chain" })
+    :where "main"
 
   local provider = {
     has = function(_, name)
-      return trace:has(name) or (name == "gpu" and measured ~= nil)
+      return trace:has(name) or (name == "gpu" and has_gpu)
     end,
   }
   for _, rule in ipairs((rules.in_force())) do
@@ -235,7 +241,19 @@ function explain.start(trace, options)
       table.insert(self.rules, rule)
     end
   end
-  options.shared.explainer = self
+  return self
+end
+
+---That of a report's focus process: later calls give the same.
+---@param trace Trace
+---@param options ReportOptions
+---@return Explainer
+function explain.start(trace, options)
+  if options.shared.explainer then return options.shared.explainer end
+  local rows = trace.whole.frames:where("process == $focus", options)
+  local measured, doubt = require("benchlab.frames.presentmon").with_gpu_busy(rows, trace, options)
+  local self = explain.new(trace, measured or rows, measured ~= nil)
+  self.warnings[1], options.shared.explainer = doubt, self
   return self
 end
 

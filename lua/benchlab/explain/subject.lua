@@ -1,6 +1,7 @@
 -- A thread over some stretches of time, as rules see it. Every field is worked out on first use,
 -- since most rules look at little.
 
+local activity = require "benchlab.explain.activity"
 local fields = require "benchlab.fields"
 local query = require "benchlab.query"
 
@@ -13,7 +14,7 @@ local subject = {}
 ---@field waiting integer
 ---@field interrupt integer
 ---@field gpu_busy integer?
----@field own integer of a frame's excess: `dur`, less what missing a refresh added
+---@field own integer of a frame's excess: what its causes share
 
 ---@class Wait
 ---@field reason string?
@@ -30,12 +31,12 @@ local subject = {}
 ---@field spans Table|Span the stretches of time
 ---@field ts integer
 ---@field unknown integer
----@field chain Subject[] of a frame: the threads that it waited for, in order
 ---@field waiter Subject? the one that waited for this
 ---@field excess Totals
 ---@field typical Subject? the same thread, in the same part of a typical frame
 ---@field states Table
 ---@field samples Table
+---@field work Table the samples without the recorder's own, with `activity` and `caller`
 ---@field faults Table
 ---@field disk Table
 ---@field interrupts Table all on the CPUs that it ran on
@@ -43,16 +44,14 @@ local subject = {}
 ---@field delays Table those on the CPU that it was ready for
 ---@field holders Table the other threads' time on that CPU
 ---@field waits Wait[] by their excess, greatest first
----@field package index SubjectIndex
-
----@class Frame: Subject
+---@field index SubjectIndex
+---@field lazy table<string, fun(self: any): any>? more fields to work out on first use
 
 ---Parts of `tr.states`, each in a store of its own, where a stretch of time is quick to find.
 ---@class SubjectIndex
 ---@field threads table<string, Table>
 ---@field running Table?
 ---@field disk Table?
----@field distant table<integer, Table>? by swap chain, a sample of its frames that are no stutters
 
 local NO_INTERRUPTS = query.table({}, "ts:moment, dur:time, cpu:id, kind, module, symbol, nested")
 
@@ -81,6 +80,11 @@ for _, name in ipairs { "samples", "faults" } do
   LAZY[name] = function(self)
     return self.trace[name]:during(self.spans):where("thread == $thread", self)
   end
+end
+
+---@param self Subject
+function LAZY.work(self)
+  return activity(self.trace, self.samples):where "not by_recorder"
 end
 
 ---@param self Subject
@@ -152,75 +156,57 @@ function LAZY.waits(self)
   return waits
 end
 
----Fields that are rightly nil when their events are missing.
-local OPTIONAL = {
-  running = true,
-  ready = true,
-  waiting = true,
-  interrupt = true,
-  gpu_busy = true,
-  typical = true,
-  waiter = true,
-}
+local STATE_TOTALS = [[sum(state == 'running' and dur or 0), sum(state == 'ready' and dur or 0),
+  sum(state == 'waiting' and dur or 0)]]
+
+---@param self Subject
+---@return table<string, integer> totals without those that were not recorded
+function LAZY.totals(self)
+  if not self.trace:has "states" then return { unknown = self.dur } end
+  local held, ready, waiting = self.states:value(STATE_TOTALS)
+  local interrupt = self.trace:has "interrupts"
+      and math.min(self.interruptions:value "sum(nested and 0 or dur)", held)
+    or nil
+  return {
+    running = held - (interrupt or 0),
+    ready = ready,
+    waiting = waiting,
+    interrupt = interrupt,
+    unknown = math.max(self.dur - held - ready - waiting, 0),
+  }
+end
+
+subject.TOTALS = { "running", "ready", "waiting", "interrupt" }
+
+for _, name in ipairs { "unknown", table.unpack(subject.TOTALS) } do
+  LAZY[name] = function(self)
+    return self.totals[name]
+  end
+end
+
+---Fields that are rightly nil.
+local OPTIONAL = { gpu_busy = true, waiter = true, typical = true }
 
 local metatable = {
   __index = function(self, name)
-    if OPTIONAL[name] then return nil end
-    if not LAZY[name] then
+    local work_out = (rawget(self, "lazy") or LAZY)[name] or LAZY[name]
+    if not work_out and not OPTIONAL[name] then
       local known = fields.names(LAZY)
-      table.move(fields.names(self), 1, #fields.names(self), #known + 1, known)
+      for _, more in ipairs { self, rawget(self, "lazy") } do
+        table.move(fields.names(more), 1, #fields.names(more), #known + 1, known)
+      end
       error(fields.unknown("field", name, known), 2)
     end
-    self[name] = LAZY[name](self)
-    return self[name]
+    local value = work_out and work_out(self)
+    self[name] = value
+    return value
   end,
 }
 
----@param known table with at least `trace`, `index`, `thread` and `spans`
+---@param known table with at least `trace`, `index`, `thread`, `spans` and `dur`, or `lazy` for them
 ---@return Subject
 function subject.new(known)
   return setmetatable(known, metatable)
-end
-
-subject.STATE_TOTALS = [[held = sum(state == 'running' and dur or 0),
-  ready = sum(state == 'ready' and dur or 0), waiting = sum(state == 'waiting' and dur or 0)]]
-
-subject.INTERRUPT_TOTAL = "interrupt = sum(nested and 0 or dur)"
-
----The thread that ended some of a subject's waits, over those waits.
----@param waiter Subject
----@param waker Row
----@return Subject
-function subject.of_waker(waiter, waker)
-  local spans = waiter.states:where("state == 'waiting' and waker == $waker", { waker = waker })
-  local self = subject.new {
-    trace = waiter.trace,
-    index = waiter.index,
-    thread = waker,
-    waiter = waiter,
-    spans = spans,
-    dur = spans:value "sum(dur)",
-  }
-  local held, ready, waiting = self.states:value(subject.STATE_TOTALS)
-  if self.trace:has "interrupts" then
-    self.interrupt = math.min(self.interruptions:value(subject.INTERRUPT_TOTAL), held)
-  end
-  self.running, self.ready, self.waiting = held - (self.interrupt or 0), ready, waiting
-  self.unknown = math.max(self.dur - held - ready - waiting, 0)
-  return self
-end
-
-subject.TOTALS = { "dur", "running", "ready", "waiting", "interrupt", "gpu_busy" }
-
----@param self Subject
----@param usual table<string, number?>
----@return Totals
-function subject.excess(self, usual)
-  local excess = {}
-  for _, name in ipairs(subject.TOTALS) do
-    excess[name] = self[name] and math.floor(self[name] - (usual[name] or 0))
-  end
-  return excess
 end
 
 return subject

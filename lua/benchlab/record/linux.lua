@@ -1,6 +1,7 @@
 -- Recording on Linux: the kernel through perf, and presents through hooks in the launched program.
 
 local catalog = require "benchlab.trace.catalog"
+local context = require "benchlab.trace.context"
 local failure = require "benchlab.failure"
 local fields = require "benchlab.fields"
 local files = require "benchlab.files"
@@ -17,6 +18,8 @@ local reports = require "benchlab.record.reports"
 local steps = require "benchlab.record.steps"
 local system = require "benchlab.core.os"
 local terminal = require "benchlab.terminal"
+local watch_files = require "benchlab.record.file_names"
+local watch_throttling = require "benchlab.record.throttling"
 
 local linux = { title = "Linux" }
 
@@ -31,11 +34,15 @@ local LIMITS = {
 ---@return PerfEvents
 local function events_of(preset)
   local own = preset.linux or {}
-  local problem = fields.problem(own, { events = "string", stacks = "string" })
+  local problem = fields.problem(own, { events = "string", if_present = "string", stacks = "string" })
   if problem then failure.raise("%s: linux: %s", preset.path, problem) end
-  local wanted, names = { events = {}, stacks = {} }, {}
-  for event in (own.events or ""):gmatch "%S+" do
-    wanted.events[#wanted.events + 1], names[event:match "^[^/]*"] = event, true
+  local wanted, names = { events = {}, stacks = {}, optional = {} }, {}
+  for _, list in ipairs { "events", "if_present" } do
+    for event in (own[list] or ""):gmatch "%S+" do
+      local name = event:match "^[^/]*"
+      wanted.events[#wanted.events + 1], names[name] = event, true
+      wanted.optional[name] = list == "if_present"
+    end
   end
   if #wanted.events == 0 then failure.raise("%s names no events for Linux", preset.path) end
   for name in (own.stacks or ""):gmatch "%S+" do
@@ -97,6 +104,8 @@ end
 ---@field user Invoker?
 ---@field game Launched?
 ---@field perf PerfRun? nil when only presents are recorded
+---@field file_names FileNames?
+---@field throttling Throttling?
 ---@field began integer
 ---@field skipped number? seconds at the start that were recorded but not asked for
 
@@ -135,7 +144,25 @@ local function start_perf(r)
   r.began = system.now()
   if r.access.reach == "nothing" then return end
   local pids = not is_whole and (game and tostring(game.pid) or own_processes()) or nil
+  r.file_names = r.access.tracepoints["block:block_rq_issue"] and r.wanted.optional["block:block_rq_issue"] ~= nil and watch_files(game and game.pid) or nil
+  r.throttling = game and watch_throttling(game.pid)
   r.perf = perf.start(perf.arguments(r.wanted, r.access, r.path, pids))
+end
+
+---@param r LinuxRecording
+local function look_around(r)
+  if r.file_names then r.file_names:look() end
+  if r.throttling then r.throttling:look() end
+end
+
+---@param r LinuxRecording
+local function save_context(r)
+  local trace = r.file_names and require("benchlab.trace").read(r.path, { tables = { "disk" } })
+  local ids = trace and trace:has "disk" and trace.disk:where "file":group "file":values "file"
+  local names = r.file_names and r.file_names:finish(ids or {}) or {}
+  local throttles = r.throttling and r.throttling.found or {}
+  if #names + #throttles == 0 then return end
+  output.save(folder.join(r.request.folder, context.FILE), context.encode(names, throttles))
 end
 
 ---A trace with nothing but its two ends, so that presents have one to lie beside.
@@ -168,7 +195,10 @@ end
 ---@param r LinuxRecording
 local function record(r)
   local game, seconds = r.game, r.request.timed
-  if not game then return steps.recording(seconds).run() end
+  local function look()
+    look_around(r)
+  end
+  if not game then return steps.recording(seconds, look).run() end
   game:let_go()
   terminal.note(
     ("Recording until %s ends%s, or Ctrl-C."):format(
@@ -178,7 +208,7 @@ local function record(r)
   )
   steps.wait("Recording:", seconds and seconds + (r.skipped or 0), function()
     return game:has_ended() or r.perf and r.perf:has_ended()
-  end)
+  end, look)
 end
 
 ---@param r LinuxRecording
@@ -263,6 +293,7 @@ function linux.plan(request)
   add(steps.recording(request.timed).says:gsub("Enter", held and "it ends" or "%0"), record)
   add("Stop perf, and save the kernel's symbols", stop_perf, started)
   if held then add("Save the presents, and leave the program be", leave_game, held) end
+  add("Save the names of the files that were read and written", save_context)
   plan[#plan + 1] = reports.step(request, r.path, function()
     return { r.skipped and "--from=" .. r.skipped }
   end)

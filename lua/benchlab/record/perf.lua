@@ -95,6 +95,7 @@ end
 ---@class PerfEvents
 ---@field events string[] as perf's -e takes them
 ---@field stacks string[] the names of those that get stacks
+---@field optional table<string, boolean> by name: whether a kernel may lack it without a warning
 
 ---@param event string
 ---@return string name
@@ -118,7 +119,8 @@ function perf.event_options(wanted, access)
     if stacked[name] then
       event = ("%s/%s%scall-graph=fp/"):format(name, terms, terms == "" and "" or ",")
     end
-    table.insert(has[name] and options or left_out, has[name] and "--event=" .. event or name)
+    options[#options + 1] = has[name] and "--event=" .. event or nil
+    left_out[#left_out + 1] = not has[name] and not wanted.optional[name] and name or nil
   end
   if has["sched:sched_switch"] == false then
     options[#options + 1] = #options == 0 and "--event=dummy" or nil

@@ -20,9 +20,11 @@ local POLL_MS = 50
 ---@param label string
 ---@param seconds number? without it, Enter also ends the wait, unless there is `is_over`
 ---@param is_over (fun(): any)?
-function steps.wait(label, seconds, is_over)
+---@param meanwhile fun()? called some twenty times a second
+function steps.wait(label, seconds, is_over, meanwhile)
   local start = system.now()
   repeat
+    if meanwhile then meanwhile() end
     local passed = (system.now() - start) / 1e9
     local left = (seconds or math.huge) - passed
     if left <= 0 or core.stop_requested() or is_over and is_over() then break end
@@ -49,15 +51,16 @@ function steps.delay(seconds)
 end
 
 ---@param seconds number? until Enter or Ctrl-C when nil
+---@param meanwhile fun()?
 ---@return Step
-function steps.recording(seconds)
+function steps.recording(seconds, meanwhile)
   local how_long = seconds and ("for %g s, or until Ctrl-C"):format(seconds)
     or "until Enter or Ctrl-C"
   return {
     says = "Record " .. how_long,
     run = function()
       terminal.note(("Recording %s."):format(how_long))
-      steps.wait("Recording:", seconds)
+      steps.wait("Recording:", seconds, nil, meanwhile)
     end,
   }
 end

@@ -83,7 +83,9 @@ function symbols.name(trace, shown)
   local find = source.open(trace, wish.path)
   local warnings, warn = distinct_words()
   local unnamed, note_unnamed = distinct_words()
+  builds = builds:where("not $tried(module)", { tried = function(name) return wish.tried[name] end })
   for row in builds:sort "-uses, module, path":rows() do
+    wish.tried[row.module] = true
     local module = {
       name = row.module,
       path = row.path,

@@ -10,6 +10,7 @@ local catalog = {}
 ---@field answers string? the question that cannot be answered without it
 ---@field preset string?
 ---@field whole boolean? a window takes the rows that start in it, instead of clipping them
+---@field is_costly boolean? it is worked out only when it is read
 
 ---@type CatalogEntry[]
 catalog.TABLES = {
@@ -95,6 +96,14 @@ catalog.TABLES = {
     answers = "which frames were slow, and why",
     preset = "game",
     whole = true,
+  },
+  {
+    name = "hitches",
+    about = "the frames that were slow against their neighbours, and why",
+    counts = { "presents", "kernel_presents" },
+    events = "presents",
+    preset = "game",
+    is_costly = true,
   },
   {
     name = "gpu",

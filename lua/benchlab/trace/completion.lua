@@ -82,7 +82,7 @@ end
 local function members_of(value, mark)
   local names = {}
   if type(value) == "table" and rawget(value, "info") and rawget(value, "whole") then
-    if mark == ":" then return { "has", "unwind", "window" } end
+    if mark == ":" then return { "explain", "has", "unwind", "window" } end
     for _, name in ipairs(catalog.NAMES) do
       names[#names + 1] = value:has(name) and name or nil
     end

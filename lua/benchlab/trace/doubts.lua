@@ -83,6 +83,9 @@ return function(trace)
   if info.inferred_states then
     warn "the context switches are compact, so whether a thread waited or was preempted is inferred"
   end
+  if trace.context.problem then
+    warn("%s; without it, files have no names", trace.context.problem)
+  end
   for _, quirk in ipairs(QUIRKS) do
     warnings[#warnings + 1] = info.quirks[quirk[1]] and quirk[2] or nil
   end

@@ -1,12 +1,14 @@
 -- `tr`: an open trace, whose fields are its tables.
 
 local catalog = require "benchlab.trace.catalog"
+local context = require "benchlab.trace.context"
 local core = require "benchlab.core.trace"
 local fields = require "benchlab.fields"
 local parts = require "benchlab.trace.parts"
 local query = require "benchlab.query"
 local terminal = require "benchlab.terminal"
 local units = require "benchlab.units"
+local words_for = require "benchlab.trace.words"
 
 local trace = {}
 
@@ -30,7 +32,10 @@ local trace = {}
 ---@field presents Table
 ---@field frames Table
 ---@field gpu Table
----@field symbols { wanted: boolean?, path: string[] }
+---@field symbols { wanted: boolean?, path: string[], tried: table<string, boolean> }
+---@field hitches Table
+---@field words Words
+---@field context TraceContext
 ---@field core CoreTrace
 ---@field package decoded table<string, boolean>
 local Trace = {}
@@ -48,6 +53,13 @@ function Trace:has(name)
   return #entry.counts == 0
 end
 
+---@param process Row
+---@param name string
+---@return boolean loaded the process had a module of that name at some time
+function Trace:has_module(process, name)
+  return #self.modules:where("name == $name and process == $process", { name = name, process = process }) > 0
+end
+
 ---A row for each frame of each row's `stack`, innermost first.
 ---@param rows Table
 ---@return Table
@@ -60,6 +72,13 @@ end
 ---@return string[] warnings
 function Trace:name_functions(shown)
   return require("benchlab.symbols").name(self, shown)
+end
+
+---Prints why a frame took as long as it did.
+---@param frame Row of `hitches` or `frames`
+function Trace:explain(frame)
+  local problem = require("benchlab.explain.prompt").explain(self, frame)
+  if problem then error(problem, 2) end
 end
 
 ---The same trace from one moment to another. Spans are clipped to it. A frame is kept whole, in the
@@ -77,6 +96,8 @@ function Trace:window(from, to)
     span = { ts = from, dur = math.max(to - from, 0) },
     whole = self.whole,
     symbols = self.symbols,
+    words = self.words,
+    context = self.context,
     core = self.core,
     decoded = self.decoded,
   }, metatable)
@@ -103,8 +124,10 @@ end
 ---@param entry CatalogEntry
 ---@return Table
 local function load_table(self, entry)
+  if entry.name == "hitches" then return require("benchlab.explain.prompt").hitches(self) end
   if self.whole == self then
     local rows = self.core:table(entry.name)
+    if entry.name == "disk" then return context.name_files(rows, self.context.files) end
     -- Threads that no event introduces are met in whatever order the workers come to them.
     return entry.name == "threads" and rows:sort "ts, tid, process.pid" or rows
   end
@@ -135,7 +158,7 @@ function metatable.__tostring(self)
     local there = self:has(entry.name)
     rows[i] = {
       table = "tr." .. entry.name,
-      rows = there and self.decoded[entry.name] and #self[entry.name] or nil,
+      rows = there and self.decoded[entry.name] and not entry.is_costly and #self[entry.name] or nil,
       holds = there and entry.about
         or ("not recorded (%s)"):format(catalog.remedy(entry, self.info) or "not on Linux"),
     }
@@ -175,6 +198,10 @@ function trace.read(paths, options)
   for _, name in ipairs(options.tables or catalog.NAMES) do
     decoded[name] = true
   end
+  -- Their causes can come from any table.
+  for _, name in ipairs(decoded.hitches and catalog.NAMES or {}) do
+    decoded[name] = true
+  end
   local opened, message = core.read(paths, decoded, options.workers, function(fraction)
     terminal.progress(("Reading %s: %d%%"):format(paths[1], math.floor(100 * fraction)))
   end)
@@ -183,8 +210,9 @@ function trace.read(paths, options)
 
   local info = opened:facts()
   local self = { path = path, info = info, core = opened, decoded = decoded }
-  self.paths, self.symbols = paths, { wanted = options.symbols, path = options.symbol_path or {} }
+  self.paths, self.symbols = paths, { wanted = options.symbols, path = options.symbol_path or {}, tried = {} }
   self.span, self.whole = { ts = info.first, dur = info.last - info.first }, self
+  self.words, self.context = words_for(info), context.read(paths[1], info)
   setmetatable(self, metatable)
   return self
 end

@@ -21,4 +21,16 @@ function recorder.stop_requested() end
 ---@return boolean entered a line arrived on standard input
 function recorder.pause(milliseconds, for_enter) end
 
+---@class OpenWatch
+local OpenWatch = {}
+
+---@param visit fun(descriptor: integer) for each file opened since the last call; it is then closed
+function OpenWatch:each(visit) end
+
+function OpenWatch:close() end
+
+---@param folders string[] one in each file system to watch
+---@return OpenWatch? watch nil but for Linux's root
+function recorder.watch_opens(folders) end
+
 return recorder

@@ -41,6 +41,25 @@ function CoreTrace:unwind(rows) end
 ---@param symbols Symbols
 function CoreTrace:name_functions(locations, symbols) end
 
+---@class Paths
+local Paths = {}
+
+---src/trace/path.h describes the columns.
+---@param spans Table with `ts`, `dur` and `thread`
+---@return Table
+function Paths:find(spans) end
+
+---@class PathOptions
+---@field relays Table with `thread`
+---@field feeders Table with `thread`, and the `feeder` whose commands it runs
+---@field spins Table with `thread`, `ts` and `stop`, sorted by the first two
+---@field own_reasons string[] waits for these are not followed
+---@field deepest integer
+
+---@param options PathOptions
+---@return Paths
+function CoreTrace:paths(options) end
+
 local core = {}
 
 ---@param paths string[]

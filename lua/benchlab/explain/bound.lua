@@ -1,0 +1,198 @@
+-- What bounds the ordinary frame of a game: a thread, the GPU, vsync or a frame cap.
+
+local pace = require "benchlab.frames.pace"
+local parts = require "benchlab.explain.parts"
+local query = require "benchlab.query"
+local rules = require "benchlab.rules"
+local units = require "benchlab.units"
+
+---@class Bound
+---@field cause string
+---@field culprit string?
+---@field says string
+
+local MOST_FRAMES = 200
+
+---Shares of a frame: a GPU that is this busy bounds it; a wait this long can be what paces it; and
+---paced frames differ by no more than this between their quartiles.
+local GPU_BUSY, SLACK, EVEN = 0.85, 0.05, 0.04
+
+---What the parts of the ordinary frames add up to.
+---@class Ordinary
+---@field trace Trace
+---@field frames Table
+---@field render Row
+---@field parts Part[]
+---@field time number of all those frames
+local Ordinary = {}
+Ordinary.__index = Ordinary
+
+---@param value_of fun(part: Part): any nil or false leaves a part out
+---@return any value the one with most time
+---@return number share of the frames that this value has
+---@return number total share of all values
+function Ordinary:most(value_of)
+  local times, best, most, total = {}, nil, 0, 0
+  for _, part in ipairs(self.parts) do
+    local value = value_of(part)
+    if value then
+      local key = tostring(value)
+      times[key], total = (times[key] or 0) + part.time, total + part.time
+      if times[key] > most then
+        best, most = value, times[key]
+      end
+    end
+  end
+  return best, most / self.time, total / self.time
+end
+
+---@param share number
+---@return string
+function Ordinary:each(share)
+  return ("%s of each frame of %s"):format(
+    units.time(share * self.time / #self.frames),
+    units.time(self.time / #self.frames)
+  )
+end
+
+---@param fps number
+---@return boolean
+local function is_refresh_rate(fps)
+  for _, rate in ipairs(rules.get "refresh_rates") do
+    local refreshes = rate / fps
+    if refreshes < 3.5 and math.abs(refreshes / math.floor(refreshes + 0.5) - 1) < 0.01 then
+      return true
+    end
+  end
+  return false
+end
+
+---Frames that are even although they have time to spare are being held back.
+---@return Bound?
+function Ordinary:paced()
+  local low, high = self.frames:value "p25(dur), p75(dur)"
+  local fps, is_sleep = 1e9 * #self.frames / self.time, rules.matcher "sleep_reasons"
+  local function sleeps(part)
+    return part.state == "waiting"
+      and part.thread.process == self.render.process
+      and (is_sleep(part.reason) or part.timed_out)
+  end
+  local _, _, slept = self:most(sleeps)
+  local _, _, waited = self:most(function(part)
+    return part.state == "waiting" and part.reason and not (sleeps(part) or part.transfer or part.in_fault)
+  end)
+  local is_even = high - low <= EVEN * low
+  if slept >= (is_even and SLACK or 0.5) and slept >= waited then
+    local says = "a frame cap holds it at %.1f FPS: it sleeps for %s"
+    return { cause = "sleep", culprit = "frame cap", says = says:format(fps, self:each(slept)) }
+  elseif waited >= SLACK and high - low <= 3 * EVEN * low and is_refresh_rate(fps) then
+    local says = "vsync, it seems, holds it at %.1f FPS: it waits for %s"
+    return { cause = "waiting", culprit = "vsync", says = says:format(fps, self:each(waited)) }
+  end
+  return nil
+end
+
+---Of the threads that take turns on the path, the one that is never idle sets the pace.
+---@return Bound
+function Ordinary:busiest_thread()
+  local thread, share = self:most(function(part)
+    return part.state == "running" and part.thread
+  end)
+  local polls = rules.matcher "command_threads"
+  local running = self.trace:has "states"
+      and self.trace.states:during(self.frames):where "state == 'running'":group("thread", "time = sum(dur)")
+    or query.table({}, "thread, time")
+  for row in running:sort "-time":take(16):rows() do
+    local _, on_path = self:most(function(part)
+      return part.state == "running" and part.thread == row.thread
+    end)
+    if on_path >= 0.1 and row.time / self.time >= share and not polls(row.thread.name) then
+      thread, share = row.thread, row.time / self.time
+    end
+  end
+  local module = self:most(function(part)
+    return part.thread == thread and part.activity ~= "recorder" and part.module
+  end)
+  local is_render, name = thread == self.render, thread.name or tostring(thread.tid)
+  return {
+    cause = is_render and "cpu_bound" or "blocked",
+    culprit = is_render and module or not is_render and name or nil,
+    says = ("%s runs for %s%s"):format(
+      is_render and ("the render thread (%s)"):format(name) or ("it waits for thread %s, which"):format(name),
+      self:each(share),
+      module and ", mostly in " .. module or ""
+    ),
+  }
+end
+
+---@param part Part
+---@return string
+local function cause_of(part)
+  return part.in_fault and "hard_faults"
+    or part.transfer and "disk_io"
+    or part.throttled and "stopped"
+    or ({ running = "running", ready = "contention", interrupt = "drivers", waiting = "waiting" })[part.state]
+    or "unexplained"
+end
+
+---@type table<string, { [1]: string, [2]: fun(part: Part): string? }>
+local OTHER_BOUNDS = {
+  hard_faults = { "it waits for hard faults for %s", function(part) return part.file end },
+  disk_io = { "it waits for the disk for %s", function(part) return part.file end },
+  stopped = { "it is throttled for %s", function() return "cgroup" end },
+  drivers = { "interrupts take %s", function() return nil end },
+  waiting = { "it waits for %s", function(part) return part.reason end },
+  unexplained = { "the capture does not show what it does for %s", function() return nil end },
+  contention = {
+    "it could run, but has no CPU, for %s",
+    function(part)
+      local process = part.holder and part.holder.process
+      return process and process.pid ~= 0 and not rules.matcher "recorders"(process.name) and process.name or nil
+    end,
+  },
+}
+
+---@return Bound
+function Ordinary:bound()
+  local gpu = (self.frames:value "sum(gpu_busy)" or 0) / self.time
+  if gpu >= GPU_BUSY then
+    return { cause = "gpu_bound", says = "the GPU is busy for " .. self:each(gpu) }
+  end
+  local paced = self:paced()
+  if paced then return paced end
+  local cause, share = self:most(cause_of)
+  if cause == "running" then return self:busiest_thread() end
+  local words, culprit_of = table.unpack(OTHER_BOUNDS[cause or "unexplained"])
+  local culprit = self:most(function(part)
+    return cause_of(part) == cause and culprit_of(part)
+  end)
+  culprit = culprit and culprit:match "[^\\/]*$"
+  local rest = culprit and (" (%s)"):format(culprit)
+    or cause == "waiting" and "; the capture does not say for what"
+    or ""
+  return { cause = cause or "unexplained", culprit = culprit, says = words:format(self:each(cause and share or 1)) .. rest }
+end
+
+---@param known Known
+---@param stream TraceStream
+---@return Bound? bound of the longest scene of play in the window
+return function(known, stream)
+  local scene = pace.scenes(stream.paced):where "kind == 'play'":sort "-dur"[1]
+  local all = scene and pace.ordinary(stream.paced):where("thread and pace.scene == $scene", { scene = scene.scene })
+  if not all or #all == 0 then return nil end
+  -- Spread over the scene, and in no step with anything periodic.
+  local frames = all:sort "ts * 2654435761 % 65521":take(MOST_FRAMES):sort "ts"
+  local case = { frames = {}, usual = {} }
+  for row in frames:rows() do
+    table.insert(case.frames, row)
+  end
+  parts.split(known, { case })
+  local ordinary = {
+    trace = known.trace,
+    frames = frames,
+    render = frames:group("thread", "frames = count()"):sort "-frames"[1].thread,
+    parts = case.parts,
+    time = frames:value "sum(dur)",
+  }
+  return setmetatable(ordinary, Ordinary):bound()
+end

@@ -1,0 +1,205 @@
+/* Frames are cut into slices of a tenth of a second, and what is typical is a median over the
+ * slices nearby. So a burst of very fast frames and one very long frame each weigh little, and a
+ * pace counts once it has lasted for about a second. */
+#include "trace/pace.h"
+
+#include "base/order.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SLICE = 100000000, REACH = 10 /* slices on each side */ };
+
+typedef struct {
+    size_t first;
+    int64_t pace;                    /* the mean without the longest frame */
+    int64_t median, upper, longest; /* `upper` is the third quartile */
+} slice;
+
+typedef struct {
+    bl_pace *out;
+    const int64_t *frames;
+    const bl_pace_limits *limits;
+    BL_ARRAY(slice) slices;
+    BL_ARRAY(int64_t) scratch;
+} finder;
+
+static int64_t ranked(int64_t *values, size_t count, size_t quarters) {
+    size_t rank = (count - 1) * quarters / 4;
+    bl_select(values, count, rank);
+    return values[rank];
+}
+
+static bool add_slice(finder *f, size_t first, size_t count, double total) {
+    if (!bl_array_reserve(&f->scratch, count)) return false;
+    int64_t *values = memcpy(f->scratch.items, f->frames + first, count * sizeof *values);
+    int64_t longest = ranked(values, count, 4);
+    double pace = count > 1 ? (total - (double)longest) / (double)(count - 1) : 0;
+    return bl_array_add(&f->slices, (slice){first, count > 1 ? BL_MAX((int64_t)pace, 1) : longest,
+                                            ranked(values, count, 2), ranked(values, count, 3),
+                                            longest});
+}
+
+static bool cut_slices(finder *f, size_t first, size_t end, size_t fewest) {
+    f->slices.count = 0;
+    for (size_t next = first; first < end; first = next) {
+        double total = 0;
+        while (next < end && (total < SLICE || next - first < fewest || end - next < fewest))
+            total += (double)f->frames[next++];
+        if (!add_slice(f, first, next - first, total)) return false;
+    }
+    return true;
+}
+
+/* The median of one member over the slices around one. */
+#define NEAR(f, at, member) median_near(f, at, offsetof(slice, member))
+
+static double median_near(const finder *f, size_t at, size_t offset) {
+    int64_t values[2 * REACH + 1];
+    size_t count = 0;
+    at = BL_MIN(at, f->slices.count - 1);
+    for (size_t i = at - BL_MIN(at, REACH); i < f->slices.count && i <= at + REACH; i++)
+        memcpy(&values[count++], (const char *)&f->slices.items[i] + offset, sizeof *values);
+    return (double)ranked(values, count, 2);
+}
+
+static bool add_scene(finder *f, size_t first, size_t end, bl_scene_kind kind) {
+    return first == end || bl_array_add(&f->out->scenes, (bl_scene){first, end, kind});
+}
+
+static bool differ(const finder *f, double a, double b) {
+    return BL_MAX(a, b) > f->limits->scene_factor * BL_MIN(a, b);
+}
+
+/* The frame that leaves the fewest frames on the wrong side of a step from one pace to another. */
+static size_t find_step(const finder *f, size_t first, size_t end, double before, double after) {
+    double middle = sqrt(before * after);
+    size_t best = first;
+    for (ptrdiff_t score = 0, highest = 0; first < end; first++) {
+        score += ((double)f->frames[first] > middle) == (before > after) ? 1 : -1;
+        if (score > highest) highest = score, best = first + 1;
+    }
+    return best;
+}
+
+/* Ends the scene that began at `*first` around the slice `at`. Where the pace doubles or halves, as
+ * between a menu and play, frames right at the step that are slow for both are the change itself. */
+static bool change_scene(finder *f, size_t *first, size_t end, size_t at) {
+    enum { MARGIN = 4 };
+    const slice *slices = f->slices.items;
+    size_t earlier = at - BL_MIN(at, MARGIN), from = BL_MAX(slices[at].first, *first), to = from;
+    double before = NEAR(f, earlier, pace), after = NEAR(f, at + MARGIN, pace);
+    if (differ(f, before, after)) {
+        size_t last = at + MARGIN < f->slices.count ? slices[at + MARGIN].first : end;
+        double slower = BL_MAX(before, after);
+        double slow = slower >= 1.9 * BL_MIN(before, after) ? f->limits->hitch_factor * slower : INFINITY;
+        from = to = find_step(f, BL_MAX(slices[earlier].first, *first), last, before, after);
+        while (from > *first && (double)f->frames[from - 1] > slow) from--;
+        while (to < end && (double)f->frames[to] > slow) to++;
+    }
+    bool done = add_scene(f, *first, from, BL_PLAY) && add_scene(f, from, to, BL_LOADING);
+    *first = to;
+    return done;
+}
+
+/* A new scene begins where the pace has left the mean of the scene so far. */
+static bool split_play(finder *f, size_t first, size_t end) {
+    enum { SETTLING = 3 };
+    if (!cut_slices(f, first, end, 1)) return false;
+    double sum = 0, count = 0;
+    for (size_t at = 0; at < f->slices.count; at++) {
+        double pace = NEAR(f, at, pace);
+        if (count > 0 && differ(f, pace, sum / count)) {
+            if (!change_scene(f, &first, end, at)) return false;
+            at += SETTLING, sum = count = 0;
+        } else {
+            sum += pace, count++;
+        }
+    }
+    return add_scene(f, first, end, BL_PLAY);
+}
+
+/* In a game that is slow throughout, a frame has to be slower still to count as long. */
+static bool find_long_frame(finder *f, size_t count, double *long_frame) {
+    if (!cut_slices(f, 0, count, 1) || !bl_array_reserve(&f->scratch, f->slices.count))
+        return false;
+    for (size_t i = 0; i < f->slices.count; i++) f->scratch.items[i] = f->slices.items[i].pace;
+    double pace = (double)ranked(f->scratch.items, f->slices.count, 2);
+    *long_frame = BL_MAX(f->limits->long_frame, 3 * pace);
+    return true;
+}
+
+/* From a long frame on, for as long as others follow closely. Its kind is play if it is only a
+ * hitch or a few. */
+static bl_scene find_stretch(const finder *f, size_t first, size_t count, double long_frame) {
+    enum { FEWEST_LOADING = 3, FIRST_FRAMES = 3 };
+    bl_scene stretch = {first, first, BL_PLAY};
+    double total = 0, longest = 0, gap = 0;
+    size_t found = 0;
+    for (size_t i = first; i < count && gap <= 2 * long_frame; i++) {
+        double frame = (double)f->frames[i];
+        gap += frame;
+        if (frame < long_frame) continue;
+        total += frame, longest = BL_MAX(longest, frame), found++;
+        stretch.end = i + 1, gap = 0;
+    }
+    if (longest >= f->limits->pause_time) stretch.kind = BL_PAUSE;
+    if (found >= FEWEST_LOADING && total >= f->limits->loading_time) stretch.kind = BL_LOADING;
+    if (first < FIRST_FRAMES) stretch = (bl_scene){0, stretch.end, BL_LOADING};
+    return stretch;
+}
+
+static bool find_scenes(finder *f, size_t count) {
+    double long_frame;
+    if (!find_long_frame(f, count, &long_frame)) return false;
+    size_t play = 0;
+    for (size_t i = 0; i < count; i++) {
+        if ((double)f->frames[i] < long_frame) continue;
+        bl_scene stretch = find_stretch(f, i, count, long_frame);
+        i = stretch.end - 1;
+        if (stretch.kind == BL_PLAY) continue;
+        stretch.first = BL_MAX(stretch.first, play);
+        if (!split_play(f, play, stretch.first) ||
+            !add_scene(f, stretch.first, stretch.end, stretch.kind))
+            return false;
+        play = stretch.end;
+    }
+    return split_play(f, play, count);
+}
+
+/* Where frames are uneven all the time, as on a shared CPU, one that is like the longest of most
+ * slices is no hitch. But a slow frame in every slice still is one, if the rest are even. */
+static double limit_near(const finder *f, size_t at, double typical) {
+    const bl_pace_limits *limits = f->limits;
+    double scatter = typical + limits->hitch_spreads * (NEAR(f, at, upper) - typical);
+    double uneven = BL_MIN(scatter, 1.15 * NEAR(f, at, longest));
+    return BL_MAX(uneven, BL_MAX(limits->hitch_factor * typical, typical + limits->hitch_excess));
+}
+
+static bool judge_scene(finder *f, size_t number) {
+    enum { FEWEST_FOR_QUARTILES = 8 };
+    bl_scene scene = f->out->scenes.items[number];
+    if (!cut_slices(f, scene.first, scene.end, FEWEST_FOR_QUARTILES)) return false;
+    for (size_t at = 0; at < f->slices.count; at++) {
+        double typical = NEAR(f, at, median);
+        bl_pace_slice judged = {f->slices.items[at].first, number, typical,
+                                scene.kind == BL_PLAY ? limit_near(f, at, typical) : INFINITY};
+        if (!bl_array_add(&f->out->slices, judged)) return false;
+    }
+    return true;
+}
+
+bool bl_pace_find(bl_pace *pace, const int64_t *frames, size_t count,
+                  const bl_pace_limits *limits) {
+    finder f = {pace, frames, .limits = limits};
+    bool done = !count || find_scenes(&f, count);
+    for (size_t i = 0; done && i < pace->scenes.count; i++) done = judge_scene(&f, i);
+    bl_array_free(&f.slices);
+    bl_array_free(&f.scratch);
+    return done;
+}
+
+void bl_pace_free(bl_pace *pace) {
+    bl_array_free(&pace->scenes);
+    bl_array_free(&pace->slices);
+}

@@ -1,0 +1,359 @@
+#include "trace/path.h"
+
+#include "trace/model.h"
+
+enum { NONE = -1, DEEPEST = 32 };
+
+/* How many of a thread's states are searched for a wait next to a stretch without a CPU, and how
+ * many wakes lead back from a thread to the one that set it to work. */
+enum { NEAR_STATES = 8, MOST_HANDOVERS = 3 };
+
+typedef struct {
+    int64_t ts, dur;
+    int32_t state, span, waiter, waker, holder;
+    int8_t followed, ended;
+} piece;
+
+typedef struct {
+    const bl_paths *paths;
+    const int64_t *ts, *dur;
+    const int32_t *thread, *process; /* the last by thread */
+    const int64_t *tid;
+    const int8_t *state;
+    const int16_t *cpu;
+    const bl_column *reason, *waker;
+
+    int32_t span, chain[DEEPEST];
+    int depth;
+    int64_t span_end;
+    BL_ARRAY(piece) pieces;
+    bool failed;
+} walker;
+
+static const void *data_of(const bl_store *store, const char *name) {
+    const bl_column *column = bl_store_column(store, name);
+    return (column->index ? column->index : column)->data;
+}
+
+static const bl_store *threads_of(const bl_store *states) {
+    return bl_store_column(states, "thread")->kind.target;
+}
+
+static size_t key_of(bool by_cpu, const void *keys, const int8_t *state, size_t row) {
+    if (!by_cpu) return (size_t)((const int32_t *)keys)[row];
+    return state[row] == BL_RUNNING ? (size_t)((const int16_t *)keys)[row] : SIZE_MAX;
+}
+
+/* A counting sort, which keeps the order of time. */
+static bool index_states(bl_state_index *index, const bl_store *states, size_t count, bool by_cpu) {
+    const void *keys = data_of(states, by_cpu ? "cpu" : "thread");
+    const int8_t *state = data_of(states, "state");
+    uint32_t *starts = index->starts = bl_alloc(count + 2, sizeof *starts);
+    if (!starts) return false;
+    index->keys = count;
+    for (size_t row = 0, key; row < states->rows; row++)
+        if ((key = key_of(by_cpu, keys, state, row)) < count) starts[key + 2]++;
+    for (size_t key = 0; key < count; key++) starts[key + 2] += starts[key + 1];
+    if (!(index->rows = bl_alloc(starts[count + 1], sizeof *index->rows))) return false;
+    for (size_t row = 0, key; row < states->rows; row++)
+        if ((key = key_of(by_cpu, keys, state, row)) < count)
+            index->rows[starts[key + 1]++] = (uint32_t)row;
+    return true;
+}
+
+bool bl_paths_open(bl_paths *paths, const bl_trace *trace) {
+    bl_store *states = bl_store_retain(trace->tables[BL_STATES]);
+    size_t threads = threads_of(states)->rows;
+    *paths = (bl_paths){states, .is_relay = bl_alloc(threads, sizeof *paths->is_relay),
+                        .feeder = bl_alloc(threads, sizeof *paths->feeder)};
+    return paths->is_relay && paths->feeder &&
+           index_states(&paths->by_thread, states, threads, false) &&
+           index_states(&paths->running_by_cpu, states, BL_MOST_CPUS, true);
+}
+
+void bl_paths_close(bl_paths *paths) {
+    bl_store_release(paths->states);
+    bl_free(paths->by_thread.rows), bl_free(paths->by_thread.starts);
+    bl_free(paths->running_by_cpu.rows), bl_free(paths->running_by_cpu.starts);
+    bl_free(paths->is_relay), bl_free(paths->feeder);
+    bl_array_free(&paths->own_reasons);
+    bl_array_free(&paths->spins);
+    *paths = (bl_paths){0};
+}
+
+/* A place among the states of one thread or CPU. */
+typedef struct {
+    const uint32_t *first, *at, *end;
+} place;
+
+static int64_t end_of(const walker *w, uint32_t row) {
+    return w->ts[row] + w->dur[row];
+}
+
+/* At the first state that ends after a moment. */
+static place seek(const walker *w, const bl_state_index *index, size_t key, int64_t ts) {
+    if (key >= index->keys) return (place){0};
+    place p = {index->rows + index->starts[key], .end = index->rows + index->starts[key + 1]};
+    p.at = p.first;
+    for (const uint32_t *high = p.end; p.at < high;) {
+        const uint32_t *middle = p.at + (high - p.at) / 2;
+        if (end_of(w, *middle) <= ts)
+            p.at = middle + 1;
+        else
+            high = middle;
+    }
+    return p;
+}
+
+static int32_t waker_of(const walker *w, uint32_t row) {
+    bl_value waker = bl_column_get(w->waker, row);
+    return waker == BL_NIL ? NONE : (int32_t)waker;
+}
+
+static bool is_own_cause(const walker *w, uint32_t row) {
+    bl_value reason = bl_column_get(w->reason, row);
+    for (size_t i = 0; i < w->paths->own_reasons.count; i++)
+        if (w->paths->own_reasons.items[i] == reason) return true;
+    return false;
+}
+
+/* The wait that a thread was last woken from, up to a moment, for other than its own causes. */
+static int32_t last_idle_wait(const walker *w, int32_t thread, int64_t ts, int64_t earliest) {
+    place p = seek(w, &w->paths->by_thread, (size_t)thread, ts);
+    while (p.at > p.first && end_of(w, *--p.at) >= earliest)
+        if (w->state[*p.at] == BL_WAITING && !is_own_cause(w, *p.at)) return (int32_t)*p.at;
+    return NONE;
+}
+
+/* Who ended a wait. A relay did so for the client that had just woken it, and from `since` on the
+ * time is the relay's own. */
+typedef struct {
+    int32_t thread, relay;
+    int64_t since;
+} source;
+
+static source source_of(const walker *w, uint32_t wait) {
+    int32_t waker = waker_of(w, wait);
+    if (waker == NONE || !w->paths->is_relay[waker] || is_own_cause(w, wait))
+        return (source){waker, NONE, end_of(w, wait)};
+    int32_t idle = last_idle_wait(w, waker, end_of(w, wait), w->ts[wait]);
+    if (idle == NONE) return (source){waker, NONE, end_of(w, wait)};
+    return (source){waker_of(w, (uint32_t)idle), waker, end_of(w, (uint32_t)idle)};
+}
+
+static bool is_in_chain(const walker *w, int32_t thread) {
+    for (int i = 0; i < w->depth; i++)
+        if (w->chain[i] == thread) return true;
+    return false;
+}
+
+static void emit(walker *w, uint32_t row, int64_t from, int64_t to, int32_t holder, bool followed) {
+    if (from >= to) return;
+    int depth = 0;
+    while (depth < w->depth && w->chain[depth] != w->thread[row]) depth++;
+    bool is_wait = w->state[row] == BL_WAITING;
+    int32_t waker = is_wait ? source_of(w, row).thread : waker_of(w, row);
+    piece added = {from,
+                   to - from,
+                   (int32_t)row,
+                   w->span,
+                   depth ? w->chain[depth - 1] : BL_NIL32,
+                   waker == NONE ? BL_NIL32 : waker,
+                   holder == NONE ? BL_NIL32 : holder,
+                   (int8_t)followed,
+                   (int8_t)(end_of(w, row) <= w->span_end)};
+    w->failed |= w->pieces.count >= BL_MOST_ROWS || !bl_array_add(&w->pieces, added);
+}
+
+static void walk(walker *w, int32_t thread, int64_t from, int64_t to, int32_t instead);
+
+/* Replaces a part of a state by the time of another thread. */
+static void follow(walker *w, uint32_t row, int64_t from, int64_t to, int32_t thread) {
+    if (from >= to) return;
+    bool can_follow = thread != NONE && w->depth < BL_MIN(w->paths->deepest, DEEPEST);
+    emit(w, row, from, to, NONE, can_follow);
+    if (can_follow) walk(w, thread, from, to, (int32_t)row);
+}
+
+/* A wait that outlasts the span was ended by something that came later, such as the signal that
+ * killed a frozen game. Only of a thread that runs another's commands is the reason known then. */
+static void walk_wait(walker *w, uint32_t row, int64_t from, int64_t to) {
+    source s = source_of(w, row);
+    if (end_of(w, row) > w->span_end) s = (source){w->paths->feeder[w->thread[row]] - 1, NONE, to};
+    if (is_own_cause(w, row)) s.thread = NONE;
+    int64_t since = BL_MIN(BL_MAX(s.since, from), to);
+    follow(w, row, from, since, s.thread);
+    follow(w, row, since, to, s.relay);
+}
+
+static bool waits_nearby_for(const walker *w, place p, int step, int32_t other) {
+    for (int i = 0; i < NEAR_STATES && (step > 0 ? p.at + 1 < p.end : p.at > p.first); i++) {
+        p.at += step;
+        if (w->state[*p.at] == BL_WAITING)
+            return !is_own_cause(w, *p.at) && source_of(w, *p.at).thread == other;
+    }
+    return false;
+}
+
+static bool was_set_to_work(const walker *w, int32_t other, int64_t ts, int32_t thread,
+                            int64_t earliest) {
+    for (int i = 0; i < MOST_HANDOVERS && other != NONE && other != thread; i++) {
+        int32_t wait = last_idle_wait(w, other, ts, earliest);
+        if (wait == NONE) return false;
+        other = source_of(w, (uint32_t)wait).thread, ts = end_of(w, (uint32_t)wait);
+    }
+    return other == thread;
+}
+
+/* On one CPU, a thread that hands work over often loses the CPU before it can begin to wait. That
+ * is no contention: the other thread is doing what this one needs. */
+static bool works_for(const walker *w, place ready, uint32_t run) {
+    int32_t thread = w->thread[*ready.at], other = w->thread[run];
+    if (!w->tid[other] || is_in_chain(w, other)) return false;
+    if (w->paths->is_relay[other] || w->paths->feeder[thread] - 1 == other ||
+        waits_nearby_for(w, ready, 1, other))
+        return true;
+    int64_t earliest = w->ts[ready.at[ready.at > ready.first ? -1 : 0]];
+    return w->process[other] == w->process[thread] &&
+           (waits_nearby_for(w, ready, -1, other) ||
+            was_set_to_work(w, other, w->ts[run], thread, earliest));
+}
+
+/* A thread that was moved to another CPU waited for that one while its own was idle. */
+static void walk_ready(walker *w, place ready, int64_t from, int64_t to, int16_t cpu) {
+    uint32_t row = *ready.at;
+    int16_t next_cpu = (int16_t)(ready.at + 1 < ready.end ? w->cpu[ready.at[1]] : BL_NIL16);
+    place runs = seek(w, &w->paths->running_by_cpu, (size_t)cpu, from);
+    for (; runs.at < runs.end && w->ts[*runs.at] < to; runs.at++) {
+        int64_t start = BL_MAX(w->ts[*runs.at], from), stop = BL_MIN(end_of(w, *runs.at), to);
+        int32_t holder = w->thread[*runs.at];
+        emit(w, row, from, start, NONE, false);
+        from = BL_MAX(from, stop);
+        if (!w->tid[holder] && next_cpu != cpu && next_cpu != BL_NIL16)
+            walk_ready(w, ready, start, stop, next_cpu);
+        else if (works_for(w, ready, *runs.at))
+            follow(w, row, start, stop, holder);
+        else
+            emit(w, row, start, stop, holder, false);
+    }
+    emit(w, row, from, to, NONE, false);
+}
+
+static void walk_runnable(walker *w, place p, int64_t from, int64_t to) {
+    if (w->state[*p.at] == BL_READY && from < to)
+        walk_ready(w, p, from, to, w->cpu[*p.at]);
+    else
+        emit(w, *p.at, from, to, NONE, false);
+}
+
+static const bl_spin *first_spin(const bl_paths *paths, int32_t thread, int64_t ts) {
+    size_t low = 0;
+    for (size_t high = paths->spins.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        const bl_spin *spin = &paths->spins.items[middle];
+        if (spin->thread < thread || (spin->thread == thread && spin->end <= ts))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return paths->spins.items + low;
+}
+
+static void walk_state(walker *w, place p, int64_t from, int64_t to) {
+    int32_t thread = w->thread[*p.at], feeder = w->paths->feeder[thread] - 1;
+    if (w->state[*p.at] == BL_WAITING) {
+        walk_wait(w, *p.at, from, to);
+        return;
+    }
+    if (feeder != NONE && w->paths->spins.count) {
+        const bl_spin *end = w->paths->spins.items + w->paths->spins.count;
+        for (const bl_spin *spin = first_spin(w->paths, thread, from);
+             spin < end && spin->thread == thread && spin->ts < to; spin++) {
+            int64_t start = BL_MAX(spin->ts, from), stop = BL_MIN(spin->end, to);
+            walk_runnable(w, p, from, start);
+            follow(w, *p.at, start, stop, feeder);
+            from = BL_MAX(from, stop);
+        }
+    }
+    walk_runnable(w, p, from, to);
+}
+
+/* Where the thread has no state, the waiter's own, `instead`, stands. A thread that is met a second
+ * time is taken as it is, which ends any cycle. */
+static void walk(walker *w, int32_t thread, int64_t from, int64_t to, int32_t instead) {
+    bool is_again = is_in_chain(w, thread);
+    w->chain[w->depth++] = thread;
+    place p = seek(w, &w->paths->by_thread, (size_t)thread, from);
+    for (; p.at < p.end && w->ts[*p.at] < to && !w->failed; p.at++) {
+        int64_t start = BL_MAX(w->ts[*p.at], from), stop = BL_MIN(end_of(w, *p.at), to);
+        if (instead != NONE) emit(w, (uint32_t)instead, from, start, NONE, false);
+        if (is_again)
+            emit(w, *p.at, start, stop, NONE, false);
+        else
+            walk_state(w, p, start, stop);
+        from = BL_MAX(from, stop);
+    }
+    if (instead != NONE) emit(w, (uint32_t)instead, from, to, NONE, false);
+    w->depth--;
+}
+
+#define COLUMN(w, member, ...) \
+    column_of(w, offsetof(piece, member), sizeof((piece *)0)->member, (bl_kind){__VA_ARGS__})
+
+static bl_column *column_of(const walker *w, size_t offset, size_t width, bl_kind kind) {
+    bl_column *column = bl_column_new(kind, (int)width, w->pieces.count);
+    for (size_t i = 0; column && i < w->pieces.count; i++)
+        memcpy((char *)column->data + i * width, (const char *)&w->pieces.items[i] + offset, width);
+    return column;
+}
+
+static bl_store *tabulate(const walker *w, bl_store *spans) {
+    bl_store *states = w->paths->states, *threads = bl_store_column(states, "thread")->kind.target;
+    bl_column *rows = COLUMN(w, state, .type = BL_INTEGER);
+    bl_store *store = bl_store_gather(states, rows, w->pieces.count);
+    bl_store_put(store, "began", NULL, bl_column_lookup(rows, bl_store_column(states, "ts")));
+    bl_store_put(store, "whole", NULL, bl_column_lookup(rows, bl_store_column(states, "dur")));
+    bl_column_release(rows);
+    bl_store_put(store, "ts", NULL, COLUMN(w, ts, BL_INTEGER, BL_MOMENT, NULL));
+    bl_store_put(store, "dur", NULL, COLUMN(w, dur, BL_INTEGER, BL_TIME, NULL));
+    bl_store_put(store, "span", NULL, COLUMN(w, span, BL_REFERENCE, BL_PLAIN, spans));
+    bl_store_put(store, "waiter", NULL, COLUMN(w, waiter, BL_REFERENCE, BL_PLAIN, threads));
+    bl_store_put(store, "waker", NULL, COLUMN(w, waker, BL_REFERENCE, BL_PLAIN, threads));
+    bl_store_put(store, "holder", NULL, COLUMN(w, holder, BL_REFERENCE, BL_PLAIN, threads));
+    bl_store_put(store, "followed", NULL, COLUMN(w, followed, .type = BL_BOOLEAN));
+    bl_store_put(store, "ended", NULL, COLUMN(w, ended, .type = BL_BOOLEAN));
+    return bl_store_finish(store);
+}
+
+bl_store *bl_paths_find(const bl_paths *paths, const bl_table *spans, bl_error *error) {
+    const bl_store *states = paths->states, *threads = threads_of(states);
+    const bl_column *ts = bl_store_column(spans->store, "ts"),
+                    *dur = bl_store_column(spans->store, "dur"),
+                    *thread = bl_store_column(spans->store, "thread");
+    if (!ts || !dur || !thread || thread->kind.target != threads)
+        return bl_error_set(error, "a path needs ts, dur, and a thread of this trace"), NULL;
+    walker w = {paths,
+                data_of(states, "ts"),
+                data_of(states, "dur"),
+                data_of(states, "thread"),
+                data_of(threads, "process"),
+                data_of(threads, "tid"),
+                data_of(states, "state"),
+                data_of(states, "cpu"),
+                bl_store_column(states, "reason"),
+                .waker = bl_store_column(states, "waker")};
+    bl_cursor cursor;
+    for (bl_cursor_start(&cursor, spans); bl_cursor_next(&cursor);) {
+        for (size_t i = 0; i < cursor.batch.count; i++) {
+            size_t row = bl_batch_row(&cursor.batch, i);
+            bl_value start = bl_column_get(ts, row), who = bl_column_get(thread, row);
+            w.span = (int32_t)row;
+            if (who != BL_NIL && !__builtin_add_overflow(start, bl_column_get(dur, row), &w.span_end))
+                walk(&w, (int32_t)who, start, w.span_end, NONE);
+        }
+    }
+    bl_store *store = w.failed ? NULL : tabulate(&w, spans->store);
+    bl_array_free(&w.pieces);
+    if (!store) bl_out_of_memory(error);
+    return store;
+}
