@@ -136,15 +136,6 @@ local function file_name(path)
 end
 
 ---@param claim Claim
----@return string words such as "12.0 ms", with what a shared CPU added to that
-local function took(claim)
-  return time(claim.time)
-    .. (claim.shared > claim.time / 5 and (" (%s with the usual sharing of its CPU)"):format(
-      time(claim.time + claim.shared)
-    ) or "")
-end
-
----@param claim Claim
 ---@return Table
 local function by_state(claim)
   return claim.thread.states:group("state, reason", "time = sum(dur)"):sort "-time":take(3)
@@ -216,7 +207,7 @@ rules.add "hard_faults" {
     local says = "%s waited %s for hard faults in %s"
     return {
       culprit = name,
-      says = says:format(claim.who, took(claim), name or "an unnamed file"),
+      says = says:format(claim.who, time(claim.time), name or "an unnamed file"),
       evidence = files,
     }
   end,
@@ -234,12 +225,13 @@ rules.add "disk_io" {
     for _, part in ipairs(frame.parts) do
       waited = waited + (part.transfer and part.left or 0)
     end
-    -- On a fast disk, much of a request is the kernel running. Where its functions have no names,
-    -- that counts for no more than the waits do.
+    -- On a fast disk, much of a request is the kernel running. Where no stack shows that, its
+    -- time counts for no more than the waits do.
     local claim = frame:claim(limit.share, function(part)
       if part.transfer or is_disk(part.reason) then return true end
-      if not frame.transfers[part.thread.tid] or not is_kernel(part.module) then return false end
-      return part.activity == "file" or not part.activity and waited
+      if part.state ~= "running" or not frame.transfers[part.thread.tid] then return false end
+      if part.activity then return part.activity == "file" end
+      return (not part.module or is_kernel(part.module)) and waited
     end)
     if not claim then return end
     local own = frame.transfers[claim.thread.thread.tid] or {}
@@ -249,7 +241,7 @@ rules.add "disk_io" {
       culprit = name,
       says = ("%s spent %s %s %s"):format(
         claim.who,
-        took(claim),
+        time(claim.time),
         kind == "read" and "reading" or kind == "write" and "writing" or "waiting for",
         name or kind and "a file whose name was not recorded" or "the disk"
       ),
@@ -281,15 +273,22 @@ rules.add "soft_faults" {
   limits = { share = 0.1 },
   hint = "Allocate and touch that memory ahead of time, or keep it in a pool.",
   test = function(frame, limit)
+    -- The C library's memset and memcpy are slow on a page that is new, even after its fault.
+    local faulting, is_library = {}, rules.matcher "wait_code"
+    for _, part in ipairs(frame.parts) do
+      if part.activity == "fault" and is_library(part.caller) then
+        faulting[part.caller] = (faulting[part.caller] or 0) + part.left
+      end
+    end
     local claim = frame:claim(limit.share, function(part)
-      return part.activity == "fault" and part.unusual
+      return part.activity == "fault" and part.unusual or faulting[part.module]
     end)
     if not claim then return end
     local module = leading_module(frame, claim, "caller")
     local says = "%s spent about %s in page faults%s, as on first touching fresh memory"
     return {
       culprit = module,
-      says = says:format(claim.who, took(claim), module and " of " .. module or ""),
+      says = says:format(claim.who, time(claim.time), module and " of " .. module or ""),
       evidence = function()
         return claim.thread.work
           :where "activity == 'fault'"
@@ -315,7 +314,13 @@ rules.add "contention" {
       return part.state == "ready" and not (part.holder and is_recorder(part.holder.process.name))
     end)
     if not claim then return end
-    local holder, held = claim:most(holder_of)
+    -- A newcomer also pushes the thread behind a load that it would otherwise take turns with.
+    local holder, held = claim:most(function(part)
+      return not part.usual_holder and holder_of(part)
+    end)
+    if held < claim.time / 4 then
+      holder, held = claim:most(holder_of)
+    end
     local match = {
       says = ("%s could have run for %s more"):format(claim.who, time(claim.time)),
       evidence = function()
@@ -415,13 +420,25 @@ rules.add "shader_compile" {
     local module = claim:most(module_of)
     return {
       culprit = module,
-      says = ("%s spent about %s compiling shaders in %s"):format(claim.who, took(claim), module),
+      says = ("%s spent about %s compiling shaders in %s"):format(claim.who, time(claim.time), module),
       evidence = function()
         return what_ran(claim)
       end,
     }
   end,
 }
+
+---@param claim Claim
+---@return string
+local function same_mix(claim)
+  local unusual, modules = 0, 0
+  for _, part in ipairs(claim.parts) do
+    unusual, modules = unusual + (part.unusual or 0), modules + (part.module and part.usual > 0 and 1 or 0)
+  end
+  return modules > 1 and unusual < claim.time / 3
+      and "; the mix of code is as usual, so it did more of the same, or its CPU was slower"
+    or ""
+end
 
 ---@param frame Frame
 ---@param claim Claim
@@ -434,7 +451,7 @@ local function where_it_ran(frame, claim)
   end)
   if module then
     local caller = rules.matcher "kernel_code"(module) and leading_module(frame, claim, "caller")
-    return ", mostly in " .. module .. (caller and ", called from " .. caller or ""), module
+    return ", mostly in " .. module .. (caller and ", called from " .. caller or "") .. same_mix(claim), module
   end
   local _, unsampled = claim:most(function(part)
     return not part.module
@@ -472,7 +489,7 @@ rules.add "cpu_bound" {
     return {
       culprit = module,
       hint = hint,
-      says = ("the render thread had more to do: it ran for %s more than usual%s"):format(took(claim), where),
+      says = ("the render thread ran for %s more than usual%s"):format(time(claim.time), where),
       evidence = function()
         return what_ran(claim)
       end,
@@ -522,13 +539,14 @@ rules.add "blocked" {
     end)
     if not claim then return end
     local thread = claim.thread.thread
+    local is_own = thread.process == frame.thread.process or thread.process.name == thread.name
     local says = "the render thread waited for %s%s which ran for %s more than usual%s"
     return {
       culprit = thread.name or thread.tid,
       says = says:format(
         claim.who:gsub(",$", ""),
-        thread.process == frame.thread.process and "," or (" of %s,"):format(thread.process),
-        took(claim),
+        is_own and "," or (" of %s,"):format(thread.process),
+        time(claim.time),
         (where_it_ran(frame, claim))
       ),
       evidence = function()

@@ -11,7 +11,7 @@ local layout = {}
 
 ---@class Section
 ---@field name string
----@field title string?
+---@field title (string|fun(tr: Trace): string)?
 ---@field about string? one line for `benchlab trace sections`
 ---@field needs string[]? tables without which it is left out; "a|b" is either
 ---@field uses string[]? every table that it reads, so that no other is decoded; all when nil
@@ -21,7 +21,7 @@ local layout = {}
 ---@field build fun(tr: Trace, out: Sheet, options: ReportOptions)
 
 local SECTION_FIELDS = {
-  title = "string",
+  title = "string|function",
   about = "string",
   needs = "table",
   uses = "table",

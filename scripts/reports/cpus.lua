@@ -3,7 +3,7 @@ local query = require "benchlab.query"
 
 layout.section "cpus" {
   title = "CPUs",
-  about = "the busy share and the DPC and ISR share of each CPU",
+  about = "the busy share and the interrupt share of each CPU",
   needs = { "states|interrupts" },
   uses = { "states", "interrupts" },
 
@@ -47,8 +47,8 @@ layout.section "cpus" {
         busy_share = tr:has "states" and "busy",
         idle_share = tr:has "states" and "idle",
         unknown_share = tr:has "states" and "unknown",
-        dpc_share = tr:has "interrupts" and "DPC",
-        isr_share = tr:has "interrupts" and "ISR",
+        dpc_share = tr:has "interrupts" and tr.words.dpc,
+        isr_share = tr:has "interrupts" and tr.words.isr,
       },
     })
     if tr:has "states" then

@@ -52,8 +52,11 @@ local function by_cpu(tr, cells)
 end
 
 layout.section "dpc" {
-  title = "DPCs and ISRs",
-  about = "DPC and ISR time by CPU and by driver, their rates, a histogram and the longest calls",
+  ---@type fun(tr: Trace): string
+  title = function(tr)
+    return tr.words.Interrupts
+  end,
+  about = "interrupt time by CPU and by driver, their rates, a histogram and the longest calls",
   needs = { "interrupts" },
   uses = { "interrupts" },
 
@@ -64,6 +67,22 @@ layout.section "dpc" {
 
   ---@type fun(tr: Trace, out: Sheet, options: ReportOptions)
   build = function(tr, out, options)
+    local dpcs, isrs = tr.words.dpc .. "s", tr.words.isr .. "s"
+    ---JSON calls the kinds dpc and isr on every system. People get the system's own words.
+    ---@param rows Table
+    ---@param how TableOptions
+    local function table_by_kind(rows, how)
+      if tr.words.system == "linux" then
+        local columns = {}
+        for i, column in ipairs(rows:columns()) do
+          columns[i] = column.name == "kind" and "kind, kind_name = kind == 'dpc' and $dpc or $isr" or column.name
+        end
+        rows, how.labels = rows:select(table.concat(columns, ", "), tr.words), how.labels or {}
+        how.labels.kind, how.labels.kind_name = false, "kind"
+      end
+      out:table(rows, how)
+    end
+
     local calls = tr.interrupts:select(
       "ts, dur, cpu, kind, driver = " .. (options.functions and "symbol" or "module")
     )
@@ -75,10 +94,10 @@ layout.section "dpc" {
       whole = true,
       empty = "None in this window.",
       labels = {
-        isr_count = "ISRs",
+        isr_count = isrs,
         isr_time = "time",
         isr_share = "share",
-        dpc_count = "DPCs",
+        dpc_count = dpcs,
         dpc_time = "time",
         dpc_share = "share",
       },
@@ -94,7 +113,7 @@ layout.section "dpc" {
       :join(totals, { as = "all", on = "kind, driver" })
       :select "*, count = all.count, total = all.total"
     local times = "kind, driver, count, total, mean = total / count, p50, p99, p999, max"
-    out:table(
+    table_by_kind(
       drivers:select(times):sort "-total",
       { key = "by_driver", title = "By driver", labels = { p999 = "p99.9" } }
     )
@@ -104,7 +123,7 @@ layout.section "dpc" {
         "kind, symbol",
         "count = count(), total = sum(dur), mean = mean(dur), p99 = p99(dur), max = max(dur)"
       )
-      out:table(
+      table_by_kind(
         functions:sort "-total",
         { key = "by_function", title = "By function", labels = { symbol = "function" } }
       )
@@ -117,7 +136,7 @@ layout.section "dpc" {
         max_interval = longest_gap, cpus = on.cpus]],
         { seconds = tr.span.dur / 1e9 }
       )
-    out:table(rates:sort "-per_second", {
+    table_by_kind(rates:sort "-per_second", {
       key = "rates",
       title = "How often",
       labels = {
@@ -137,13 +156,13 @@ layout.section "dpc" {
       whole = true,
       bar = "count",
       labels = {
-        isr = tr.info.counts.isr and "ISRs" or false,
-        dpc = tr.info.counts.dpc and "DPCs" or false,
+        isr = tr.info.counts.isr and isrs or false,
+        dpc = tr.info.counts.dpc and dpcs or false,
         count = false,
       },
     })
 
-    out:table(calls:sort "-dur":take(100):select "ts, dur, cpu, kind, driver", {
+    table_by_kind(calls:sort "-dur":take(100):select "ts, dur, cpu, kind, driver", {
       key = "longest",
       title = "The longest calls",
       labels = { ts = "at", dur = "time" },

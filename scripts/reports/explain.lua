@@ -100,7 +100,7 @@ local function in_words(frame, seen)
     },
     { "Process CPU", seen.process_cpu_ns and time(seen.process_cpu_ns) },
     {
-      (frame.trace.words.interrupts:gsub("^%l", string.upper)),
+      frame.trace.words.Interrupts,
       seen.all_interrupts_ns
         and time(seen.all_interrupts_ns) .. " in all" .. (own_cpus or "") .. (longest or ""),
     },

@@ -4,13 +4,14 @@ local json = require "benchlab.json"
 local layout = require "benchlab.layout"
 local units = require "benchlab.units"
 
+---A count without a noun has the one that the system uses.
 local COUNTS = {
   { "records", "record" },
   { "cswitch", "context switch", "context switches" },
   { "ready", "ready event" },
   { "samples", "sample" },
-  { "dpc", "DPC" },
-  { "isr", "ISR" },
+  { "dpc" },
+  { "isr" },
   { "hard_faults", "hard fault" },
   { "disk_reads", "disk read" },
   { "disk_writes", "disk write" },
@@ -26,7 +27,7 @@ local function count(tr)
   for i, entry in ipairs(COUNTS) do
     local number = tr.info.counts[entry[1]]
     names[i], counts[entry[1]] = entry[1], number
-    words[#words + 1] = number and units.counted(number, entry[2], entry[3])
+    words[#words + 1] = number and units.counted(number, entry[2] or tr.words[entry[1]], entry[3])
   end
   return json.object(counts, names), table.concat(words, ", ")
 end
@@ -38,7 +39,7 @@ local function find_missing(tr)
   for _, entry in ipairs(catalog.TABLES) do
     if entry.answers and not tr:has(entry.name) then
       local remedy = catalog.remedy(entry, tr.info) or "not on Linux"
-      missing[#missing + 1] = ("%s: no %s (%s)"):format(entry.answers, entry.events, remedy)
+      missing[#missing + 1] = ("%s: no %s (%s)"):format(entry.answers, catalog.events(entry, tr.info), remedy)
     end
   end
   return missing

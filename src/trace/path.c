@@ -21,7 +21,7 @@ typedef struct {
     const int64_t *tid;
     const int8_t *state;
     const int16_t *cpu;
-    const bl_column *reason, *waker;
+    const bl_column *reason, *waker, *driver;
 
     int32_t span, chain[DEEPEST];
     int depth;
@@ -176,10 +176,13 @@ static void follow(walker *w, uint32_t row, int64_t from, int64_t to, int32_t th
 }
 
 /* A wait that outlasts the span was ended by something that came later, such as the signal that
- * killed a frozen game. Only of a thread that runs another's commands is the reason known then. */
+ * killed a frozen game. In such a wait, and in one that times out, a thread that runs another's
+ * commands is waiting for more of them. */
 static void walk_wait(walker *w, uint32_t row, int64_t from, int64_t to) {
     source s = source_of(w, row);
-    if (end_of(w, row) > w->span_end) s = (source){w->paths->feeder[w->thread[row]] - 1, NONE, to};
+    int32_t feeder = w->paths->feeder[w->thread[row]] - 1;
+    if (end_of(w, row) > w->span_end) s = (source){feeder, NONE, to};
+    if (s.thread == NONE && bl_column_get(w->driver, row) == BL_NIL) s.thread = feeder;
     if (is_own_cause(w, row)) s.thread = NONE;
     int64_t since = BL_MIN(BL_MAX(s.since, from), to);
     follow(w, row, from, since, s.thread);
@@ -195,11 +198,14 @@ static bool waits_nearby_for(const walker *w, place p, int step, int32_t other) 
     return false;
 }
 
+/* A thread that has just been created has had no wait, but its first state tells who made it. */
 static bool was_set_to_work(const walker *w, int32_t other, int64_t ts, int32_t thread,
                             int64_t earliest) {
     for (int i = 0; i < MOST_HANDOVERS && other != NONE && other != thread; i++) {
         int32_t wait = last_idle_wait(w, other, ts, earliest);
-        if (wait == NONE) return false;
+        place p = seek(w, &w->paths->by_thread, (size_t)other, ts);
+        if (wait == NONE)
+            return p.first < p.end && w->ts[*p.first] >= earliest && waker_of(w, *p.first) == thread;
         other = source_of(w, (uint32_t)wait).thread, ts = end_of(w, (uint32_t)wait);
     }
     return other == thread;
@@ -341,7 +347,8 @@ bl_store *bl_paths_find(const bl_paths *paths, const bl_table *spans, bl_error *
                 data_of(states, "state"),
                 data_of(states, "cpu"),
                 bl_store_column(states, "reason"),
-                .waker = bl_store_column(states, "waker")};
+                bl_store_column(states, "waker"),
+                .driver = bl_store_column(states, "driver")};
     bl_cursor cursor;
     for (bl_cursor_start(&cursor, spans); bl_cursor_next(&cursor);) {
         for (size_t i = 0; i < cursor.batch.count; i++) {

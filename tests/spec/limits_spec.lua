@@ -104,7 +104,7 @@ describe("past a limit", function()
         w:switch(0, i * US, i % 2 * 9, (i + 1) % 2 * 9, traces.WAITING, traces.DELAY)
         w:interrupt(0, i, 9 * MS, "dpc", 1)
       end
-      for _, ts in ipairs { 0, 3 * MS, 7 * MS } do
+      for _, ts in ipairs { 0, 100 * US, 200 * US, 7 * MS } do
         present(w, ts)
       end
     end)

@@ -75,6 +75,12 @@ local function try(judge, rule, frame, with_evidence)
   match.rule = rule
   for i = earlier + 1, #frame.claims do
     local claim = frame.claims[i]
+    if claim.shared > claim.time / 5 then
+      match.says = ("%s; others took their usual share of the CPU meanwhile, which added %s"):format(
+        match.says,
+        units.time(claim.shared)
+      )
+    end
     match.share = math.min((match.share or 0) + (claim.time + claim.shared) / frame.excess.own, 1)
     match.at = match.at or claim.thread
   end

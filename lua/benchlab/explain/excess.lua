@@ -5,8 +5,9 @@ local rules = require "benchlab.rules"
 
 local excess = {}
 
----A thread that wanted a CPU for this much of the typical frames is a steady load.
-local STEADY = 0.1
+---A thread that wanted a CPU for this much of the typical frames is part of the usual load. One that
+---nearly always did takes turns with the game as soon as that runs for longer.
+local USUAL_LOAD, CONSTANT_LOAD = 0.1, 0.75
 
 ---A frame keeps to a refresh when its length is within this of a multiple of the typical one.
 local ON_THE_BEAT = 0.1
@@ -66,6 +67,24 @@ local function note_unusual(list)
   end
 end
 
+---What a thread's time in a state varies by anyway, from one typical frame to the next, is less of a
+---change than as much of something new. Up to half of an excess can be put down to that.
+---@param case Case
+local function discount_scatter(case)
+  local groups = grouped(case.parts, function(part)
+    return part.excess > 0 and part.thread.tid .. part.state or nil
+  end)
+  for key, own in pairs(groups) do
+    local familiar = grouped(own, function(part)
+      return part.usual > 0 and "familiar"
+    end).familiar or {}
+    local kept = 1 - math.min((case.scatter[key] or 0) / math.max(sum(familiar, "excess"), 1), 0.5)
+    for _, part in ipairs(familiar) do
+      part.excess = part.excess * kept
+    end
+  end
+end
+
 ---Moves some excess from one list of parts to the `shared` time of another.
 ---@param from Part[]
 ---@param to Part[]
@@ -108,9 +127,10 @@ local function excuse_steady_load(trace, case, classes)
   local demand, steady, rivals, counted = usual_demand(trace, case), {}, 0, {}
   for _, part in ipairs(ready) do
     local tid = part.holder and part.holder.tid
-    if not tid or (demand[tid] or 0) >= STEADY then steady[#steady + 1] = part end
-    if tid and part.time > 0 and not counted[tid] then
-      rivals, counted[tid] = rivals + (demand[tid] or 0), true
+    part.usual_holder = not tid or (demand[tid] or 0) >= USUAL_LOAD
+    steady[#steady + 1] = part.usual_holder and part or nil
+    if tid and part.time > 0 and not counted[tid] and (demand[tid] or 0) >= CONSTANT_LOAD then
+      rivals, counted[tid] = rivals + 1, true
     end
   end
   local by_kind = grouped(case.parts, function(part)
@@ -155,7 +175,7 @@ end
 ---Gives each of a case's parts its `excess` and `shared`, and sorts them by those.
 ---@param trace Trace
 ---@param case Case
----@param typical number? the length of a frame
+---@param typical number the length of a frame
 ---@return number total
 function excess.assign(trace, case, typical)
   local list = case.parts
@@ -184,7 +204,8 @@ function excess.assign(trace, case, typical)
     if sum(classes.ready, "excess") > rules.get "least_share" * sum(list, "excess") then
       excuse_steady_load(trace, case, classes)
     end
-    if typical then excuse_missed_refresh(case, typical) end
+    excuse_missed_refresh(case, typical)
+    discount_scatter(case)
   end
 
   for place, part in ipairs(list) do

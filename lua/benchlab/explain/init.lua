@@ -159,15 +159,15 @@ function Explainer:summarise()
   return verdict.by_cause(hitches, frame_time), words .. (set_apart and " " .. set_apart or "")
 end
 
----@param found Explanation
+---@param found Explanation|Hitch
 ---@return string
 function explain.title(found)
-  local frame = found.frame
+  local frame = found.frame or found
   return ("%s%s at %s, typically %s: %s"):format(
     frame.open and "A frame that never ended, " or "",
     units.time(frame.dur),
     units.moment(frame.ts),
-    units.time(frame.dur - frame.excess.dur),
+    units.time(frame.dur - (found.lost or frame.excess.dur)),
     verdict.name(found)
   )
 end
@@ -222,12 +222,13 @@ function explain.new(trace, rows, has_gpu)
   local main = {}
   for _, stream in ipairs(self.streams) do
     self.case_makers[stream.address] = neighbours_in(stream)
-    main[#main + 1] = stream.is_main and { swap_chain = stream.address } or nil
+    main[#main + 1] = stream.is_main and stream or nil
   end
-  self.frames = trace
-    :starting_in(rows:where "dur > 0 and thread")
-    :join(query.table(main, "swap_chain"), { as = "main", on = "swap_chain" })
-    :where "main"
+  self.frames = #main == 1 and main[1].paced:where "thread"
+    or trace
+      :starting_in(rows:where "dur > 0 and thread")
+      :join(query.table(main, "address"), { as = "main", on = { "swap_chain", "address" } })
+      :where "main"
 
   local provider = {
     has = function(_, name)

@@ -24,6 +24,7 @@ local parts = {}
 ---@field timed_out boolean?
 ---@field endless boolean?
 ---@field holder Row?
+---@field usual_holder boolean? that thread wants a CPU in typical frames too
 ---@field woken boolean? it is ready after a wake, for no longer than a time slice
 ---@field throttled boolean?
 ---@field in_fault boolean?
@@ -40,6 +41,7 @@ local parts = {}
 ---@field usual Span[] typical frames, likewise
 ---@field parts Part[]
 ---@field waiters table<integer, { thread: Row, waiter: Row?, time: number, usual: number }> by thread id
+---@field scatter table<string, number> by thread id and state: the standard deviation in typical frames
 ---@field transfers table<integer, { count: number, file: string?, kind: string? }> likewise
 
 local TOTALS = [[time = sum(not usual and dur or 0), usual = sum(usual and dur or 0),
@@ -128,7 +130,7 @@ local function find_pieces(known, spans, bindings)
   local path = known.paths:find(spans):select "*, case = span.case, usual = span.usual"
   local pieces = with_throttling(known.trace, path:where "not followed", bindings)
   return with_transfers(known.trace, pieces, bindings):select(
-    [[ts, dur, thread, case, usual, state, cpu, holder, throttled, transfer, file,
+    [[ts, dur, thread, span, case, usual, state, cpu, holder, throttled, transfer, file,
       reason = state == 'waiting' and reason or nil, driver = state == 'waiting' and driver or nil,
       waker = state == 'waiting' and ended and waker or nil,
       endless = state == 'waiting' and not ended,
@@ -281,6 +283,19 @@ local function note_waiters(cases, path)
   end)
 end
 
+---@param cases Case[]
+---@param pieces Table
+local function note_scatter(cases, pieces)
+  local groups = pieces
+    :where "usual"
+    :group("case, span, tid = thread.tid, state", "ms = sum(dur) / 1ms")
+    :group("case, tid, state", "total = sum(ms), squares = sum(ms * ms)")
+  each_group(cases, groups, function(case, group)
+    local variance = group.squares / #case.usual - (group.total / #case.usual) ^ 2
+    case.scatter[group.tid .. group.state] = 1e6 * math.sqrt(math.max(variance, 0))
+  end)
+end
+
 ---The disk may answer so soon that a thread never waits, and all its time is the kernel's.
 ---@param trace Trace
 ---@param cases Case[]
@@ -296,13 +311,13 @@ local function note_transfers(trace, cases, pieces)
   end)
 end
 
----Gives each case its `parts`, with their `time` and `usual`, its `waiters` and its `transfers`.
+---Gives each case its `parts`, with their `time` and `usual`, and the rest of its fields.
 ---@param known Known
 ---@param cases Case[]
 function parts.split(known, cases)
   local trace, spans = known.trace, {}
   for number, case in ipairs(cases) do
-    case.parts, case.waiters, case.transfers = {}, {}, {}
+    case.parts, case.waiters, case.scatter, case.transfers = {}, {}, {}, {}
     for _, list in ipairs { case.frames, case.usual } do
       for _, frame in ipairs(list) do
         spans[#spans + 1] =
@@ -323,7 +338,10 @@ function parts.split(known, cases)
   each_group(cases, pieces:group(KEYS .. ", transfer, file", TOTALS), function(case, part)
     table.insert(case.parts, part)
   end)
-  if path then note_waiters(cases, path) end
+  if path then
+    note_waiters(cases, path)
+    note_scatter(cases, pieces)
+  end
   if trace:has "disk" then note_transfers(trace, cases, pieces) end
   if trace:has "faults" then carve_faults(trace, cases, pieces) end
   if path and trace:has "interrupts" then carve_interrupts(trace, cases, pieces) end

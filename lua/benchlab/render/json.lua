@@ -11,6 +11,8 @@ return function(built, format)
   local document = json.object({ format = format or "benchlab-trace", version = 1 }, order)
   document.warnings = report.warnings(built)
   for _, sheet in ipairs(built.sheets) do
+    if sheet.verdict and not document.verdict then table.insert(order, 4, "verdict") end
+    document.verdict = sheet.verdict or document.verdict
     for _, name in ipairs(require("benchlab.fields").names(sheet.members)) do
       if document[name] == nil then order[#order + 1] = name end
       document[name] = sheet.members[name]

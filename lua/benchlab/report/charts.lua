@@ -1,6 +1,8 @@
 -- The data behind the page's charts, thinned so that a long capture still makes a small page.
 
 local engine = require "benchlab.core.table"
+local pace = require "benchlab.frames.pace"
+local query = require "benchlab.query"
 local units = require "benchlab.units"
 
 local charts = {}
@@ -23,20 +25,20 @@ local FRAMES_IN_DETAIL, FRAMES_IN_BRIEF, SPANS_A_LANE, SPANS_IN_ALL = 300, 3000,
 
 local SECONDS, MILLISECONDS = "x = (ts + 500) // 1us / 1e6", "(%s + 500) // 1us / 1e3"
 
----Of a long capture: the slowest frame of each slot of time, and every stutter as well.
----@param frames Table with each frame's `limit`
+---Of a long capture: the slowest frame of each slot of time, and every hitch as well.
+---@param frames Table
+---@param hitches Table with their `ts` and `dur`
 ---@param span Span
 ---@return Chart
-local function frame_chart(frames, span)
+local function frame_chart(frames, hitches, span)
   if #frames > FRAME_SLOTS then
-    local slotted =
-      frames:select("ts, dur, limit, slot = ts // $width", { width = span.dur // FRAME_SLOTS + 1 })
-    local slowest = slotted:sort "-dur":group("slot", "ts = first(ts)")
-    local spikes = frames:where "dur > limit":sort "-dur":take(MOST_SPIKES)
-    frames = slotted:join(slowest, { as = "slowest", on = "slot" }):where(
-      "ts == slowest.ts or dur > limit and dur >= $least",
-      { least = spikes:value "min(dur)" or 0 }
-    )
+    local width = { width = span.dur // FRAME_SLOTS + 1 }
+    local slowest = frames:group("slot = ts // $width", "dur = max(dur)", width)
+    frames = frames
+      :join(slowest, { as = "slowest", on = { "ts // " .. width.width, "slot" } })
+      :join(hitches:sort "-dur":take(MOST_SPIKES):group "ts", { as = "hitch", on = "ts" })
+      :where "dur == slowest.dur or hitch"
+      :group("slot = ts // $width, dur", "ts = first(ts)", width)
   end
   local x, y = frames:sort "ts":values(SECONDS .. ", y = " .. MILLISECONDS:format "dur")
   return {
@@ -103,7 +105,7 @@ local function load_charts(trace, focus)
   if trace:has "interrupts" then
     made[#made + 1] = load_chart(
       buckets,
-      { title = "DPC and ISR time, ms" .. each, unit = "ms" },
+      { title = trace.words.Interrupts .. ", ms" .. each, unit = "ms" },
       "1e-6",
       {
         { name = "on all CPUs", colour = "red", spans = trace.interrupts:where "not nested" },
@@ -159,26 +161,20 @@ end
 ---@return table[]
 local function explained_frames(explainer, options)
   local explain, slow, budget = require "benchlab.explain", {}, { spans = SPANS_IN_ALL }
-  local stutters = explainer:stutters()
-  local rows = #stutters >= options.explain and stutters
-    or explainer.frames:sort "-dur":take(options.explain)
-  for row in rows:sort "-dur":take(FRAMES_IN_BRIEF):rows() do
-    local in_detail = #slow < FRAMES_IN_DETAIL and options.shared.describe_frame
-    local found, facts = explainer:explain(row, in_detail), {}
-    for _, fact in
-      ipairs(
-        in_detail and options.shared.describe_frame(found) or { { "Likely cause", found.says } }
-      )
-    do
+  local describe = options.shared.describe_frame or explain.facts
+  local rows, hitches = explainer:slowest(FRAMES_IN_BRIEF)
+  local in_detail = explainer:each(table.move(rows, 1, math.min(#rows, FRAMES_IN_DETAIL), 1, {}))
+  for i, hitch in ipairs(hitches) do
+    local found, facts = in_detail(), {}
+    for _, fact in ipairs(found and describe(found) or { { "Likely cause", hitch.says } }) do
       facts[#facts + 1] = fact[2] and fact
     end
-    local lanes = #slow < FRAMES_IN_DETAIL and lanes_of(found.frame, budget) or nil
-    slow[#slow + 1] = {
-      at = row.ts // 1000 / 1e6,
-      ms = row.dur // 1000 / 1e3,
-      title = explain.title(found),
+    slow[i] = {
+      at = hitch.ts // 1000 / 1e6,
+      ms = hitch.dur // 1000 / 1e3,
+      title = explain.title(found or hitch),
       facts = facts,
-      lanes = lanes,
+      lanes = found and lanes_of(found.frame, budget),
     }
   end
   table.sort(slow, function(a, b)
@@ -205,7 +201,13 @@ function charts.of_trace(trace, options)
     started, explainer = pcall(require("benchlab.explain").start, trace, options)
   end
   if started and explainer and #explainer.frames > 0 then
-    table.insert(made.charts, 1, frame_chart(explainer.frames, trace.span))
+    local hitches = query.table(explainer:hitches(), "ts:moment, dur:time, open")
+    local chart = frame_chart(explainer.frames, hitches, trace.span)
+    for open in hitches:where "open":rows() do
+      table.insert(chart.x, open.ts // 1000 / 1e6)
+      table.insert(chart.series[1].y, open.dur // 1000 / 1e3)
+    end
+    table.insert(made.charts, 1, chart)
     made.slow = explained_frames(explainer, options)
   end
   made.flame = focus
@@ -217,26 +219,23 @@ end
 
 ---A log names no causes, so a spike shows what its row holds.
 ---@param stream Stream?
----@param stutter number
 ---@return Charts
-function charts.of_stream(stream, stutter)
-  if not stream then return blank { ts = 0, dur = 0 } end
-  local from, to, median = stream.frames:value "min(ts), max(ts + dur), p50(dur)"
-  local span = { ts = from, dur = to - from }
-  local frames = stream.frames:select("*, limit = $limit", { limit = stutter * median })
+function charts.of_stream(stream)
+  if not stream or #stream.paced == 0 then return blank { ts = 0, dur = 0 } end
+  local from, to = stream.paced:value "min(ts), max(ts + dur)"
+  local span, hitches = { ts = from, dur = to - from }, pace.hitches(stream.paced)
   local made = blank(span)
-  made.charts[1] = frame_chart(frames, span)
+  made.charts[1] = frame_chart(stream.paced, hitches, span)
 
   local columns = {}
   for i = 1, math.min(#stream.metrics, 12) do
     columns[i] = ("m%d = %s"):format(i, stream.metrics[i].column)
   end
-  local spikes = frames
-    :where "dur > limit"
+  local spikes = hitches
     :sort "-dur"
     :take(FRAMES_IN_BRIEF)
     :sort "ts"
-    :select("ts, dur, " .. table.concat(columns, ", "))
+    :select("ts, dur, typical = pace.typical, " .. table.concat(columns, ", "))
   local described = spikes:columns()
   for row in spikes:rows() do
     local facts = {}
@@ -245,13 +244,13 @@ function charts.of_stream(stream, stutter)
       facts[#facts + 1] = value
         and {
           stream.metrics[i].name,
-          require("benchlab.render.cells").text(value, described[i + 2].unit),
+          require("benchlab.render.cells").text(value, described[i + 3].unit),
         }
     end
-    local title = ("%s at %s, against a median of %s"):format(
+    local title = ("%s at %s, typically %s"):format(
       units.time(row.dur),
       units.moment(row.ts),
-      units.time(median)
+      units.time(row.typical)
     )
     table.insert(
       made.slow,

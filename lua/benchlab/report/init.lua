@@ -88,6 +88,21 @@ local function functions_shown(trace, sections, options)
   end
 end
 
+---Rules also run for the page and for users' sections. One that raised is reported all the same.
+---@param built Report
+---@param options ReportOptions
+function report.add_rule_errors(built, options)
+  local explainer, reported = options.shared.explainer, {}
+  for _, message in ipairs(report.warnings(built)) do
+    reported[message] = true
+  end
+  local sheet = new_sheet("rules", "Rules")
+  for _, message in ipairs(explainer and explainer.errors or {}) do
+    if not reported[message] then sheet:fail(message) end
+  end
+  built.sheets[#built.sheets + 1] = sheet.errors[1] and sheet
+end
+
 ---A section that raises is named, and the others are still made.
 ---@param trace Trace
 ---@param sections Section[]
@@ -109,7 +124,8 @@ function report.build(trace, sections, options)
       table.insert(built.absent, ("no section '%s': %s"):format(section.name, reason))
     else
       if trace.info.counts.records > LARGE_TRACE then collectgarbage() end
-      local sheet = new_sheet(section.name, section.title or section.name)
+      local title = section.title or section.name
+      local sheet = new_sheet(section.name, type(title) == "function" and title(trace) or title)
       local ok, message = xpcall(section.build, failure.describe, trace, sheet, options)
       if not ok then sheet:fail(("section '%s' failed: %s"):format(section.name, message)) end
       if #sheet.blocks + #sheet.errors > 0 or next(sheet.members) then
@@ -117,6 +133,7 @@ function report.build(trace, sections, options)
       end
     end
   end
+  report.add_rule_errors(built, options)
   return built
 end
 

@@ -30,8 +30,9 @@ return function(trace)
   return function(write)
     write '{"displayTimeUnit": "ms", "traceEvents": [\n'
     write(
-      ('{"ph": "M", "name": "process_name", "pid": %d, "args": {"name": "DPCs and ISRs"}}'):format(
-        IDS.cpus
+      ('{"ph": "M", "name": "process_name", "pid": %d, "args": {"name": "%s"}}'):format(
+        IDS.cpus,
+        trace.words.Interrupts
       )
     )
     name_tracks(

@@ -45,10 +45,12 @@ local TRACEPOINTS = {
   ["block:block_rq_insert"] = BLOCK,
   ["block:block_rq_issue"] = BLOCK,
   ["block:block_rq_complete"] = BLOCK,
+  ["filemap:mm_filemap_add_to_page_cache"] = "i_ino:i8 s_dev:I4",
+  ["ext4:ext4_sync_file_enter"] = "dev:I4 ino:i8",
   ["exceptions:page_fault_user"] = "address:i8",
 }
 
-local STATES = '{ 0x01, "S" }, { 0x02, "D" }, { 0x04, "T" }, { 0x10, "X" }, { 0x80, "I" }'
+local STATES = '{ 0x01, "S" }, { 0x02, "D" }, { 0x04, "T" }, { 0x08, "t" }, { 0x10, "X" }, { 0x80, "I" }'
 
 ---IDENTIFIER, IP, TID, TIME, ADDR, CALLCHAIN and CPU; a tracepoint has RAW too.
 local SAMPLE_PARTS, RAW = 0x100AF, 0x400

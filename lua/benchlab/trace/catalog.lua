@@ -9,6 +9,7 @@ local catalog = {}
 ---@field events string? what is missing without it
 ---@field answers string? the question that cannot be answered without it
 ---@field preset string?
+---@field linux_preset string? in its place
 ---@field whole boolean? a window takes the rows that start in it, instead of clipping them
 ---@field is_costly boolean? it is worked out only when it is read
 
@@ -58,11 +59,12 @@ catalog.TABLES = {
   },
   {
     name = "interrupts",
-    about = "DPCs and ISRs",
+    about = "interrupt handlers, and the work that they defer",
     counts = { "dpc", "isr" },
     events = "DPCs or ISRs",
     answers = "how long drivers held the CPUs",
     preset = "dpc",
+    linux_preset = "latency",
   },
   {
     name = "faults",
@@ -168,7 +170,7 @@ end
 ---@param info TraceInfo
 ---@return string? options those that record the table; nil where nothing does
 function catalog.remedy(entry, info)
-  local preset = "--preset " .. entry.preset
+  local preset = "--preset " .. (info.format == "perf" and entry.linux_preset or entry.preset)
   if info.format ~= "perf" then return preset end
   if entry.name == "gpu" then return nil end
   if entry.events == "presents" then return preset .. " -- COMMAND" end
@@ -177,11 +179,18 @@ end
 
 ---@param entry CatalogEntry
 ---@param info TraceInfo
+---@return string? events what is missing without the table, in the recorded system's words
+function catalog.events(entry, info)
+  return entry.name == "interrupts" and info.format == "perf" and "interrupts" or entry.events
+end
+
+---@param entry CatalogEntry
+---@param info TraceInfo
 ---@return string advice
 function catalog.absence(entry, info)
   local remedy = catalog.remedy(entry, info)
   return ("this trace has no %s (%s)"):format(
-    entry.events,
+    catalog.events(entry, info),
     remedy and "record them with " .. remedy or "they are not recorded on Linux"
   )
 end

@@ -36,7 +36,7 @@ end
 ---@param parser table
 function options.declare_stutter(parser)
   parser
-    :option("--stutter", "A frame is a stutter when it takes over X times the median.", "2")
+    :option("--stutter", "Count frames over X times the whole median as stutters. Hitches do not depend on it.", "2")
     :argname "X"
     :convert(values.number("--stutter", 1))
 end

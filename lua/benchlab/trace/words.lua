@@ -5,9 +5,10 @@
 ---@field dpc string deferred interrupt work
 ---@field isr string an interrupt's handler
 ---@field interrupts string both
+---@field Interrupts string the same, to begin a sentence or a title
 
-local WINDOWS = { system = "windows", dpc = "DPC", isr = "ISR", interrupts = "DPCs and ISRs" }
-local LINUX = { system = "linux", dpc = "softirq", isr = "IRQ", interrupts = "interrupts" }
+local WINDOWS = { system = "windows", dpc = "DPC", isr = "ISR", interrupts = "DPCs and ISRs", Interrupts = "DPCs and ISRs" }
+local LINUX = { system = "linux", dpc = "softirq", isr = "IRQ", interrupts = "interrupts", Interrupts = "Interrupts" }
 
 ---@param info TraceInfo
 ---@return Words

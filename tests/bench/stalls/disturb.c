@@ -1,7 +1,8 @@
 /* Stalls a game from outside. Usage: disturb KIND PID NANOSECONDS [CGROUP]
  *
  * stop and debugger hold it; freeze and throttle use CGROUP, a folder that the game is in. rivals
- * and load spin on the game's CPUs, with many threads or with one for each. */
+ * and load spin on the game's CPUs, with many threads or with one for each. They join CGROUP if it
+ * is given, since the scheduler shares a CPU out among groups before it does among threads. */
 #define _GNU_SOURCE
 #include "orders.h"
 
@@ -76,6 +77,7 @@ static void compete(const char *name, int each_cpu) {
     pthread_attr_init(&pinned);
     pthread_attr_setaffinity_np(&pinned, sizeof cpus, &cpus);
     prctl(PR_SET_NAME, name);
+    set("cgroup.procs", "0");
     int count = each_cpu * CPU_COUNT(&cpus);
     pthread_barrier_init(&all_made, NULL, (unsigned)count + 1);
     for (int i = 0; i < count; i++) pthread_create(&(pthread_t){0}, &pinned, spin, NULL);

@@ -20,7 +20,7 @@ return {
   { name = "mapped", cause = "hard_faults", culprit = { "^textures%.pak$" } },
   { name = "memory", cause = "soft_faults", culprit = "memory" },
   { name = "shader", cause = "shader_compile", culprit = { "^libLLVM", "^swrast_dri", "^libgallium" } },
-  { name = "rivals", cause = "contention", culprit = { "^rivals$" }, outside = true },
+  { name = "rivals", cause = "contention", culprit = { "^rivals$" }, outside = true, controller = "cpu" },
   { name = "stop", cause = "stopped", culprit = { "signal" }, outside = true },
   { name = "debugger", cause = "stopped", culprit = { "debugger" }, outside = true },
   { name = "freeze", cause = "stopped", culprit = { "cgroup" }, outside = true, controller = "freezer" },

@@ -110,7 +110,7 @@ describe("a recording of the test game", function()
   it_once_recorded("leaves a folder of reports, about the game", function()
     table.sort(listed)
     assert.same(
-      { "kallsyms", "perf.data", "presents.log", "report.html", "report.json", "report.txt" },
+      { "context.json", "kallsyms", "perf.data", "presents.log", "report.html", "report.json", "report.txt" },
       listed
     )
     assert.same({ "game", presents - 1 }, { report.overview.focus.name, report.frames[1].frames })
@@ -133,6 +133,7 @@ describe("a recording of the test game", function()
     has("reads", "disk", "kind == 'read' and bytes == 4096")
     has("hog", "states", "state == 'ready'")
     assert.matches("/programs/data%-", during("faults", "faults"):where("file")[1].file)
+    assert.matches("/programs/data%-", during("reads", "disk"):where("file")[1].file)
 
     local own = tr.states:where("thread == $thread", game)
     assert.is_true(#own:where "reason == 'futex' and waker.name == 'worker'" > 0)

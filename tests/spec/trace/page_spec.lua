@@ -38,7 +38,7 @@ describe("the page", function()
       seen.flame = texts("#flame div")[0];
       return seen;
     ]])
-      assert.matches("^10 of 400 frames were stutters", seen.verdict)
+      assert.matches("^10 of 400 frames were hitches", seen.verdict)
       assert.equal(4, #seen.charts)
       assert.matches("hard_faults %(forest.pak%)", seen.title)
       assert.matches("Render.*Physics.*Streaming", table.concat(seen.lanes))

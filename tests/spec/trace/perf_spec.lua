@@ -207,9 +207,14 @@ describe("the perf.data reader", function()
   it("gives a fault no length or size that was not recorded", function()
     local folder = recordings.folder(function(w)
       w:sample("major-faults", at(5, 40, 0), { address = 0x1000 })
-      w:name(at(10, 40, 0), "game")
+      w:name(at(9999, 40, 0), "game")
     end, { events = { "major-faults" } }, {
-      ["presents.log"] = recordings.presents { { 1, 2, 1, 40, 1 }, { 9, 10, 1, 40, 1 } },
+      ["presents.log"] = recordings.presents {
+        { 1, 2, 1, 40, 1 },
+        { 9000, 9001, 1, 40, 1 },
+        { 9010, 9011, 1, 40, 1 },
+        { 9020, 9021, 1, 40, 1 },
+      },
     })
     for _, rules in ipairs { "scripts/rules.lua", "classic" } do
       local text = cli.ok { "trace", "analyze", folder, "--rules", rules, "--html", folder .. "/a" }
@@ -338,7 +343,7 @@ describe("the rules, on a fast disk,", function()
         w:sample("major-faults", at(us + 99, 40, 0))
       end
     end
-    assert.same({ "hard_faults", "contention" }, { cause_of(faults(57)), cause_of(faults(61)) })
+    assert.same({ "hard_faults", "contention" }, { cause_of(faults(47)), cause_of(faults(51)) })
   end)
 
   it("count the handing over of reads, but no more than the waits for them", function()
@@ -350,7 +355,7 @@ describe("the rules, on a fast disk,", function()
         switch(w, us + 90, 0, 0, 40)
       end
     end
-    assert.same({ "disk_io", "cpu_bound" }, { cause_of(reads(21)), cause_of(reads(19)) })
+    assert.same({ "disk_io", "cpu_bound" }, { cause_of(reads(26)), cause_of(reads(24)) })
   end)
 end)
 

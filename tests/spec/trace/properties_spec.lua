@@ -103,7 +103,8 @@ for seed = 1, SEEDS do
     setup(function()
       buffers = random_buffers(seed)
       path = scratch.file("random.etl", table.concat(buffers))
-      whole = analyze "--explain=200"
+      local every_frame = 'require("benchlab.rules").set { hitch_factor = 0, hitch_excess = -1e9, hitch_spreads = -1e9 }'
+      whole = analyze("--explain=200", "--rules", scratch.file("rules.lua", every_frame))
     end)
 
     it("has frames whose parts add up to their length", function()
@@ -116,6 +117,16 @@ for seed = 1, SEEDS do
         end
         assert.equal(frame.dur_ns, sum)
       end
+    end)
+
+    it("has critical paths that cover each frame once, as far as it was recorded", function()
+      local tr = assert(require("benchlab").open(path))
+      local frames = tr.frames:where "thread and dur > 0"
+      local pieces = require "benchlab.explain.paths"(tr):find(frames):where "not followed"
+      local own = tr.states:during(frames, { on = "thread" }):value "sum(dur)"
+      assert.equal(own, pieces:value "sum(dur)")
+      assert.is_true(#pieces:where "waiter" > 0)
+      assert.equal(own, pieces:during(pieces, { on = "span" }):value "sum(dur)")
     end)
 
     it("has no more CPU time than CPUs times duration", function()

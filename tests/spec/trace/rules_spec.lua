@@ -41,42 +41,35 @@ describe("a shipped rule", function()
     { "blocked", "spin", on = "worker" },
     { "sleep", "sleep" },
   } do
-    it(case[1] .. " needs 40% of the excess", function()
-      for share, expected in pairs { [41] = true, [39] = false } do
-        local found =
-          explain { { case[2], share * MS, on = case.on }, { "call", (100 - share) * MS } }
-        assert.equal(expected, found.cause == case[1], found.says)
+    it(case[1] .. " leads with the larger share, is listed with the smaller, and needs a tenth", function()
+      local function with(share)
+        return explain { { case[2], share * MS, on = case.on }, { "call", (100 - share) * MS } }
       end
+      local larger, smaller = with(53), with(39)
+      assert.same({ case[1], "waiting" }, { larger.cause, larger.also[1].cause })
+      assert.same({ "waiting", case[1] }, { smaller.cause, smaller.also[1].cause })
+      assert.near(0.61, smaller.share, 0.015)
+      assert.near(0.39, smaller.also[1].share, 0.015)
+      assert.same({}, with(8).also)
     end)
   end
 
-  it("waiting needs 40% of the excess", function()
-    assert.equal(
-      "waiting",
-      explain { { "call", 41 * MS }, { "spin", 30 * MS }, { "preempt", 29 * MS } }.cause
-    )
-    assert.equal(
-      "unexplained",
-      explain { { "call", 39 * MS }, { "spin", 31 * MS }, { "preempt", 30 * MS } }.cause
-    )
+  it("counts no time twice", function()
+    local found = explain { { "compile", 39 * MS }, { "spin", 61 * MS } }
+    assert.same({ "cpu_bound", "demo-game.exe", "shader_compile" }, { found.cause, found.culprit, found.also[1].cause })
+    assert.near(1, found.share + found.also[1].share, 0.01)
   end)
 
-  -- The wait in Present grows with the GPU's time, and 8 ms of that could be a missed refresh.
-  it("gpu_bound needs 75% of the frame, and 40% of the excess", function()
-    assert.equal("gpu_bound", explain { { "gpu", 73 * MS }, { "call", 27 * MS } }.cause)
-    assert.equal("waiting", explain { { "gpu", 71 * MS }, { "call", 29 * MS } }.cause)
-    local lenient = scratch.file(
-      "r.lua",
-      'require("benchlab.rules").change "gpu_bound" { limits = { busy = 0 } }'
-    )
-    assert.equal(
-      "gpu_bound",
-      explain({ { "gpu", 38 * MS }, { "call", 62 * MS } }, "--rules", lenient).cause
-    )
-    assert.equal(
-      "waiting",
-      explain({ { "gpu", 36 * MS }, { "call", 64 * MS } }, "--rules", lenient).cause
-    )
+  it("leads only with 30% of the excess", function()
+    local found = explain { { "call", 28 * MS }, { "spin", 26 * MS }, { "preempt", 24 * MS }, { "sleep", 22 * MS } }
+    assert.same({ "unexplained", 4, "waiting" }, { found.cause, #found.also, found.also[1].cause })
+  end)
+
+  it("gpu_bound claims as much of the waits as the GPU took", function()
+    local found = explain { { "gpu", 70 * MS }, { "call", 30 * MS } }
+    assert.same({ "gpu_bound", "waiting" }, { found.cause, found.also[1].cause })
+    assert.near(0.7, found.share, 0.02)
+    assert.equal("waiting", explain { { "gpu", 30 * MS }, { "call", 70 * MS } }.cause)
   end)
 
   it("finds what made a frame miss a refresh", function()
@@ -116,7 +109,7 @@ describe("a shipped rule", function()
       { "call", 45 * MS },
     }
     assert.same({ "shader_compile", { "Physics" } }, { found.cause, found.via })
-    assert.matches("thread Physics and 1 other", found.says)
+    assert.matches("thread Physics, among others,", found.says)
   end)
 
   it("names the busiest of the threads that were waited for", function()
@@ -139,12 +132,14 @@ describe("a shipped rule", function()
       end
       w:switch(0, 31 * MS, 9, 0, traces.WAITING, traces.DELAY)
     end)
-    assert.equal(3, #analyse(path).explain)
+    local report = analyse(path)
+    assert.same({ {}, "unexplained" }, { report.explain, report.hitches[1].cause })
   end)
 
   it("needs half a millisecond of excess", function()
-    assert.equal("cpu_bound", explain { { "spin", 520 * US } }.cause)
-    assert.equal("unexplained", explain { { "spin", 480 * US } }.cause)
+    local keen = scratch.file("r.lua", 'require("benchlab.rules").set { hitch_factor = 1.01, hitch_excess = 0 }')
+    assert.equal("cpu_bound", explain({ { "spin", 520 * US } }, "--rules", keen).cause)
+    assert.equal("unexplained", explain({ { "spin", 480 * US } }, "--rules", keen).cause)
   end)
 
   it("does not let one long DPC explain a long sleep", function()
@@ -172,7 +167,7 @@ describe("a shipped rule", function()
         return {
           { "read", 9 * MS },
           { "spin", 12 * MS, on = "worker" },
-          frame == 11 and { "sleep", 8 * MS } or nil,
+          frame == 11 and { "sleep", 15 * MS } or nil,
         }
       end,
     }
@@ -299,6 +294,17 @@ describe("a user's rules", function()
       "\nsleep +share = 2 .*scripts/rules.lua:%d+, changed at [^\n]*mine.lua:3",
       listed
     )
+  end)
+
+  it("lead over later ones when they are put in front, or measure no share", function()
+    local function cause_with(code)
+      return explain({ { "storm", 20 * MS }, { "preempt", 80 * MS } }, "--rules", scratch.file("r.lua", HEAD .. code)).cause
+    end
+    local always = 'rules.add "mine" { %s test = function() return { says = "", evidence = {} } end }'
+    assert.equal("contention", cause_with "")
+    assert.equal("drivers", cause_with 'rules.change "drivers" { before = "contention" }')
+    assert.equal("mine", cause_with(always:format 'after = "stopped",'))
+    assert.equal("contention", cause_with(always:format ""))
   end)
 
   it("come from the configuration folder, never from the current one or the trace's", function()

@@ -24,10 +24,10 @@ local function configure(parser)
     )
     :argname "LIST"
     :count "*"
-  parser:flag("--functions", "Group DPCs and ISRs by function, not by driver.")
+  parser:flag("--functions", "Group interrupts by function, not by driver.")
   options.declare_stutter(parser)
   parser
-    :option("--explain", "Explain this many of the slowest frames.", "5")
+    :option("--explain", "Explain this many of the slowest hitches.", "5")
     :argname "N"
     :convert(values.integer("--explain", 0))
   options.declare_rules(parser)
@@ -83,6 +83,7 @@ local function run(args)
   if args.perfetto then output.save(args.perfetto, require "benchlab.report.perfetto"(trace)) end
   if args.html then
     local charts = require("benchlab.report.charts").of_trace(trace, settings)
+    report.add_rule_errors(built, settings)
     output.save(args.html, require "benchlab.render.html"(built, args.top, charts))
   end
   local status = deliver.report(built, args)

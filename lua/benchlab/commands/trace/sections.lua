@@ -16,7 +16,8 @@ return {
     for i, section in ipairs(layout.load(args.layout)) do
       ---@cast section Section
       local needs = table.concat(section.needs or {}, ", "):gsub("|", " or ")
-      sections[i] = { section.name, section.about or section.title or "", needs }
+      local title = type(section.title) == "string" and section.title or ""
+      sections[i] = { section.name, section.about or title, needs }
     end
     for i, entry in ipairs(catalog.TABLES) do
       tables[i] = { entry.name, entry.about, entry.preset or "any" }
