@@ -9,6 +9,15 @@ local files = {}
 local PIECE, LARGEST = 1 << 20, 1 << 30
 local TOO_LARGE = "%s is over 1 GiB, the limit for anything but a trace: is it the right file?"
 
+---@param size integer
+---@param name string for messages
+---@return boolean? ok whether anything but a trace can be that large
+---@return string? message
+function files.check_size(size, name)
+  if size > LARGEST then return nil, TOO_LARGE:format(name) end
+  return true
+end
+
 ---A pipe or a device tells no size, and may have no end.
 ---@param file file*
 ---@param name string for messages
@@ -51,30 +60,74 @@ local function from_windows_1252(byte)
   return utf8.char(WINDOWS_1252[byte:byte() - 0x7F] or byte:byte())
 end
 
----Removes a byte-order mark, and converts UTF-16 of either order, marked or not.
+---@param bytes string a file's first
+---@return "big"|"little"|nil order if it is UTF-16, marked or not
+local function utf16_order(bytes)
+  if bytes:find "^\xFE\xFF" or bytes:find "^\0[^\0]\0[^\0]" then return "big" end
+  return (bytes:find "^\xFF\xFE" or bytes:find "^[^\0]\0[^\0]\0") and "little" or nil
+end
+
+---Removes a byte-order mark, and converts UTF-16.
 ---@param bytes string
+---@param order string?
 ---@return string
-local function from_unicode(bytes)
-  if bytes:find "^\xFE\xFF" or bytes:find "^\0[^\0]\0[^\0]" then
-    bytes = text.from_utf16((bytes:gsub("(.)(.)", "%2%1")))
-  elseif bytes:find "^\xFF\xFE" or bytes:find "^[^\0]\0[^\0]\0" then
-    bytes = text.from_utf16(bytes)
-  end
+local function from_unicode(bytes, order)
+  if order then bytes = text.from_utf16(order == "big" and bytes:gsub("(.)(.)", "%2%1") or bytes) end
   return bytes:find "^\xEF\xBB\xBF" and bytes:sub(4) or bytes
 end
 
----UTF-8 with "\n" line ends, from UTF-8, UTF-16 or Windows-1252 with any line ends.
 ---@param bytes string
+---@param order string?
 ---@return string
-function files.decode(bytes)
-  bytes = from_unicode(bytes)
+local function decode(bytes, order)
+  bytes = from_unicode(bytes, order)
   if not utf8.len(bytes) then
     -- One stray byte in a UTF-8 file must not garble its other names.
     bytes = bytes:gsub("[\x80-\xFF]+", function(run)
       return utf8.len(run) and run or (run:gsub(".", from_windows_1252))
     end)
   end
-  return bytes:find("\r", 1, true) and bytes:gsub("\r\r?\n", "\n"):gsub("\r", "\n") or bytes
+  return text.with_line_feeds(bytes)
+end
+
+---UTF-8 with "\n" line ends, from UTF-8, UTF-16 or Windows-1252 with any line ends.
+---@param bytes string
+---@return string
+function files.decode(bytes)
+  return decode(bytes, utf16_order(bytes))
+end
+
+local LINES_PIECE = 1 << 17
+local LINE_FEEDS = { big = "\0\n", little = "\n\0" }
+
+---Reads a file too long to hold, as `files.decode` would give it. The function raises if reading
+---fails.
+---@param file file*
+---@param name string for messages
+---@return fun(): string? read gives some whole lines at each call, and nil at the end
+function files.text_pieces(file, name)
+  local order, is_first = nil, true
+  ---@param amount integer|"L"
+  ---@return string?
+  local function read(amount)
+    local bytes, reason = file:read(amount)
+    if reason then error(("cannot read %s: %s"):format(name, reason), 0) end
+    return bytes
+  end
+  return function()
+    local bytes = read(LINES_PIECE)
+    if not bytes then return nil end
+    if is_first then
+      order, is_first = utf16_order(bytes), false
+    end
+    local parts, line_feed = { bytes }, LINE_FEEDS[order] or "\n"
+    while bytes and bytes:sub(-#line_feed) ~= line_feed do
+      bytes = read "L"
+      if bytes and #bytes % #line_feed ~= 0 then bytes = bytes .. (read(1) or "") end
+      parts[#parts + 1] = bytes
+    end
+    return decode(table.concat(parts), order)
+  end
 end
 
 ---@param path string
@@ -92,7 +145,7 @@ end
 ---@return function? chunk
 ---@return string? message
 function files.compile(source, path, environment)
-  source = from_unicode(source):gsub("^#", "--")
+  source = from_unicode(source, utf16_order(source)):gsub("^#", "--")
   if source:find("\0", 1, true) or source:find "^\27" then
     return nil, path .. " is not a Lua script"
   end

@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "bind/module.h"
 
+#include <string.h>
+
 static void add_character(luaL_Buffer *buffer, uint32_t character) {
     luaL_addsize(buffer, bl_utf8_write(character, luaL_prepbuffsize(buffer, 4)));
 }
@@ -46,6 +48,25 @@ static int from_utf16(lua_State *L) {
     luaL_Buffer buffer;
     char *out = luaL_buffinitsize(L, &buffer, size / 2 * 3);
     luaL_pushresultsize(&buffer, bl_utf16_to_utf8(units, size / 2, out));
+    return 1;
+}
+
+/* A text file that was written in text mode twice has two carriage returns before each line feed. */
+static int with_line_feeds(lua_State *L) {
+    size_t size;
+    const char *text = luaL_checklstring(L, 1, &size), *end = text + size;
+    const char *found = memchr(text, '\r', size);
+    if (!found) return lua_settop(L, 1), 1;
+    luaL_Buffer buffer;
+    luaL_buffinitsize(L, &buffer, size);
+    for (; found; found = memchr(text, '\r', (size_t)(end - text))) {
+        luaL_addlstring(&buffer, text, (size_t)(found - text));
+        luaL_addchar(&buffer, '\n');
+        /* Lua's strings end with a zero byte, which stops these looks ahead. */
+        text = found + (found[1] == '\n' ? 2 : found[1] == '\r' && found[2] == '\n' ? 3 : 1);
+    }
+    luaL_addlstring(&buffer, text, (size_t)(end - text));
+    luaL_pushresult(&buffer);
     return 1;
 }
 
@@ -98,6 +119,7 @@ BL_MODULE(text) {
         {"printable", printable},
         {"width", width},
         {"from_utf16", from_utf16},
+        {"with_line_feeds", with_line_feeds},
         {"json_string", json_string},
         {"exact", exact},
         {"suggest", suggest},

@@ -1,6 +1,9 @@
 #include "csv/csv.h"
 
+#include "table/packed.h"
+
 #include <math.h>
+#include <stdlib.h>
 
 enum { LONGEST_SPLIT_NAME = 4 };
 
@@ -9,13 +12,13 @@ typedef struct {
     size_t length;
 } cell;
 
-typedef struct {
+typedef struct bl_csv_reader {
     bl_csv_layout *layout;
     bl_pool *pool;
-    bl_value *values[BL_CSV_MOST_COLUMNS], *lines, *cell_counts;
+    size_t line, rows;
     cell cells[BL_CSV_MOST_COLUMNS + LONGEST_SPLIT_NAME];
     bl_buffer unquoted;
-    size_t overlong_line; /* the first, or 0 */
+    bl_packer lines, cell_counts, columns[];
 } reader;
 
 static cell trim(const char *text, const char *end) {
@@ -83,19 +86,25 @@ static bool means_nothing(cell c) {
     return false;
 }
 
-static bl_value text_value(reader *r, cell c) {
+static cell unquote(reader *r, cell c) {
     r->unquoted.bytes.count = 0;
     for (size_t i = 0; i < c.length;
          i += 1 + (c.text[i] == '"' && i + 1 < c.length && c.text[i + 1] == '"'))
         bl_buffer_add(&r->unquoted, c.text + i, 1);
-    int32_t number = bl_pool_intern(r->pool, r->unquoted.bytes.items, r->unquoted.bytes.count);
+    return (cell){r->unquoted.bytes.items, r->unquoted.bytes.count};
+}
+
+static bl_value text_value(reader *r, cell c) {
+    if (memchr(c.text, '"', c.length)) c = unquote(r, c);
+    int32_t number = bl_pool_intern(r->pool, c.text, c.length);
     r->unquoted.failed |= number < 0;
     return number;
 }
 
-static void fill_row(reader *r, size_t row, size_t line, size_t cell_count) {
-    r->lines[row] = (bl_value)line;
-    r->cell_counts[row] = (bl_value)cell_count;
+static void add_row(reader *r, size_t cell_count) {
+    r->rows++;
+    bl_packer_add(&r->lines, (bl_value)r->line);
+    bl_packer_add(&r->cell_counts, (bl_value)cell_count);
     for (size_t i = 0; i < r->layout->column_count; i++) {
         bl_csv_column *column = &r->layout->columns[i];
         if (!column->name) continue;
@@ -105,53 +114,53 @@ static void fill_row(reader *r, size_t row, size_t line, size_t cell_count) {
             : column->is_text
                 ? text_value(r, c)
                 : bl_from_double(bl_csv_number(c.text, c.length, r->layout->decimal_mark));
-        if (value == BL_NIL && !means_nothing(c) && !column->strange++) column->strange_line = line;
-        r->values[i][row] = value;
+        if (value == BL_NIL && !means_nothing(c) && !column->strange++)
+            column->strange_line = r->line;
+        bl_packer_add(&r->columns[i], value);
     }
 }
 
-static bl_value *put(bl_store *store, const char *name, bl_type type, size_t rows) {
-    bl_column *column = bl_store_put(
-        store, name, NULL, bl_column_new((bl_kind){.type = type}, sizeof(bl_value), rows));
-    return column ? column->data : NULL;
+bl_csv_reader *bl_csv_new(bl_csv_layout *layout, bl_pool *pool) {
+    reader *r = calloc(1, sizeof *r + layout->column_count * sizeof *r->columns);
+    if (!r) return NULL;
+    r->layout = layout;
+    r->pool = pool;
+    r->line = layout->first_line;
+    r->lines.kind.type = r->cell_counts.kind.type = BL_INTEGER;
+    for (size_t i = 0; i < layout->column_count; i++)
+        r->columns[i].kind.type = layout->columns[i].is_text ? BL_STRING : BL_FLOAT;
+    return r;
 }
 
-/* Goes through the lines that are rows, fills them in if the columns are there, and counts them. */
-static size_t visit_rows(reader *r, const char *text, size_t length) {
-    size_t rows = 0, line = r->layout->first_line;
+void bl_csv_free(bl_csv_reader *r) {
+    if (!r) return;
+    for (size_t i = 0; i < r->layout->column_count; i++) bl_packer_free(&r->columns[i]);
+    bl_packer_free(&r->lines);
+    bl_packer_free(&r->cell_counts);
+    bl_array_free(&r->unquoted.bytes);
+    free(r);
+}
+
+bool bl_csv_add(bl_csv_reader *r, const char *text, size_t length, bl_error *error) {
     for (const char *next = text, *end = text + length, *stop; next < end;
-         next = stop + 1, line++) {
+         next = stop + 1, r->line++) {
         if (!(stop = memchr(next, '\n', (size_t)(end - next)))) stop = end;
-        if (stop - next > BL_CSV_LONGEST_LINE && !r->overlong_line) r->overlong_line = line;
-        size_t count = r->lines ? split_line(r, next, stop) : stop > next;
-        if (count && r->lines) fill_row(r, rows, line, count);
-        rows += count != 0;
+        if (stop - next > BL_CSV_LONGEST_LINE)
+            return bl_fail(error, "%zu: this line is over %d KiB, which no log's is: remove it",
+                           r->line, BL_CSV_LONGEST_LINE >> 10);
+        size_t count = split_line(r, next, stop);
+        if (count) add_row(r, count);
     }
-    return rows;
+    return true;
 }
 
-bl_store *bl_csv_read(const char *text, size_t length, bl_csv_layout *layout, bl_pool *pool,
-                      bl_error *error) {
-    reader r = {.layout = layout, .pool = pool};
-    size_t most = visit_rows(&r, text, length);
-    if (r.overlong_line) {
-        bl_error_set(error, "%zu: this line is over %d KiB, which no log's is: remove it",
-                     r.overlong_line, BL_CSV_LONGEST_LINE >> 10);
-        return NULL;
+bl_store *bl_csv_finish(bl_csv_reader *r) {
+    bl_store *store = r->unquoted.failed ? NULL : bl_store_new(r->rows);
+    for (size_t i = 0; i < r->layout->column_count; i++) {
+        const char *name = r->layout->columns[i].name;
+        if (name) bl_store_put(store, name, NULL, bl_packer_finish(&r->columns[i]));
     }
-    bl_store *store = bl_store_new(most);
-    for (size_t i = 0; i < layout->column_count; i++) {
-        const bl_csv_column *column = &layout->columns[i];
-        if (column->name)
-            r.values[i] = put(store, column->name, column->is_text ? BL_STRING : BL_FLOAT, most);
-    }
-    r.lines = put(store, "line", BL_INTEGER, most);
-    r.cell_counts = put(store, "cells", BL_INTEGER, most);
-    if (store && !store->failed) {
-        store->rows = visit_rows(&r, text, length);
-        store->failed = r.unquoted.failed;
-    }
-    bl_array_free(&r.unquoted.bytes);
-    if (!(store = bl_store_finish(store))) bl_out_of_memory(error);
-    return store;
+    bl_store_put(store, "line", NULL, bl_packer_finish(&r->lines));
+    bl_store_put(store, "cells", NULL, bl_packer_finish(&r->cell_counts));
+    return bl_store_finish(store);
 }

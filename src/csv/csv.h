@@ -27,11 +27,19 @@ typedef struct {
     size_t column_count;
 } bl_csv_layout;
 
-/* Lines end in "\n". Rows with nothing in them are skipped, and the missing cells of a short row
- * are nil. The store also has each row's `line`, and how many `cells` it had. A message about a
- * line begins with its number. */
-bl_store *bl_csv_read(const char *text, size_t length, bl_csv_layout *layout, bl_pool *pool,
-                      bl_error *error);
+typedef struct bl_csv_reader bl_csv_reader;
+
+/* The layout must outlive the reader. NULL when memory ends. */
+bl_csv_reader *bl_csv_new(bl_csv_layout *layout, bl_pool *pool);
+void bl_csv_free(bl_csv_reader *r);
+
+/* Reads more whole lines, which end in "\n". Rows with nothing in them are skipped, and the missing
+ * cells of a short row are nil. A message about a line begins with its number. */
+bool bl_csv_add(bl_csv_reader *r, const char *text, size_t length, bl_error *error);
+
+/* The rows, in packed columns, with each one's `line` and how many `cells` it had. NULL when memory
+ * ended. */
+bl_store *bl_csv_finish(bl_csv_reader *r);
 
 /* NaN when the text is not a number. Independent of the locale. */
 double bl_csv_number(const char *text, size_t length, char decimal_mark);

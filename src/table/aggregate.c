@@ -4,10 +4,21 @@
 #include "os/thread.h"
 #include "table/operators.h"
 
+/* Closures never count as the same. */
+static bool is_same(const bl_node *a, const bl_node *b) {
+    if (a->column || b->column) return a->column == b->column;
+    if (a->op != b->op || a->open || a->op == BL_OP_CLOSURE || a->kind.type != b->kind.type ||
+        a->constant != b->constant || a->argument_count != b->argument_count)
+        return false;
+    for (int i = 0; i < a->argument_count; i++)
+        if (!is_same(a->arguments[i], b->arguments[i])) return false;
+    return true;
+}
+
 void bl_aggregate_share(bl_aggregate *aggregate, bl_aggregate *earlier) {
     const bl_node *a = aggregate->node, *b = earlier->node;
     if (a->op == BL_OP_PERCENTILE && b->op == BL_OP_PERCENTILE && !earlier->keeper &&
-        a->arguments[0]->column && a->arguments[0]->column == b->arguments[0]->column)
+        is_same(a->arguments[0], b->arguments[0]))
         aggregate->keeper = earlier;
 }
 
@@ -22,6 +33,11 @@ static bool make_room(bl_aggregate *aggregate, size_t groups) {
     if (node->op == BL_OP_PERCENTILE && !aggregate->keeper) {
         if (!bl_array_reserve(&aggregate->kept, groups - aggregate->kept.count)) return false;
         aggregate->kept.count = groups;
+        /* Growing by doubling would hold the values twice for a moment. */
+        bl_values *only = groups == 1 ? &aggregate->kept.items[0].values : NULL;
+        if (only && aggregate->expected && !only->items &&
+            !bl_array_reserve(only, aggregate->expected))
+            return false;
     }
     bool has_gap = node->argument_count && node->arguments[0]->op == BL_OP_GAP;
     return extend(&aggregate->results, groups, node->op == BL_OP_COUNT ? 0 : BL_NIL) &&

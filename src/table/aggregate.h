@@ -14,11 +14,12 @@ typedef struct {
 /* Zeroed but for `node`, to begin with. */
 typedef struct bl_aggregate {
     bl_node *node;
+    size_t expected;              /* values in all, if there is to be one group; else 0 */
     bl_values results;            /* this and the next three have an item a group */
     bl_values counts;             /* for a mean */
     bl_values earliest, previous; /* for gap() */
     BL_ARRAY(bl_kept_values) kept;
-    struct bl_aggregate *keeper; /* percentiles of one column share its values */
+    struct bl_aggregate *keeper; /* percentiles of one expression share its values */
 } bl_aggregate;
 
 /* Lets `aggregate` use the values that `earlier` keeps, if they are the same. */

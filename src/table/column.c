@@ -2,6 +2,7 @@
 
 #include "os/compiler.h"
 #include "os/memory.h"
+#include "table/packed.h"
 #include "table/store.h"
 
 #include <stdlib.h>
@@ -22,9 +23,16 @@ static bl_column *make(bl_column fields) {
     return column;
 }
 
+static void free_data(int width, void *data) {
+    if (width == BL_PACKED)
+        bl_packed_free(data);
+    else
+        bl_free(data);
+}
+
 bl_column *bl_column_adopt(bl_kind kind, int width, void *data) {
     bl_column *column = data ? make((bl_column){.kind = kind, .width = width, .data = data}) : NULL;
-    if (!column) bl_free(data);
+    if (!column && data) free_data(width, data);
     return column;
 }
 
@@ -51,7 +59,7 @@ void bl_column_release(bl_column *column) {
     bl_store_release(column->kind.target);
     bl_column_release(column->index);
     bl_column_release(column->source);
-    bl_free(column->data);
+    free_data(column->width, column->data);
     free(column);
 }
 
@@ -86,6 +94,10 @@ static void gather(const bl_column *column, const bl_value *rows, size_t count, 
         return;
     }
     const void *data = column->data;
+    if (column->width == BL_PACKED) {
+        bl_packed_gather(data, rows, count, out);
+        return;
+    }
     FOR_EACH_WIDTH(column, for (size_t i = 0; i < count; i++) out[i] =
                                rows[i] == BL_NIL ? BL_NIL : widen(data, WIDTH, (size_t)rows[i]))
 }
@@ -110,12 +122,15 @@ const bl_value *bl_column_load(const bl_column *column, const bl_batch *batch, b
                scratch);
     else if (!batch->rows && column->width == sizeof(bl_value))
         return (const bl_value *)column->data + batch->first;
+    else if (column->width == BL_PACKED)
+        bl_packed_load(column->data, batch, scratch);
     else
         load_stored(column, batch, scratch);
     return scratch;
 }
 
 bl_value bl_column_get(const bl_column *column, size_t row) {
+    if (column->width == BL_PACKED) return bl_packed_get(column->data, row);
     if (!column->index) return widen(column->data, column->width, row);
     bl_value index = bl_column_get(column->index, row);
     return index == BL_NIL ? BL_NIL : bl_column_get(column->source, (size_t)index);

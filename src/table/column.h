@@ -65,6 +65,9 @@ typedef struct {
     bl_store *target; /* whose rows a reference names */
 } bl_kind;
 
+/* In the place of a width, for the values that packed.h keeps. */
+enum { BL_PACKED = -1 };
+
 /* A column holds its values, or else looks them up: its row i is source[index[i]]. The second form
  * is how references are followed, and how joins share what they joined. */
 typedef struct bl_column {

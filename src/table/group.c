@@ -49,6 +49,11 @@ static bool can_split(const grouping *g) {
     return !g->keys.needs_host && !g->outputs.needs_host;
 }
 
+/* Without keys, the size of the one group is known. The first part ends with the rows of all. */
+static void expect_rows(grouping *g, size_t rows) {
+    for (size_t a = 0; a < g->outputs.aggregates.count; a++) g->aggregates[a].expected = rows;
+}
+
 static bool scan(void *groupings, int part, const bl_table *rows, bl_host *host) {
     grouping *g = (grouping *)groupings + part;
     const bl_value *values[BL_MOST_ITEMS];
@@ -130,6 +135,8 @@ bool bl_query_group(const bl_table *table, const char *keys, const char *aggrega
     if (!done || !can_split(groupings)) parts = 1;
     for (int part = 1; done && part < parts; part++)
         done = prepare(&groupings[part], table, keys, aggregates, host);
+    for (int part = 0; done && !groupings->keys.items.count && part < parts; part++)
+        expect_rows(&groupings[part], part ? bl_table_part(table, part, parts).count : table->count);
     done = done && bl_scan_parts(table, parts, scan, groupings, host);
     for (int part = 1; done && part < parts; part++)
         done = merge(groupings, &groupings[part]) || bl_out_of_memory(&host->error);

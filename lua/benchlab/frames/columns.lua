@@ -19,6 +19,13 @@ function columns.key(name)
   return (name:lower():gsub("[%s_]", ""):gsub("\u{A0}", ""))
 end
 
+---@param source LogSource
+---@param key string of a column that it has
+---@return string name as the file has it
+function columns.name_in(source, key)
+  return source.names[tonumber(source.column[key]:sub(2))]
+end
+
 local TEXT = set "application swapchainaddress frametype dropped"
 
 ---Numbers that say which or when, and so have no statistics.
@@ -27,7 +34,7 @@ local NOT_METRICS = set [[
   timeinseconds timeinms timeinqpc timeindatetime qpctime cpustarttime cpustarttimeinms cpustartqpc
   cpustartqpctime cpustartqpctimeinms cpustartdatetime animationtime elapsed vidpnsourceid layerindex
   presentid frameid appframeid pclframeid width height gpu# etweventslost etwbufferslost
-  overflowedpresents etwbufferfillpct etwbuffersinuse etwtotalbuffers
+  overflowedpresents etwbufferfillpct etwbuffersinuse etwtotalbuffers frame time(ms)
 ]]
 
 ---Text, or facts about the machine that only the first row has.
@@ -47,6 +54,16 @@ local TIMES = set [[
 columns.ZERO_IS_ABSENT = set [[
   msbetweendisplaychange msuntildisplayed displaylatency displayedtime mssinceinput
   clicktophotonlatency
+]]
+
+---Lengths of time. Other times are differences, which real logs have with either sign.
+columns.NEVER_NEGATIVE = set [[
+  msbetweenpresents msbetweendisplaychange msbetweenappstart msbetweensimulationstart frametime
+  msinpresentapi msuntildisplayed displaylatency displayedtime cpubusy cpuwait mscpubusy mscpuwait
+  cpuactive gpulatency gputime gpubusy gpuwait videobusy msgpulatency msgputime msgpubusy msgpuwait
+  msvideobusy gpuactive msgpuactive msgpuvideoactive mssinceinput allinputtophotonlatency
+  clicktophotonlatency instrumentedlatency pclatency msallinputtophotonlatency
+  msclicktophotonlatency msinstrumentedlatency mspclatency
 ]]
 
 columns.LOSSES = { "etweventslost", "etwbufferslost", "overflowedpresents" }
@@ -75,18 +92,24 @@ end
 ---@return boolean
 function columns.may_have_frame_time(line)
   local key = columns.key(line)
-  return (key:find "msbetween" or key:find "frametime" or key:find "cpubusy") ~= nil
+  local found = key:find "msbetween" or key:find "frametime" or key:find "cpubusy"
+  return (found or key:find "time%(ms%)") ~= nil
+end
+
+---The columns whose sum is the frame time. Fraps has none: it logs only a clock.
+---@param has table<string, any> by key
+---@return string[] keys
+function columns.of_frame_time(has)
+  for _, key in ipairs { "msbetweenpresents", "frametime", "msbetweenappstart" } do
+    if has[key] then return { key } end
+  end
+  return has.cpubusy and has.cpuwait and { "cpubusy", "cpuwait" } or {}
 end
 
 ---@param has table<string, any> by key
 ---@return boolean
 function columns.have_frame_time(has)
-  return (
-    has.msbetweenpresents
-    or has.frametime
-    or has.msbetweenappstart
-    or (has.cpubusy and has.cpuwait)
-  ) ~= nil
+  return #columns.of_frame_time(has) > 0 or (has.frame and has["time(ms)"]) ~= nil
 end
 
 return columns

@@ -2,7 +2,9 @@
 
 local failure = require "benchlab.failure"
 local fields = require "benchlab.fields"
+local parts = require "benchlab.trace.parts"
 local summary = require "benchlab.frames.summary"
+local unpack = require "benchlab.unpack"
 
 local input = {}
 
@@ -13,14 +15,12 @@ local input = {}
 ---@field trace Trace?
 ---@field focus Row?
 
----@param path string
+---@param file Unpacked
 ---@return boolean
-local function is_trace(path)
-  local file <close> = io.open(path, "rb")
-  local start = file and file:read(76) or ""
-  return require("benchlab.trace.parts").is_linux_or_folder(path)
-    or path:lower():find "%.etl$" ~= nil
-    or start:find("^[\1\2]\xC0", 75) ~= nil
+local function is_trace(file)
+  return parts.is_linux_or_folder(file.path)
+    or file.name:lower():gsub("%.gz$", ""):find "%.etl$" ~= nil
+    or unpack.is_trace(unpack.start_of(file.path))
 end
 
 ---@param streams Stream[]
@@ -45,8 +45,10 @@ end
 ---@param tables string[]? to decode from a trace; all when nil
 ---@return FrameInput
 function input.open(path, args, tables)
-  if is_trace(path) then
-    local trace = require("benchlab.trace.options").open(path, args, tables)
+  -- A pipe can be read only once, so the readers are given its copy.
+  local file = failure.check(parts.unpack(path))
+  if is_trace(file) then
+    local trace = require("benchlab.trace.options").open(file.path, args, tables)
     local focus = require("benchlab.trace.focus").choose(trace, args.process)
     local streams, warnings = {}, require "benchlab.trace.doubts"(trace)
     if trace:has "frames" then
@@ -54,10 +56,11 @@ function input.open(path, args, tables)
     end
     return { path = path, streams = streams, warnings = warnings, trace = trace, focus = focus }
   end
+  local _copy <close> = file
   if args.from or args.to then
     failure.raise("--from and --to are for traces, and %s is a frame log", path)
   end
-  local log = require("benchlab.frames.log").read(path)
+  local log = require("benchlab.frames.log").read(file.path)
   if args.process then put_first(log.streams, args.process) end
   return { path = path, streams = log.streams, warnings = log.warnings }
 end

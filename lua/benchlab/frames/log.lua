@@ -1,12 +1,19 @@
--- Frame logs as streams of frames: PresentMon, OCAT, FrameView, CapFrameX and MangoHud.
+-- Frame logs as streams of frames: PresentMon, OCAT, FrameView, CapFrameX, MangoHud and Fraps.
 
+local clock = require "benchlab.frames.clock"
 local columns = require "benchlab.frames.columns"
+local count_dropped = require "benchlab.frames.dropped"
 local failure = require "benchlab.failure"
 local files = require "benchlab.files"
+local impossible = require "benchlab.frames.impossible"
+local lfs = require "lfs"
+local new_omissions = require "benchlab.frames.omissions"
 local rules = require "benchlab.rules"
+local series = require "benchlab.core.series"
 local sources = require "benchlab.frames.sources"
 local summary = require "benchlab.frames.summary"
 local units = require "benchlab.units"
+local unpack = require "benchlab.unpack"
 
 local log = {}
 
@@ -16,6 +23,15 @@ local log = {}
 
 ---@class LogStream: Stream
 ---@field gpu_busy string? the column of its frames that has this, in milliseconds
+
+---What the streams of one source share.
+---@class LogReading
+---@field source LogSource
+---@field clock LogClock?
+---@field is_clock_only boolean whether frame times are the steps of the clock, as in Fraps's logs
+---@field time FrameTime
+---@field omissions Omissions
+---@field warnings string[]
 
 ---What a spreadsheet calls the rows that it adds.
 local SUMMARY_ROWS = { total = true, sum = true, average = true, ["grand total"] = true }
@@ -32,39 +48,29 @@ local function frame_time_unit(source)
 end
 
 ---@param source LogSource
----@return string expression in nanoseconds
+---@return FrameTime
 local function frame_time(source)
-  local c = source.column
-  local time = c.msbetweenpresents
-    or c.frametime
-    or c.msbetweenappstart
-    or ("(%s + %s)"):format(c.cpubusy, c.cpuwait)
-  return ("round(%s * %s)"):format(time, frame_time_unit(source))
+  local cells, names = {}, {}
+  for i, key in ipairs(columns.of_frame_time(source.column)) do
+    cells[i], names[i] = "row." .. source.column[key], columns.name_in(source, key)
+  end
+  if #cells == 0 then
+    cells[1], names[1] = "(at - before.at)", "the step of " .. columns.name_in(source, "time(ms)")
+  end
+  local value = ("(%s)"):format(table.concat(cells, " + "))
+  return { cells = cells, names = names, value = value, unit = frame_time_unit(source) }
 end
 
----@param c table<string, string>
----@return string? test true for a frame that was never shown
-local function dropped_test(c)
-  if c.dropped then return ("$is_true(row.%s)"):format(c.dropped) end
-  local shown = c.displayedtime or c.msuntildisplayed
-  return shown and ("not (row.%s > 0)"):format(shown)
-end
-
----@param cell string?
----@return boolean
-local function is_true(cell)
-  return cell ~= nil and (cell:find "^1" ~= nil or cell:lower() == "true")
-end
-
----@param source LogSource
+---@param reading LogReading
+---@param values table<string, string> by column, where it is not simply the cell
 ---@return Metric[]
-local function list_metrics(source)
+local function list_metrics(reading, values)
   local metrics = { { name = "frame time", key = "frame_time", column = "dur" } }
-  for i, name in ipairs(source.names) do
-    local key, value = columns.key(name), "row.c" .. i
-    if columns.ZERO_IS_ABSENT[key] then value = ("(%s ~= 0 and %s)"):format(value, value) end
+  for i, name in ipairs(reading.source.names) do
+    local key, value = columns.key(name), values["c" .. i] or "row.c" .. i
+    if columns.ZERO_IS_ABSENT[key] then value = ("(row.c%d ~= 0 and %s)"):format(i, value) end
     if columns.is_time(key) then
-      value = ("%s * %s"):format(value, key == "frametime" and frame_time_unit(source) or "1ms")
+      value = ("%s * %s"):format(value, key == "frametime" and reading.time.unit or "1ms")
     end
     metrics[#metrics + 1] = columns.is_metric(key) and { name = name, column = value } or nil
   end
@@ -77,33 +83,6 @@ end
 local function normal_address(address)
   local digits = address and address:match "0[xX]0*(%x+)"
   return digits and "0x" .. digits:upper() or address
-end
-
----Gives each frame its start: by the log's clock where that is sure, else one after another.
----@param frames Table
----@param c table<string, string>
----@return Table
-local function with_starts(frames, c)
-  local ends = c.elapsed and ("round(row.%s) * 1ns"):format(c.elapsed)
-    or c.timeinms and ("round(row.%s * 1ms)"):format(c.timeinms)
-    or c.timeinseconds and ("round(row.%s * 1s)"):format(c.timeinseconds)
-  local timed = frames:select(("row, dur, ts = %s - dur"):format(ends or "nil"))
-  local known, span, length = timed:value "count(ts), max(ts + dur) - min(ts), sum(dur)"
-  -- With some options, PresentMon's TimeInSeconds holds milliseconds or a date.
-  if known == #frames and span >= length / 2 and (c.elapsed or span < 100 * length) then
-    return timed
-  end
-
-  local rows, lengths = frames:values "row, dur"
-  local starts = { 0 }
-  for i = 2, #frames do
-    starts[i] = starts[i - 1] + lengths[i - 1]
-  end
-  return require("benchlab.core.table").from_columns({
-    { name = "row", values = rows },
-    { name = "dur", unit = "time", values = lengths },
-    { name = "ts", unit = "moment", values = starts },
-  }, #frames)
 end
 
 ---@param stream LogStream
@@ -133,8 +112,8 @@ end
 ---@param c table<string, string>
 ---@return string? warning
 local function generation_doubt(stream, rows, c)
-  local kinds = rows:select("kind = " .. (c.frametype and "row." .. c.frametype or "nil"))
-  local labelled = #kinds:where("$is_generated(kind)", { is_generated = is_generated })
+  local test = c.frametype and ("$is_generated(row.%s)"):format(c.frametype) or "false"
+  local labelled = #rows:where(test, { is_generated = is_generated })
   -- A capture that merely has a fast part and a slow part does not keep jumping between the two.
   local frames = stream.frames
   local long, short = frames:value "p90(dur), p25(dur)"
@@ -148,43 +127,72 @@ local function generation_doubt(stream, rows, c)
   )
 end
 
----@param source LogSource
+---@param reading LogReading
 ---@param key Row
 ---@param rows Table the stream's
----@param warnings string[]
----@return LogStream
-local function make_stream(source, key, rows, warnings)
-  local c, frames = source.column, rows:where "dur > 0"
-  local dropped = dropped_test(c)
+---@return LogStream? stream nil when none of its frames can be true
+local function make_stream(reading, key, rows)
+  local source, omissions, warnings = reading.source, reading.omissions, reading.warnings
+  local c, found = source.column, reading.clock
+  rows = series.select(rows, "row, dur, at")
+  if not reading.is_clock_only then rows = clock.read(rows, found, omissions) end
+  local fit = found and clock.fit(rows, found)
+  rows = impossible.frames(rows, reading.time, found, fit, omissions)
+  local frames = rows:where "dur > 0"
+  if #frames == 0 then return nil end
+
+  frames = clock.with_starts(frames, found)
+  local values = impossible.cells(source, frames, found, fit, omissions)
   local stream = {
     process = key.process or source.application,
     pid = key.pid,
     swap_chain = key.swap_chain or source.run and "run " .. source.run,
-    frames = with_starts(frames, c),
-    metrics = list_metrics(source),
-    dropped = dropped and #frames:where(dropped, { is_true = is_true }),
+    frames = frames,
+    metrics = list_metrics(reading, values),
   }
+  stream.dropped, warnings[#warnings + 1] = count_dropped(stream, source)
   for _, name in ipairs(columns.GPU_BUSY) do
-    stream.gpu_busy = stream.gpu_busy or c[name] and "row." .. c[name]
+    stream.gpu_busy = stream.gpu_busy or c[name] and (values[c[name]] or "row." .. c[name])
   end
   warnings[#warnings + 1] = sampling_doubt(stream, c)
   warnings[#warnings + 1] = generation_doubt(stream, rows, c)
   return stream
 end
 
+---@param reading LogReading
+---@return Table rows all of the source's, with `row`, `dur`, `at` and the keys of their streams
+local function timed_rows(reading)
+  local c = reading.source.column
+  local rows = series.select(reading.source.rows, "row = self, dur = nil, at = nil")
+  if reading.is_clock_only then
+    rows = series.link(clock.read(rows, reading.clock, reading.omissions))
+  end
+  local selected = "row, at, dur = %s, process = %s, pid = round(%s), swap_chain = $address(%s)"
+  return series.select(
+    rows,
+    selected:format(
+      impossible.without_clock(rows, reading.time, reading.omissions),
+      c.application and "row." .. c.application or "nil",
+      c.processid and "row." .. c.processid or "nil",
+      c.swapchainaddress and "row." .. c.swapchainaddress or "nil and ''"
+    ),
+    { address = normal_address }
+  )
+end
+
 ---@param source LogSource
 ---@param found FrameLog
 local function add_streams(source, found)
   local c = source.column
-  local keys = ("process = %s, pid = round(%s), swap_chain = $address(%s)"):format(
-    c.application or "nil",
-    c.processid or "nil",
-    c.swapchainaddress or "nil and ''"
-  )
-  local rows = source.rows:select(
-    ("row = self, dur = %s, %s"):format(frame_time(source), keys),
-    { address = normal_address }
-  )
+  local reading = {
+    source = source,
+    clock = clock.find(source),
+    is_clock_only = #columns.of_frame_time(c) == 0,
+    time = frame_time(source),
+    omissions = new_omissions(source),
+    warnings = found.warnings,
+  }
+  local rows = timed_rows(reading)
   local streams = rows:where "dur > 0":group("process, pid, swap_chain", "frames = count()")
   local bindings = {
     numbered = streams:value "count(pid)" > 0,
@@ -206,14 +214,15 @@ local function add_streams(source, found)
       "pid == $key.pid and process == $key.process and swap_chain == $key.swap_chain",
       { key = key }
     )
-    table.insert(found.streams, make_stream(source, key, own, found.warnings))
+    found.streams[#found.streams + 1] = make_stream(reading, key, own)
   end
+  reading.omissions:warn(found.warnings)
   for _, name in ipairs(columns.LOSSES) do
     if c[name] and (source.rows:value(("max(%s)"):format(c[name])) or 0) > 0 then
       table.insert(
         found.warnings,
         ("PresentMon lost events while recording (%s), so frames may be missing"):format(
-          source.names[tonumber(c[name]:sub(2))]
+          columns.name_in(source, name)
         )
       )
     end
@@ -221,17 +230,29 @@ local function add_streams(source, found)
 end
 
 ---@param path string
+---@param warnings string[]
+---@return LogSource[]
+---@return string name of the file, for messages
+local function read_sources(path, warnings)
+  local plain <close> = failure.check(unpack.open(path))
+  local file <close>, message = io.open(plain.path, "rb")
+  if not file then failure.raise("cannot read %s", message) end
+  ---@cast file -nil
+  failure.check(files.check_size(lfs.attributes(plain.path, "size") or 0, plain.name))
+  return sources.read(files.text_pieces(file, plain.name), plain.name, warnings), plain.name
+end
+
+---@param path string of a file, a pipe or an archive; "-" for standard input
 ---@return FrameLog
 function log.read(path)
   local found = { streams = {}, warnings = {} }
-  for _, source in ipairs(sources.read(failure.check(files.read_text(path)), path, found.warnings)) do
+  local all, name = read_sources(path, found.warnings)
+  for _, source in ipairs(all) do
     add_streams(source, found)
   end
   if #found.streams == 0 then
-    failure.raise(
-      "%s has no row with a frame time above 0: was anything drawn while it recorded?",
-      path
-    )
+    local hint = found.warnings[1] or "was anything drawn while it recorded?"
+    failure.raise("%s has no row with a frame time above 0: %s", name, hint)
   end
   local is_compositor = rules.matcher "compositors"
   summary.rank(found.streams, function(stream)

@@ -12,18 +12,23 @@ require "benchlab.query"
 local sources = {}
 
 ---@class LogSource
----@field rows Table
+---@field path string as messages name the file
+---@field rows Table with each one's `line`; in JSON that is its number in its run
+---@field is_json boolean?
 ---@field names string[] of the columns c1, c2 and so on, as the file has them
 ---@field column table<string, string> by key, the column's name in `rows`
 ---@field application string? when no column names it
 ---@field run integer? which of several runs in the file it is
 
 local HEADER_LINES, MOST_RUNS = 200, 256
+local SAMPLE_BYTES, TAIL_BYTES = 65536, 64
 
 local NOT_LOGS = {
   ["^0%.1%% min fps"] = "MangoHud's summary: give the log beside it, without _summary",
   ["^timestamp.application.log name"] = "FrameView's summary: give the _Log.csv of one capture",
   ["hardware monitoring log"] = "an Afterburner log, which polls once a second and has no frames",
+  ["^frames.%s*time %(ms%).%s*min"] = "Fraps's summary: give the frametimes.csv beside it",
+  ["^fps%s*$"] = "Fraps's count of frames in each second: give the frametimes.csv beside it",
 }
 
 ---@param line string
@@ -70,7 +75,7 @@ local function find_header(text, path)
     start = stop + 1
   end
   local advice = "no header names MsBetweenPresents or FrameTime, as those of PresentMon, OCAT, "
-    .. "FrameView, CapFrameX and MangoHud do"
+    .. "FrameView, CapFrameX and MangoHud do, nor Frame and Time (ms), as that of Fraps does"
   error(("%s is neither a trace nor a frame log: %s"):format(path, advice), 0)
 end
 
@@ -80,7 +85,8 @@ end
 ---@param separator string
 ---@return string
 local function find_decimal_mark(body, separator)
-  local sample, votes, weak = body:sub(1, 65536), { ["."] = 0, [","] = 0 }, { ["."] = 0, [","] = 0 }
+  local sample = body:sub(1, SAMPLE_BYTES)
+  local votes, weak = { ["."] = 0, [","] = 0 }, { ["."] = 0, [","] = 0 }
   if separator == "," then
     sample = sample
       :gsub('"[^"\n]*"', function(cell)
@@ -103,26 +109,42 @@ end
 ---A program that is killed leaves half a line. Without its line end, a row is taken as whole only
 ---if it has as many cells as the one before.
 ---@param rows Table
----@param body string
+---@param tail string the end of the text
 ---@return boolean
-local function is_last_cut(rows, body)
+local function is_last_cut(rows, tail)
   return #rows >= 2
-    and not body:find("\n%s*$", -64)
+    and not tail:find "\n%s*$"
     and rows[#rows].cells < rows[#rows - 1].cells
     and not (#rows == 2 and rows[2].cells > 12)
 end
 
----@param text string
+---MangoHud and Fraps name the program only in the file's name.
+---@param path string
+---@return string?
+local function program_in(path)
+  local name = path:gsub("%.gz$", ""):match "[^/\\]*$"
+  return name:match "^(.+)_%d%d%d%d%-%d%d%-%d%d_[%d-]+%.csv$"
+    or name:match "^(.+) %d%d%d%d%-%d%d%-%d%d [%d-]+ frametimes%.csv$"
+end
+
+---@param text string the start of the file
+---@param read fun(): string? the rest
 ---@param path string
 ---@param warnings string[]
 ---@return LogSource[]
-local function read_csv(text, path, warnings)
+local function read_csv(text, read, path, warnings)
   local header, kinds = find_header(text, path), {}
   local body, column = text:sub(header.stop + 1), header.column
   for i, name in ipairs(header.names) do
     kinds[i] = columns.kind(columns.key(name))
   end
-  local rows, strange = csv.read(body, {
+  local tail
+  local function next_piece()
+    local piece = not tail and body or read()
+    tail = ((tail or "") .. (piece or ""):sub(-TAIL_BYTES)):sub(-TAIL_BYTES)
+    return piece
+  end
+  local rows, strange = csv.read(next_piece, {
     separator = header.separator,
     decimal_mark = find_decimal_mark(body, header.separator),
     first_line = header.line + 1,
@@ -130,15 +152,15 @@ local function read_csv(text, path, warnings)
   }, kinds)
   rows = failure.check(rows, ("%s:%s"):format(path, strange))
 
-  if is_last_cut(rows, body) then
+  if is_last_cut(rows, tail) then
     table.insert(
       warnings,
       ("%s:%d: the last line is cut off, and is left out"):format(path, rows[#rows].line)
     )
     rows = rows:take(#rows - 1)
   end
-  local frame_time = column.msbetweenpresents or column.frametime or column.cpubusy
-  local unread = frame_time and strange[tonumber(frame_time:sub(2))]
+  local frame_time = column[columns.of_frame_time(column)[1] or "time(ms)"]
+  local unread = strange[tonumber(frame_time:sub(2))]
   if unread then
     local message = "%s:%d: this frame time is not a number; %s left out"
     table.insert(
@@ -146,9 +168,10 @@ local function read_csv(text, path, warnings)
       message:format(path, unread.line, units.counted(unread.count, "such row is", "such rows are"))
     )
   end
-  -- MangoHud names the program only in the file's name.
-  local application = path:match "([^/\\]+)_%d%d%d%d%-%d%d%-%d%d_[%d-]+%.csv$"
-  return { { rows = rows, names = header.names, column = column, application = application } }
+  local application = program_in(path)
+  return {
+    { path = path, rows = rows, names = header.names, column = column, application = application },
+  }
 end
 
 ---@param list any
@@ -189,7 +212,9 @@ local function read_capframex(text, path)
           source.names[#list], source.column[columns.key(name)] = name, list[#list].name
         end
       end
-      source.rows = engine.from_columns(list, #data.MsBetweenPresents)
+      local count = #data.MsBetweenPresents
+      list[#list + 1] = { name = "line", values = engine.sequence(count):values "i" }
+      source.path, source.is_json, source.rows = path, true, engine.from_columns(list, count)
       source.application = type(info.ProcessName) == "string" and info.ProcessName:sub(1, 1024)
         or nil
       found[#found + 1] = source
@@ -204,13 +229,32 @@ local function read_capframex(text, path)
   return found
 end
 
----@param text string as `files.read_text` gives it
+---Enough of a file to find its header and its decimal mark in; or all of it, if it is JSON.
+---@param read fun(): string?
+---@return string
+local function read_start(read)
+  local pieces, lines, beyond, is_json = {}, 0, 0, false
+  for piece in read do
+    is_json = is_json or #pieces == 0 and piece:find "^%s*{" ~= nil
+    pieces[#pieces + 1] = piece
+    local stop = 0
+    while lines < HEADER_LINES and stop < #piece do
+      lines, stop = lines + 1, piece:find("\n", stop + 1, true) or #piece
+    end
+    beyond = beyond + #piece - stop
+    if beyond >= SAMPLE_BYTES and not is_json then break end
+  end
+  return table.concat(pieces)
+end
+
+---@param read fun(): string? as `files.text_pieces` gives it
 ---@param path string
 ---@param warnings string[] is added to
 ---@return LogSource[]
-function sources.read(text, path, warnings)
+function sources.read(read, path, warnings)
+  local text = read_start(read)
   if text:find "^%s*{" then return read_capframex(text, path) end
-  return read_csv(text, path, warnings)
+  return read_csv(text, read, path, warnings)
 end
 
 return sources

@@ -65,6 +65,7 @@ local MEMBERS = {
 }
 
 local STATISTICS = { "mean", "p50", "p90", "p99", "p999", "max" }
+local AGGREGATES = "mean(x), p50(x), p90(x), p99(x), p99.9(x), max(x), count(x)"
 
 ---@param stream Stream
 ---@return Table rows for people, in which times are in milliseconds
@@ -72,9 +73,9 @@ local STATISTICS = { "mean", "p50", "p90", "p99", "p999", "max" }
 local function measure(stream)
   local rows, entries = {}, {}
   for _, metric in ipairs(stream.metrics) do
-    local values = stream.frames:select("x = " .. metric.column)
-    local is_time = values:columns()[1].unit == "time"
-    local figures = { values:value "mean(x), p50(x), p90(x), p99(x), p99.9(x), max(x), count(x)" }
+    local is_time = stream.frames:take(0):select(metric.column):columns()[1].unit == "time"
+    -- The values are worked out in passing, since a column of them would take as much memory again.
+    local figures = { stream.frames:value((AGGREGATES:gsub("%f[%w]x%f[%W]", { x = metric.column }))) }
     if figures[7] > 0 then
       local row = { metric = metric.name .. (is_time and " (ms)" or "") }
       local entry, order =

@@ -166,23 +166,23 @@ function trace.read(paths, options)
   options = options or {}
   local problem = fields.problem(options, OPEN_FIELDS) or catalog.problem(options.tables)
   if problem then error(problem, 3) end
-  local path = type(paths) == "table" and table.concat(paths, " + ") or paths
-  local found, reason = parts.of(type(paths) == "table" and paths or { paths })
-  if not found then return nil, reason end
-  paths = found
+  local plain, reason = parts.plain(type(paths) == "table" and paths or { paths })
+  if not plain then return nil, reason end
+  local path = plain.name
+  paths = plain.paths
 
   local decoded = { processes = true, threads = true }
   for _, name in ipairs(options.tables or catalog.NAMES) do
     decoded[name] = true
   end
   local opened, message = core.read(paths, decoded, options.workers, function(fraction)
-    terminal.progress(("Reading %s: %d%%"):format(paths[1], math.floor(100 * fraction)))
+    terminal.progress(("Reading %s: %d%%"):format(path, math.floor(100 * fraction)))
   end)
   terminal.progress(nil)
-  if not opened then return nil, message end
+  if not opened then return plain:fail(message --[[@as string]]) end
 
   local info = opened:facts()
-  local self = { path = path, info = info, core = opened, decoded = decoded }
+  local self = { path = path, info = info, core = opened, decoded = decoded, plain = plain }
   self.paths, self.symbols = paths, { wanted = options.symbols, path = options.symbol_path or {} }
   self.span, self.whole = { ts = info.first, dur = info.last - info.first }, self
   setmetatable(self, metatable)

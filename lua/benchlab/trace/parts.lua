@@ -3,10 +3,13 @@
 
 local files = require "benchlab.files"
 local lfs = require "lfs"
+local unpack = require "benchlab.unpack"
 
 local parts = {}
 
 parts.RECORDING, parts.PRESENTS, parts.KERNEL_SYMBOLS = "perf.data", "presents.log", "kallsyms"
+
+local SIBLINGS = { parts.PRESENTS, parts.KERNEL_SYMBOLS }
 
 ---@param path string
 ---@return string? mode
@@ -17,8 +20,7 @@ end
 ---@param path string
 ---@return boolean
 local function is_perf(path)
-  local file <close> = mode_of(path) == "file" and io.open(path, "rb") or nil
-  return file ~= nil and file:read(7) == "PERFILE"
+  return unpack.start_of(path):find "^PERFILE" ~= nil
 end
 
 ---@param path string
@@ -31,7 +33,11 @@ end
 ---@param name string
 ---@return string? path of that file, if it lies beside the recording
 function parts.beside(recording, name)
-  local path = files.split(recording) .. "/" .. name
+  local unpacked = unpack.behind(recording)
+  if unpacked and unpacked.siblings then return (unpacked.siblings[name] or {}).path end
+  -- What came through a pipe lies in no folder.
+  if unpacked and mode_of(unpacked.given) ~= "file" then return nil end
+  local path = files.split(unpacked and unpacked.given or recording) .. "/" .. name
   return mode_of(path) == "file" and path or nil
 end
 
@@ -62,10 +68,56 @@ function parts.of(named)
   end
   ---@cast path -nil
   local paths = { path }
-  for _, name in ipairs(is_perf(path) and { parts.PRESENTS, parts.KERNEL_SYMBOLS } or {}) do
+  for _, name in ipairs(is_perf(path) and SIBLINGS or {}) do
     paths[#paths + 1] = parts.beside(path, name)
   end
   return paths
+end
+
+---@param path string
+---@return Unpacked? unpacked with the files that go with a perf.data, if its archive has them
+---@return string? message
+function parts.unpack(path)
+  return unpack.open(path, SIBLINGS)
+end
+
+---What the user named, as plain files. Their copies last as long as this is kept.
+---@class PlainParts
+---@field paths string[] as `parts.of` gives them
+---@field name string of all that was named
+---@field [integer] Unpacked
+local Plain = {}
+Plain.__index = Plain
+
+---Removes the copies after a failure.
+---@param message string
+---@return nil
+---@return string message with the names that the user knows, not those of the copies
+function Plain:fail(message)
+  for _, unpacked in ipairs(self) do
+    if unpacked.copy then
+      local pattern = unpacked.path:gsub("%p", "%%%0") .. "%f[^%w/]"
+      message = message:gsub(pattern, (unpacked.name:gsub("%%", "%%%%")))
+    end
+    unpacked:close()
+  end
+  return nil, message
+end
+
+---@param named string[]
+---@return PlainParts?
+---@return string? message
+function parts.plain(named)
+  local self, paths, names = setmetatable({}, Plain), {}, {}
+  for i, path in ipairs(named) do
+    local unpacked, message = parts.unpack(path)
+    if not unpacked then return self:fail(message --[[@as string]]) end
+    self[i], paths[i], names[i] = unpacked, unpacked.path, unpacked.given
+  end
+  local found, message = parts.of(paths)
+  if not found then return self:fail(message --[[@as string]]) end
+  self.paths, self.name = found, table.concat(names, " + ")
+  return self
 end
 
 return parts

@@ -14,7 +14,8 @@ return {
   configure = function(parser)
     parser:argument(
       "file",
-      "A trace, or a log of PresentMon, OCAT, FrameView, CapFrameX or MangoHud."
+      "A trace, or a log of PresentMon, OCAT, FrameView, CapFrameX, MangoHud or Fraps. It may be "
+        .. "in a .gz or .zip; - is standard input."
     )
     options.declare_focus(parser)
     options.declare_window(parser)

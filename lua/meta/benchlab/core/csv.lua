@@ -8,7 +8,7 @@
 
 local csv = { MOST_COLUMNS = 1024, LONGEST_LINE = 65536 }
 
----@param text string the rows, without the header
+---@param text string|fun(): string? the rows, without the header; or some whole lines at each call
 ---@param layout CsvLayout
 ---@param kinds ("skip"|"number"|"text")[] for each column
 ---@return Table? rows with the columns c1, c2 and so on, and each row's `line` and number of `cells`

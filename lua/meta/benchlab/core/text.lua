@@ -28,4 +28,9 @@ function text.exact(number) end
 ---@return string advice "did you mean 'x'?", or a list when nothing is near
 function text.suggest(word, names) end
 
+---Turns CRLF and CR into "\n".
+---@param lines string
+---@return string
+function text.with_line_feeds(lines) end
+
 return text

@@ -1,0 +1,46 @@
+/* benchlab.core.series: queries on long runs of measurements, which take little memory. */
+#include "table/series.h"
+#include "bind/table/binding.h"
+
+static int select_columns(lua_State *L) {
+    const bl_table *table = bl_check_table(L, 1);
+    const char *columns = luaL_checkstring(L, 2);
+    lua_settop(L, 3);
+    bl_lua_host host;
+    bl_lua_host_start(&host, L, 3);
+    bl_table *out = &bl_push_table(L)->table;
+    return bl_lua_host_finish(&host, bl_series_select(table, columns, &host.host, out), 4);
+}
+
+static const bl_column *check_column(lua_State *L) {
+    const bl_column *column = bl_store_column(bl_check_table(L, 1)->store, luaL_checkstring(L, 2));
+    luaL_argcheck(L, column, 2, "no such column");
+    return column;
+}
+
+static int extend(lua_State *L, const bl_column *column, __typeof__(bl_series_link) *query) {
+    const bl_table *table = bl_check_table(L, 1);
+    luaL_argcheck(L, bl_table_is_whole(table), 1, "filtered or sorted: use series.select first");
+    lua_settop(L, 2);
+    bl_lua_host host;
+    bl_lua_host_start(&host, L, 0);
+    bl_table *out = &bl_push_table(L)->table;
+    return bl_lua_host_finish(&host, query(table, column, &host.host, out), 3);
+}
+
+static int link_rows(lua_State *L) {
+    return extend(L, lua_isnoneornil(L, 2) ? NULL : check_column(L), bl_series_link);
+}
+
+static int lay_out(lua_State *L) {
+    const bl_column *lengths = check_column(L);
+    luaL_argcheck(L, lengths && lengths->kind.type == BL_INTEGER, 2, "not a column of integers");
+    return extend(L, lengths, bl_series_lay_out);
+}
+
+BL_MODULE(series) {
+    static const luaL_Reg functions[] = {
+        {"select", select_columns}, {"link", link_rows}, {"lay_out", lay_out}, {0}};
+    luaL_newlib(L, functions);
+    return 1;
+}
