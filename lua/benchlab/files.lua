@@ -72,7 +72,9 @@ end
 ---@param order string?
 ---@return string
 local function from_unicode(bytes, order)
-  if order then bytes = text.from_utf16(order == "big" and bytes:gsub("(.)(.)", "%2%1") or bytes) end
+  if order then
+    bytes = text.from_utf16(order == "big" and bytes:gsub("(.)(.)", "%2%1") or bytes)
+  end
   return bytes:find "^\xEF\xBB\xBF" and bytes:sub(4) or bytes
 end
 

@@ -51,7 +51,8 @@ static int from_utf16(lua_State *L) {
     return 1;
 }
 
-/* A text file that was written in text mode twice has two carriage returns before each line feed. */
+/* A text file that was written in text mode twice has two carriage returns before each line feed.
+ */
 static int with_line_feeds(lua_State *L) {
     size_t size;
     const char *text = luaL_checklstring(L, 1, &size), *end = text + size;
@@ -116,14 +117,10 @@ static int suggest(lua_State *L) {
 
 BL_MODULE(text) {
     static const luaL_Reg functions[] = {
-        {"printable", printable},
-        {"width", width},
-        {"from_utf16", from_utf16},
-        {"with_line_feeds", with_line_feeds},
-        {"json_string", json_string},
-        {"exact", exact},
-        {"suggest", suggest},
-        {0},
+        {"printable", printable},     {"width", width},
+        {"from_utf16", from_utf16},   {"with_line_feeds", with_line_feeds},
+        {"json_string", json_string}, {"exact", exact},
+        {"suggest", suggest},         {0},
     };
     luaL_newlib(L, functions);
     return 1;

@@ -136,7 +136,8 @@ bool bl_query_group(const bl_table *table, const char *keys, const char *aggrega
     for (int part = 1; done && part < parts; part++)
         done = prepare(&groupings[part], table, keys, aggregates, host);
     for (int part = 0; done && !groupings->keys.items.count && part < parts; part++)
-        expect_rows(&groupings[part], part ? bl_table_part(table, part, parts).count : table->count);
+        expect_rows(&groupings[part],
+                    part ? bl_table_part(table, part, parts).count : table->count);
     done = done && bl_scan_parts(table, parts, scan, groupings, host);
     for (int part = 1; done && part < parts; part++)
         done = merge(groupings, &groupings[part]) || bl_out_of_memory(&host->error);

@@ -13,8 +13,8 @@ enum { WORD = sizeof(uint64_t), WHOLE = 64 };
 /* Row i holds (base + step * (slope * i + code - 1)) / divisor, and nil when its code is 0. */
 typedef struct bl_packed_block {
     int64_t base, step, slope;
-    double divisor;  /* a power of ten; 0 for integers */
-    unsigned bits;   /* of a code. With 0 every code is `only`; with WHOLE they are the values */
+    double divisor; /* a power of ten; 0 for integers */
+    unsigned bits;  /* of a code. With 0 every code is `only`; with WHOLE they are the values */
     unsigned only;
     uint8_t codes[]; /* and a word to spare, since they are read a word at a time */
 } block;

@@ -57,7 +57,8 @@ local function wide_row(i, now, time)
   }, ",")
 end
 
-local NARROW = START .. "TimeInMs,MsBetweenPresents,MsBetweenDisplayChange,MsInPresentAPI,MsUntilDisplayed"
+local NARROW = START
+  .. "TimeInMs,MsBetweenPresents,MsBetweenDisplayChange,MsInPresentAPI,MsUntilDisplayed"
 local WIDE = START
   .. "FrameType,TimeInMs,MsBetweenSimulationStart,MsBetweenPresents,MsBetweenDisplayChange,"
   .. "MsInPresentAPI,MsRenderPresentLatency,MsUntilDisplayed,MsPCLatency,CPUStartTimeInMs,"
@@ -75,7 +76,13 @@ local LAYOUTS = {
     name = "mangohud",
     header = "os,cpu,gpu\nLinux,CPU,GPU\nfps,frametime,cpu_load,gpu_load,elapsed",
     row = function(i, now, time)
-      return ("%.3f,%.4f,%d,%d,%.0f"):format(1000 / time, time, i // 30 % 40, i // 30 % 90, now * 1e6)
+      return ("%.3f,%.4f,%d,%d,%.0f"):format(
+        1000 / time,
+        time,
+        i // 30 % 40,
+        i // 30 % 90,
+        now * 1e6
+      )
     end,
   },
   {

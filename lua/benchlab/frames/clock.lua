@@ -94,9 +94,12 @@ end
 ---@param found LogClock
 ---@return ClockFit? fit nil when the frames do not bear the clock out
 function clock.fit(rows, found)
-  local sample = series.link(series.select(rows:where "dur > 0 and at":take(SAMPLE), "dur, at"), "at")
-  sample = sample:select("*, step = " .. (found.marks_start and "after.at - at" or "at - before.at"))
-  local rate, typical, span = sample:value "p50(step > 0 and dur / step), p50(dur), max(at) - min(at)"
+  local sample =
+    series.link(series.select(rows:where "dur > 0 and at":take(SAMPLE), "dur, at"), "at")
+  sample =
+    sample:select("*, step = " .. (found.marks_start and "after.at - at" or "at - before.at"))
+  local rate, typical, span =
+    sample:value "p50(step > 0 and dur / step), p50(dur), max(at) - min(at)"
   if not rate then return nil end
   local holds_ms = found.key == "timeinseconds" and rate > 0.5e6 and rate < 2e6
   local unit = holds_ms and 1e6 or found.unit or rate

@@ -45,7 +45,8 @@ local function others(found, noun)
   return ("; likewise %s %s%s"):format(
     found.count == 2 and noun or noun .. "s",
     table.concat(lines, ", "),
-    found.count > MOST_NAMED and (" and %s more"):format(units.count(found.count - MOST_NAMED)) or ""
+    found.count > MOST_NAMED and (" and %s more"):format(units.count(found.count - MOST_NAMED))
+      or ""
   )
 end
 

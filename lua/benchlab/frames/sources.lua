@@ -253,6 +253,7 @@ end
 ---@return LogSource[]
 function sources.read(read, path, warnings)
   local text = read_start(read)
+  if text == "" then failure.raise("%s is empty: check the program that wrote it", path) end
   if text:find "^%s*{" then return read_capframex(text, path) end
   return read_csv(text, read, path, warnings)
 end

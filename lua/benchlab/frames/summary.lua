@@ -75,7 +75,8 @@ local function measure(stream)
   for _, metric in ipairs(stream.metrics) do
     local is_time = stream.frames:take(0):select(metric.column):columns()[1].unit == "time"
     -- The values are worked out in passing, since a column of them would take as much memory again.
-    local figures = { stream.frames:value((AGGREGATES:gsub("%f[%w]x%f[%W]", { x = metric.column }))) }
+    local figures =
+      { stream.frames:value((AGGREGATES:gsub("%f[%w]x%f[%W]", { x = metric.column }))) }
     if figures[7] > 0 then
       local row = { metric = metric.name .. (is_time and " (ms)" or "") }
       local entry, order =

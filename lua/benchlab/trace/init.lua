@@ -179,7 +179,9 @@ function trace.read(paths, options)
     terminal.progress(("Reading %s: %d%%"):format(path, math.floor(100 * fraction)))
   end)
   terminal.progress(nil)
-  if not opened then return plain:fail(message --[[@as string]]) end
+  if not opened then
+    return plain:fail(message --[[@as string]])
+  end
 
   local info = opened:facts()
   local self = { path = path, info = info, core = opened, decoded = decoded, plain = plain }

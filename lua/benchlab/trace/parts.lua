@@ -111,11 +111,15 @@ function parts.plain(named)
   local self, paths, names = setmetatable({}, Plain), {}, {}
   for i, path in ipairs(named) do
     local unpacked, message = parts.unpack(path)
-    if not unpacked then return self:fail(message --[[@as string]]) end
+    if not unpacked then
+      return self:fail(message --[[@as string]])
+    end
     self[i], paths[i], names[i] = unpacked, unpacked.path, unpacked.given
   end
   local found, message = parts.of(paths)
-  if not found then return self:fail(message --[[@as string]]) end
+  if not found then
+    return self:fail(message --[[@as string]])
+  end
   self.paths, self.name = found, table.concat(names, " + ")
   return self
 end

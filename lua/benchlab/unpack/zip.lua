@@ -61,12 +61,9 @@ function zip.choose(entries, name)
   local _, logs = divide(divide(all, LOGS), SUMMARIES)
   local chosen = traces[1] and traces or logs[1] and logs or all
   if #chosen == 1 then return chosen[1] end
-  local message = chosen == all
-      and "%s holds no .etl, perf.data, .csv or .json file of frames among its %d %s (%s): "
-        .. "unpack it, and name the trace or log"
-    or "%s holds %d %s (%s): unpack it, and name the one to read"
-  local kind = chosen == traces and "traces" or chosen == logs and "logs" or "files"
-  error(message:format(name, #chosen, kind, list(chosen)), 0)
+  local held = chosen == all and "no .etl, perf.data or frame log by name"
+    or ("%d %s"):format(#chosen, chosen == traces and "traces" or "logs")
+  error(("%s holds %s (%s): unpack it, and name the one to read"):format(name, held, list(chosen)), 0)
 end
 
 ---@param entries ZipEntry[]

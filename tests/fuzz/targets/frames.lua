@@ -11,6 +11,8 @@ local SEEDS = {
   "//GameName=a\nApplication\tMsBetweenPresents\na\t1,234.5\na\t2e1\n",
   '{"Info":{"ProcessName":"a"},"Runs":[{"CaptureData":{"TimeInSeconds":[0,1],'
     .. '"MsBetweenPresents":[5,9],"Dropped":[false,true]}}]}',
+  "Frame, Time (ms)\n 1, 0.000\n 2, 10.5\n 3, 9000\n 4, 31\n 5, 2\n",
+  "TimeInQPC,MsBetweenPresents,MsUntilDisplayed\n100,10,NA\n200,10,-1\n300,900,NA\n400,10,2e15\n2e19,10,NA\n",
   "\xFF\xFE" .. ("FrameTime\n1\n2\n"):gsub(".", "%0\0"),
 }
 

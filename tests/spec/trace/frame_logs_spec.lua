@@ -197,6 +197,7 @@ describe("a frame log", function()
       ["a,b\n1,2\n"] = "neither a trace nor a frame log",
       ["0.1% Min FPS,1% Min FPS\n1,2\n"] = "MangoHud's summary",
       [HEADER .. "\n"] = "no row with a frame time",
+      [""] = "x.csv is empty",
       ["{}"] = "not a CapFrameX capture",
     } do
       assert.matches(message, cli.refusal { "trace", "frames", scratch.file("x.csv", content) })
