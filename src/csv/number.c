@@ -48,9 +48,10 @@ static const char *read_exponent(const char *c, const char *end, decimal *number
     return digit;
 }
 
+static const double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+
 static double to_double(decimal *number) {
-    static const double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
     for (; number->count && number->digits[number->count - 1] == '0'; number->count--)
         number->exponent++;
     if (!number->count) return 0;
@@ -66,8 +67,21 @@ static double to_double(decimal *number) {
                                 : whole * powers[number->exponent];
 }
 
+/* Nearly every cell is a few digits around the decimal mark. NaN for any other. */
+static double read_plain(const char *c, const char *end, char decimal_mark) {
+    const char *start = c;
+    int64_t whole = 0;
+    for (; c < end && is_digit(*c); c++) whole = 10 * whole + (*c - '0');
+    if (c == start || (c < end && *c != decimal_mark)) return NAN;
+    const char *fraction = c += c < end;
+    for (; c < end && is_digit(*c); c++) whole = 10 * whole + (*c - '0');
+    return c == end ? (double)whole / powers[end - fraction] : NAN;
+}
+
 double bl_csv_number(const char *text, size_t length, char decimal_mark) {
     const char *end = text + length;
+    double plain = length < BL_COUNT(powers) ? read_plain(text, end, decimal_mark) : NAN;
+    if (!isnan(plain)) return plain;
     bool has_minus_sign = length >= 3 && memcmp(text, "\xE2\x88\x92", 3) == 0;
     bool negative = has_minus_sign || (length && *text == '-');
     const char *start = text + (has_minus_sign ? 3 : negative || (length && *text == '+'));

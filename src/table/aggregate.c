@@ -17,9 +17,12 @@ static bool is_same(const bl_node *a, const bl_node *b) {
 
 void bl_aggregate_share(bl_aggregate *aggregate, bl_aggregate *earlier) {
     const bl_node *a = aggregate->node, *b = earlier->node;
-    if (a->op == BL_OP_PERCENTILE && b->op == BL_OP_PERCENTILE && !earlier->keeper &&
-        is_same(a->arguments[0], b->arguments[0]))
+    if (!a->argument_count || !b->argument_count || !is_same(a->arguments[0], b->arguments[0]))
+        return;
+    if (a->op == BL_OP_PERCENTILE && b->op == BL_OP_PERCENTILE && !earlier->keeper)
         aggregate->keeper = earlier;
+    /* Each gap() keeps its own last values. */
+    if (!aggregate->twin && a->arguments[0]->op != BL_OP_GAP) aggregate->twin = earlier;
 }
 
 static bool extend(bl_values *array, size_t count, bl_value initial) {
@@ -130,13 +133,15 @@ bool bl_aggregate_add(bl_aggregate *aggregate, const bl_program *program, const 
     }
 
     bl_node *argument = node->arguments[0];
-    bl_vector input = {.values = bl_node_evaluate(program, argument, batch, host)};
+    bl_vector input = {.values = aggregate->twin ? aggregate->twin->input
+                                                 : bl_node_evaluate(program, argument, batch, host)};
     if (!input.values || (node->open && !bl_node_check(program, node, host))) return false;
     input.type = argument->kind.type;
     if (argument->op == BL_OP_GAP) {
         find_gaps(aggregate, input, groups, count, argument->values);
         input.values = argument->values;
     }
+    aggregate->input = input.values;
     return fold(aggregate, node->op, input, groups, count) || bl_out_of_memory(&host->error);
 }
 

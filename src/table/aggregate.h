@@ -20,9 +20,12 @@ typedef struct bl_aggregate {
     bl_values earliest, previous; /* for gap() */
     BL_ARRAY(bl_kept_values) kept;
     struct bl_aggregate *keeper; /* percentiles of one expression share its values */
+    struct bl_aggregate *twin;   /* the first with the same argument, which works it out */
+    const bl_value *input;       /* the argument, in the latest batch */
 } bl_aggregate;
 
-/* Lets `aggregate` use the values that `earlier` keeps, if they are the same. */
+/* Lets `aggregate` use the values that `earlier` works out or keeps, if they are the same. Each
+ * batch must then be added to `earlier` first. */
 void bl_aggregate_share(bl_aggregate *aggregate, bl_aggregate *earlier);
 
 /* `groups` has a number below `group_count` for each row of the batch. */

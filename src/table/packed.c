@@ -14,20 +14,23 @@ enum { WORD = sizeof(uint64_t), WHOLE = 64 };
 typedef struct bl_packed_block {
     int64_t base, step, slope;
     double divisor; /* a power of ten; 0 for integers */
-    unsigned bits;  /* of a code. With 0 every code is `only`; with WHOLE they are the values */
-    unsigned only;
+    uint8_t bits;   /* of a code. With 0 every code is `only`; with WHOLE they are the values */
+    bool only, is_float;
     uint8_t codes[]; /* and a word to spare, since they are read a word at a time */
 } block;
 
-static inline bl_value unpack(const block *b, size_t i) {
+static inline bl_value unpack(const block *b, const uint8_t *codes, size_t i) {
     uint64_t word;
     size_t bit = i * b->bits;
-    memcpy(&word, b->codes + bit / 8, WORD);
+    memcpy(&word, codes + bit / 8, WORD);
     if (b->bits == WHOLE) return (bl_value)word;
     int64_t code = (int64_t)(word >> bit % 8 & (((uint64_t)1 << b->bits) - 1)) | b->only;
     if (!code) return BL_NIL;
     int64_t whole = b->base + b->step * (b->slope * (int64_t)i + code - 1);
-    return b->divisor != 0 ? bl_from_double((double)whole / b->divisor) : whole;
+    if (!b->is_float) return whole;
+    double number = (double)whole / b->divisor;
+    memcpy(&whole, &number, sizeof whole);
+    return whole;
 }
 
 static bool scale(const bl_value *values, size_t count, double divisor, int64_t *wholes) {
@@ -49,6 +52,7 @@ static bool scale(const bl_value *values, size_t count, double divisor, int64_t 
 static bool make_whole(const bl_packer *packer, block *b, int64_t *wholes) {
     enum { MOST_DECIMALS = 15 };
     if (packer->kind.type != BL_FLOAT) return scale(packer->values, packer->waiting, 0, wholes);
+    b->is_float = true;
     b->divisor = 1;
     for (int decimals = 0; decimals <= MOST_DECIMALS; decimals++) {
         if (scale(packer->values, packer->waiting, b->divisor, wholes)) return true;
@@ -90,7 +94,7 @@ static bool fit_line(block *b, int64_t *wholes, int64_t count) {
     }
     b->base = origin + step * least;
     b->only = least == most && !has_nil;
-    b->bits = b->only ? 0 : WHOLE - (unsigned)__builtin_clzll((uint64_t)(most - least) + 1);
+    b->bits = b->only ? 0 : (uint8_t)(WHOLE - __builtin_clzll((uint64_t)(most - least) + 1));
     for (int64_t i = 0; i < count; i++) wholes[i] = wholes[i] == BL_NIL ? 0 : wholes[i] - least + 1;
     return b->bits <= WHOLE - 8;
 }
@@ -103,7 +107,7 @@ static block *pack(const bl_packer *packer) {
         shape.bits = WHOLE;
     block *b = calloc(1, sizeof *b + count * shape.bits / 8 + WORD);
     if (!b) return NULL;
-    *b = shape;
+    memcpy(b, &shape, offsetof(block, codes));
     if (shape.bits == WHOLE) return memcpy(b->codes, packer->values, count * WORD), b;
 
     uint8_t *out = b->codes;
@@ -143,22 +147,29 @@ bl_column *bl_packer_finish(bl_packer *packer) {
     return column;
 }
 
-static inline bl_value get(const block *const *blocks, size_t row) {
-    return unpack(blocks[row / BL_PACKED_ROWS], row % BL_PACKED_ROWS);
-}
-
 bl_value bl_packed_get(const void *data, size_t row) {
-    return get(data, row);
+    const block *b = ((const block *const *)data)[row / BL_PACKED_ROWS];
+    return unpack(b, b->codes, row % BL_PACKED_ROWS);
 }
 
 void bl_packed_load(const void *data, const bl_batch *batch, bl_value *out) {
-    const bl_batch rows = *batch;
-    for (size_t i = 0; i < rows.count; i++) out[i] = get(data, bl_batch_row(&rows, i));
+    for (size_t i = 0, count = batch->count; i < count; i++)
+        out[i] = (bl_value)bl_batch_row(batch, i);
+    bl_packed_gather(data, out, batch->count, out);
 }
 
+/* Rows mostly come in runs within one block, whose description then stays in registers. */
 void bl_packed_gather(const void *data, const bl_value *rows, size_t count, bl_value *out) {
-    for (size_t i = 0; i < count; i++)
-        out[i] = rows[i] == BL_NIL ? BL_NIL : get(data, (size_t)rows[i]);
+    for (size_t i = 0; i < count;) {
+        if (rows[i] == BL_NIL) {
+            out[i++] = BL_NIL;
+            continue;
+        }
+        size_t number = (size_t)rows[i] / BL_PACKED_ROWS;
+        const block *b = ((const block *const *)data)[number], shape = *b;
+        for (; i < count && (size_t)rows[i] / BL_PACKED_ROWS == number; i++)
+            out[i] = unpack(&shape, b->codes, (size_t)rows[i] % BL_PACKED_ROWS);
+    }
 }
 
 void bl_packed_free(void *data) {

@@ -31,14 +31,20 @@ local function narrow_row(_, now, time)
   )
 end
 
+-- Every tenth row is the compositor's. By whether they are: the time of a stream's latest row.
+local latest = {}
+
 local function wide_row(i, now, time)
+  local is_compositor = i % 10 == 0
+  local interval = now - (i > 10 and latest[is_compositor] or now - time)
+  latest[is_compositor] = now
   local function some(most)
     return ("%.4f"):format(most * math.random())
   end
   return table.concat({
-    i % 10 == 0 and PROGRAM:gsub("game.exe,4120", "dwm.exe,1268") .. "Application"
+    is_compositor and PROGRAM:gsub("game.exe,4120", "dwm.exe,1268") .. "Application"
       or PROGRAM .. "Application",
-    ("%.4f,NA,%.4f"):format(now, i % 10 == 0 and 10 * time or time),
+    ("%.4f,NA,%.4f"):format(now, interval),
     some(2 * time),
     some(0.3),
     some(9),
@@ -95,15 +101,15 @@ local LAYOUTS = {
   },
 }
 
-local function written(layout)
-  local path, line_end = ("%s/%s-%d.csv"):format(folder, layout.name, rows), layout.line_end or "\n"
+local function written(layout, count)
+  local path, line_end = ("%s/%s-%d.csv"):format(folder, layout.name, count), layout.line_end or "\n"
   if lfs.attributes(path) then return path end
   failure.check(files.make_folder(folder))
   math.randomseed(1)
   output.save(path, function(write)
     write(layout.header, line_end)
     local now = 0
-    for i = 1, rows do
+    for i = 1, count do
       local time = 12 + 5 * math.random() + (math.random(300) == 1 and 80 * math.random() or 0)
       now = now + time
       write(layout.row(i, now, time), line_end)
@@ -113,12 +119,12 @@ local function written(layout)
 end
 
 for _, layout in ipairs(LAYOUTS) do
-  local path = written(layout)
+  local path = written(layout, rows)
   local size, programs = lfs.attributes(path, "size"), {}
   programs[1] = { system.executable(), "trace", "frames", path }
-  local other_reads_it = other and process.output { other, "trace", "frames", path }
+  local other_reads_it = other and process.output { other, "trace", "frames", written(layout, 10) }
   programs[2] = other_reads_it and { other, "trace", "frames", path } or nil
-  local ours, theirs = race.run(3, programs)
+  local ours, theirs = race.run(1, programs)
   print(("%s: %s rows in %s"):format(layout.name, units.count(rows), units.time(ours.time)))
   local peak = units.bytes(ours.peak)
   race.show("peak resident size / the file's", peak, units.bytes(size), ours.peak / size, 1.5)
@@ -126,4 +132,5 @@ for _, layout in ipairs(LAYOUTS) do
     race.show_times("time / the other's", ours, theirs, 1)
     race.show("peak / the other's", peak, units.bytes(theirs.peak), ours.peak / theirs.peak, 1)
   end
+  output.flush()
 end

@@ -100,19 +100,20 @@ function impossible.cells(source, frames, found, fit, omissions)
     -- The first frame may begin before the clock does, and the last may end after it.
     longest, why = MARGIN * (span + 2 * frames:value "max(dur)") + SECOND, BEYOND_CLOCK
   end
-  local most = ("%.0f"):format(math.min(longest, LONGEST) / 1e6)
+  local most = math.ceil(math.min(longest, LONGEST) / 1e6)
   local judged = columns.of_frame_time(source.column)[1]
   for i, name in ipairs(source.names) do
     local key, cell = columns.key(name), "row.c" .. i
-    local least = columns.NEVER_NEGATIVE[key] and "0" or "-" .. most
-    local test = ("%s < %s or %s > %s"):format(cell, least, cell, most)
-    local is_checked = columns.is_metric(key) and columns.is_time(key) and key ~= judged
-    local wrong = is_checked and frames:where(test)
-    if wrong and #wrong > 0 then
-      local negative = least == "0" and cell .. " < 0" or "false"
-      omissions:add(wrong:where(negative), name, cell, NEGATIVE .. VALUE_OUT)
-      omissions:add(wrong:where(("not (%s)"):format(negative)), name, cell, why .. VALUE_OUT)
-      values["c" .. i] = ("(not (%s) and %s)"):format(test, cell)
+    local least = columns.NEVER_NEGATIVE[key] and 0 or -most
+    local low, high
+    if columns.is_metric(key) and columns.is_time(key) and key ~= judged then
+      low, high = frames:value(("min(%s), max(%s)"):format(cell, cell))
+    end
+    if low and (low < least or high > most) then
+      local below, above = ("%s < %d"):format(cell, least), ("%s > %d"):format(cell, most)
+      omissions:add(frames:where(below), name, cell, (least == 0 and NEGATIVE or why) .. VALUE_OUT)
+      omissions:add(frames:where(above), name, cell, why .. VALUE_OUT)
+      values["c" .. i] = ("(not (%s or %s) and %s)"):format(below, above, cell)
     end
   end
   return values

@@ -2,13 +2,13 @@
 
 local archives = require "tests.support.archives"
 local cli = require "tests.support.cli"
-local data = require "tests.support.data"
 local files = require "benchlab.files"
 local gzip = require "benchlab.core.gzip"
 local json = require "benchlab.json"
 local lfs = require "lfs"
 local platform = require "tests.support.platform"
 local process = require "benchlab.process"
+local recordings = require "tests.support.recordings"
 local scratch = require "tests.support.scratch"
 local traces = require "tests.support.traces"
 
@@ -131,11 +131,24 @@ describe("a trace", function()
     assert.same({ zipped, #require("benchlab").open(plain).frames }, { tr.path, #tr.frames })
   end)
 
-  data.it("of Linux is read from an archive too", "perf", function()
-    local plain = data.list("perf", "%.data$")[1]
-    local path = scratch.file("a.zip", zip { { "capture/perf.data", assert(files.read(plain)) } })
-    local open = require("benchlab").open
-    assert.same(open(plain).info.counts, open(path).info.counts)
+  it("of Linux brings the files that lie beside it, inside a zip or outside a .gz", function()
+    local recording = recordings.bytes(function(w)
+      for _, us in ipairs { 1, 9000 } do
+        w:sample("sched:sched_waking", recordings.at(us, 40, 0), { pid = 41 })
+      end
+    end, { events = { "sched:sched_waking" } })
+    local presents = recordings.presents { { 1000, 1100, 1, 40, 1 }, { 5000, 5100, 1, 40, 1 } }
+    local folder = scratch.folder {
+      ["perf.data.gz"] = gzip.compress(recording),
+      ["presents.log"] = presents,
+    }
+    local zipped = zip {
+      { "presents.log", "another capture's" },
+      { "a/perf.data", recording },
+      { "a/presents.log", presents },
+      { "a/kallsyms", "ffffffff81000000 T _text\n" },
+    }
+    assert.same({ 250, 250 }, { rate(folder .. "/perf.data.gz"), rate("-", zipped) })
   end)
 
   it("that is none is refused under its own name", function()
