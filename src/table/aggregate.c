@@ -133,8 +133,9 @@ bool bl_aggregate_add(bl_aggregate *aggregate, const bl_program *program, const 
     }
 
     bl_node *argument = node->arguments[0];
-    bl_vector input = {.values = aggregate->twin ? aggregate->twin->input
-                                                 : bl_node_evaluate(program, argument, batch, host)};
+    bl_vector input = {.values = aggregate->twin
+                                     ? aggregate->twin->input
+                                     : bl_node_evaluate(program, argument, batch, host)};
     if (!input.values || (node->open && !bl_node_check(program, node, host))) return false;
     input.type = argument->kind.type;
     if (argument->op == BL_OP_GAP) {

@@ -102,7 +102,8 @@ local LAYOUTS = {
 }
 
 local function written(layout, count)
-  local path, line_end = ("%s/%s-%d.csv"):format(folder, layout.name, count), layout.line_end or "\n"
+  local path, line_end =
+    ("%s/%s-%d.csv"):format(folder, layout.name, count), layout.line_end or "\n"
   if lfs.attributes(path) then return path end
   failure.check(files.make_folder(folder))
   math.randomseed(1)

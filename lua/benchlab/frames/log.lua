@@ -67,7 +67,7 @@ end
 local function list_metrics(reading, values)
   local metrics = { { name = "frame time", key = "frame_time", column = "dur" } }
   for i, name in ipairs(reading.source.names) do
-    local key, value = columns.key(name), values["c" .. i] or "row.c" .. i
+    local key, value = columns.key(name), values["c" .. i] or ("row.c" .. i)
     if columns.ZERO_IS_ABSENT[key] then value = ("(row.c%d ~= 0 and %s)"):format(i, value) end
     if columns.is_time(key) then
       value = ("%s * %s"):format(value, key == "frametime" and reading.time.unit or "1ms")
@@ -152,7 +152,7 @@ local function make_stream(reading, key, rows)
   }
   stream.dropped, warnings[#warnings + 1] = count_dropped(stream, source)
   for _, name in ipairs(columns.GPU_BUSY) do
-    stream.gpu_busy = stream.gpu_busy or c[name] and (values[c[name]] or "row." .. c[name])
+    stream.gpu_busy = stream.gpu_busy or c[name] and (values[c[name]] or ("row." .. c[name]))
   end
   warnings[#warnings + 1] = sampling_doubt(stream, c)
   warnings[#warnings + 1] = generation_doubt(stream, rows, c)

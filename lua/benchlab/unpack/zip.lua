@@ -63,7 +63,10 @@ function zip.choose(entries, name)
   if #chosen == 1 then return chosen[1] end
   local held = chosen == all and "no .etl, perf.data or frame log by name"
     or ("%d %s"):format(#chosen, chosen == traces and "traces" or "logs")
-  error(("%s holds %s (%s): unpack it, and name the one to read"):format(name, held, list(chosen)), 0)
+  error(
+    ("%s holds %s (%s): unpack it, and name the one to read"):format(name, held, list(chosen)),
+    0
+  )
 end
 
 ---@param entries ZipEntry[]
