@@ -4,11 +4,25 @@
 #include "os/thread.h"
 #include "table/operators.h"
 
+/* Closures never count as the same. */
+static bool is_same(const bl_node *a, const bl_node *b) {
+    if (a->column || b->column) return a->column == b->column;
+    if (a->op != b->op || a->open || a->op == BL_OP_CLOSURE || a->kind.type != b->kind.type ||
+        a->constant != b->constant || a->argument_count != b->argument_count)
+        return false;
+    for (int i = 0; i < a->argument_count; i++)
+        if (!is_same(a->arguments[i], b->arguments[i])) return false;
+    return true;
+}
+
 void bl_aggregate_share(bl_aggregate *aggregate, bl_aggregate *earlier) {
     const bl_node *a = aggregate->node, *b = earlier->node;
-    if (a->op == BL_OP_PERCENTILE && b->op == BL_OP_PERCENTILE && !earlier->keeper &&
-        a->arguments[0]->column && a->arguments[0]->column == b->arguments[0]->column)
+    if (!a->argument_count || !b->argument_count || !is_same(a->arguments[0], b->arguments[0]))
+        return;
+    if (a->op == BL_OP_PERCENTILE && b->op == BL_OP_PERCENTILE && !earlier->keeper)
         aggregate->keeper = earlier;
+    /* Each gap() keeps its own last values. */
+    if (!aggregate->twin && a->arguments[0]->op != BL_OP_GAP) aggregate->twin = earlier;
 }
 
 static bool extend(bl_values *array, size_t count, bl_value initial) {
@@ -22,6 +36,11 @@ static bool make_room(bl_aggregate *aggregate, size_t groups) {
     if (node->op == BL_OP_PERCENTILE && !aggregate->keeper) {
         if (!bl_array_reserve(&aggregate->kept, groups - aggregate->kept.count)) return false;
         aggregate->kept.count = groups;
+        /* Growing by doubling would hold the values twice for a moment. */
+        bl_values *only = groups == 1 ? &aggregate->kept.items[0].values : NULL;
+        if (only && aggregate->expected && !only->items &&
+            !bl_array_reserve(only, aggregate->expected))
+            return false;
     }
     bool has_gap = node->argument_count && node->arguments[0]->op == BL_OP_GAP;
     return extend(&aggregate->results, groups, node->op == BL_OP_COUNT ? 0 : BL_NIL) &&
@@ -114,13 +133,16 @@ bool bl_aggregate_add(bl_aggregate *aggregate, const bl_program *program, const 
     }
 
     bl_node *argument = node->arguments[0];
-    bl_vector input = {.values = bl_node_evaluate(program, argument, batch, host)};
+    bl_vector input = {.values = aggregate->twin
+                                     ? aggregate->twin->input
+                                     : bl_node_evaluate(program, argument, batch, host)};
     if (!input.values || (node->open && !bl_node_check(program, node, host))) return false;
     input.type = argument->kind.type;
     if (argument->op == BL_OP_GAP) {
         find_gaps(aggregate, input, groups, count, argument->values);
         input.values = argument->values;
     }
+    aggregate->input = input.values;
     return fold(aggregate, node->op, input, groups, count) || bl_out_of_memory(&host->error);
 }
 
