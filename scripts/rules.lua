@@ -142,7 +142,10 @@ local function by_state(claim)
 end
 
 local STOPPED_BY = {
-  signal = { "stopped by a signal", "Find what sends it SIGSTOP or SIGTSTP, such as a CPU limiter." },
+  signal = {
+    "stopped by a signal",
+    "Find what sends it SIGSTOP or SIGTSTP, such as a CPU limiter.",
+  },
   debugger = { "held by a debugger", "Detach the debugger, tracer or sampling profiler." },
   cgroup = { "frozen or throttled by its cgroup", "Look at its CPU quota, and at what freezes it." },
 }
@@ -369,14 +372,20 @@ rules.add "drivers" {
     end)
     if not claim then return end
     -- Interrupts also keep a thread that is ready from getting the CPU.
-    local drivers = by_driver(claim.thread[claim:most "reason" == "ready" and "delays" or "interruptions"])
+    local drivers =
+      by_driver(claim.thread[claim:most "reason" == "ready" and "delays" or "interruptions"])
     if #drivers == 0 then return end
     local driver = drivers[1].module
     local served, device = rules.matcher "frameworks"(driver), rules.matcher "devices"(driver)
     local says = "%s took %s from %s, most of it in %s"
     return {
       culprit = driver,
-      says = says:format(frame.trace.words.interrupts, time(claim.time), claim.who:gsub(",$", ""), driver),
+      says = says:format(
+        frame.trace.words.interrupts,
+        time(claim.time),
+        claim.who:gsub(",$", ""),
+        driver
+      ),
       hint = served and ("%s works for other drivers: look at %s."):format(driver, served)
         or ("Update the driver of %s, or try without it."):format(device or "that device"),
       evidence = drivers:take(3),
@@ -402,13 +411,15 @@ rules.add "shader_compile" {
   limits = { share = 0.1, driver_share = 0.8, driver_time = 20000000 },
   hint = "Compile pipelines ahead of time, and keep the shader cache; a driver update empties it.",
   test = function(frame, limit)
-    local is_compiler, has_compiler = rules.matcher "compilers", rules.matcher "drivers_with_compilers"
+    local is_compiler, has_compiler =
+      rules.matcher "compilers", rules.matcher "drivers_with_compilers"
     local in_compiler, in_driver = 0, 0
     for _, part in ipairs(frame.parts) do
       in_compiler = in_compiler + (is_compiler(part.module) and part.unusual or 0)
       in_driver = in_driver + (has_compiler(part.module) and part.unusual or 0)
     end
-    local is_all_driver = in_driver >= math.max(limit.driver_time, limit.driver_share * frame.excess.dur)
+    local is_all_driver = in_driver
+      >= math.max(limit.driver_time, limit.driver_share * frame.excess.dur)
     local with_driver = is_all_driver or in_compiler >= in_driver / 2
     local function module_of(part)
       return (is_compiler(part.module) or with_driver and has_compiler(part.module)) and part.module
@@ -420,7 +431,11 @@ rules.add "shader_compile" {
     local module = claim:most(module_of)
     return {
       culprit = module,
-      says = ("%s spent about %s compiling shaders in %s"):format(claim.who, time(claim.time), module),
+      says = ("%s spent about %s compiling shaders in %s"):format(
+        claim.who,
+        time(claim.time),
+        module
+      ),
       evidence = function()
         return what_ran(claim)
       end,
@@ -433,9 +448,11 @@ rules.add "shader_compile" {
 local function same_mix(claim)
   local unusual, modules = 0, 0
   for _, part in ipairs(claim.parts) do
-    unusual, modules = unusual + (part.unusual or 0), modules + (part.module and part.usual > 0 and 1 or 0)
+    unusual, modules =
+      unusual + (part.unusual or 0), modules + (part.module and part.usual > 0 and 1 or 0)
   end
-  return modules > 1 and unusual < claim.time / 3
+  return modules > 1
+      and unusual < claim.time / 3
       and "; the mix of code is as usual, so it did more of the same, or its CPU was slower"
     or ""
 end
@@ -451,16 +468,24 @@ local function where_it_ran(frame, claim)
   end)
   if module then
     local caller = rules.matcher "kernel_code"(module) and leading_module(frame, claim, "caller")
-    return ", mostly in " .. module .. (caller and ", called from " .. caller or "") .. same_mix(claim), module
+    return ", mostly in " .. module .. (caller and ", called from " .. caller or "") .. same_mix(
+      claim
+    ),
+      module
   end
   local _, unsampled = claim:most(function(part)
     return not part.module
   end)
-  local is_unsampled = unsampled > claim.time / 2 and unsampled > 4 * (frame.trace.info.sample_interval or 1e6)
+  local is_unsampled = unsampled > claim.time / 2
+    and unsampled > 4 * (frame.trace.info.sample_interval or 1e6)
   if not frame.trace:has "samples" then
-    return "; without samples, the capture does not say where", nil, rules.advice_to_record(frame.trace)
+    return "; without samples, the capture does not say where",
+      nil,
+      rules.advice_to_record(frame.trace)
   elseif is_unsampled and frame.trace.info.quirks.user_code_only then
-    return "; most of that was in the kernel, which was not sampled", nil, rules.advice_to_record(frame.trace)
+    return "; most of that was in the kernel, which was not sampled",
+      nil,
+      rules.advice_to_record(frame.trace)
   elseif is_unsampled then
     return "; hardly a sample was taken, so the machine itself may have stalled",
       nil,
@@ -507,7 +532,8 @@ rules.add "gpu_bound" {
     local length = math.min(frame.dur - frame.excess.dur + frame.excess.own, frame.dur)
     if not more or frame.gpu_busy < limit.busy * length then return end
     local claim = frame:claim(limit.share, function(part)
-      local is_wait = part.state == "waiting" and not is_sleep(part.reason) or part.state == "unknown"
+      local is_wait = part.state == "waiting" and not is_sleep(part.reason)
+        or part.state == "unknown"
       local amount = is_wait and math.min(part.left, more) or 0
       more = more - amount
       return amount
@@ -614,7 +640,8 @@ rules.add "waiting" {
       end,
     }
     if not part.reason then
-      match.says = match.says .. "; the capture does not say for what: a sleep, a lock, the disk and a stop look alike in it"
+      match.says = match.says
+        .. "; the capture does not say for what: a sleep, a lock, the disk and a stop look alike in it"
       match.hint = rules.advice_to_record(frame.trace)
       return match
     end
@@ -627,9 +654,11 @@ rules.add "waiting" {
         or waker and ", until " .. waker .. " woke it"
         or ""
     )
-    local device = part.driver and (rules.matcher "frameworks"(part.driver) or rules.matcher "devices"(part.driver))
+    local device = part.driver
+      and (rules.matcher "frameworks"(part.driver) or rules.matcher "devices"(part.driver))
     if part.usual > 0 and (part.reason == "gpu_fence" or device and device:find "GPU") then
-      match.hint = "Every frame has this wait. If it is for vsync, the frame before was late, or the GPU was."
+      match.hint =
+        "Every frame has this wait. If it is for vsync, the frame before was late, or the GPU was."
     end
     return match
   end,

@@ -233,7 +233,8 @@ end
 ---@param trace Trace
 ---@return string advice on how to record what this trace lacks
 function rules.advice_to_record(trace)
-  return trace.words.system == "linux" and "Record again as root: sudo -E benchlab trace record --preset game -- GAME"
+  return trace.words.system == "linux"
+      and "Record again as root: sudo -E benchlab trace record --preset game -- GAME"
     or "Record again with --preset game."
 end
 

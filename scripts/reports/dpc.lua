@@ -75,7 +75,8 @@ layout.section "dpc" {
       if tr.words.system == "linux" then
         local columns = {}
         for i, column in ipairs(rows:columns()) do
-          columns[i] = column.name == "kind" and "kind, kind_name = kind == 'dpc' and $dpc or $isr" or column.name
+          columns[i] = column.name == "kind" and "kind, kind_name = kind == 'dpc' and $dpc or $isr"
+            or column.name
         end
         rows, how.labels = rows:select(table.concat(columns, ", "), tr.words), how.labels or {}
         how.labels.kind, how.labels.kind_name = false, "kind"

@@ -6,7 +6,8 @@ local units = require "benchlab.units"
 local time = units.time
 
 local TIMES = { "ts", "dur", "running", "ready", "waiting", "interrupt", "unknown" }
-local FINDINGS = { "cause", "culprit", "share", "via", "says", "hint", "evidence", "also", "not_checked" }
+local FINDINGS =
+  { "cause", "culprit", "share", "via", "says", "hint", "evidence", "also", "not_checked" }
 
 ---@param rows Table|nil
 ---@param describe fun(row: Row): string

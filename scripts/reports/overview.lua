@@ -39,7 +39,11 @@ local function find_missing(tr)
   for _, entry in ipairs(catalog.TABLES) do
     if entry.answers and not tr:has(entry.name) then
       local remedy = catalog.remedy(entry, tr.info) or "not on Linux"
-      missing[#missing + 1] = ("%s: no %s (%s)"):format(entry.answers, catalog.events(entry, tr.info), remedy)
+      missing[#missing + 1] = ("%s: no %s (%s)"):format(
+        entry.answers,
+        catalog.events(entry, tr.info),
+        remedy
+      )
     end
   end
   return missing

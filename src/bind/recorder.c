@@ -75,8 +75,13 @@ BL_MODULE(recorder) {
         {"each", each_open}, {"close", close_watch}, {"__gc", close_watch}, {0}};
     bl_define_class(L, WATCH_TYPE, methods);
     static const luaL_Reg functions[] = {
-        {"is_elevated", is_elevated},       {"free_bytes", free_bytes}, {"defer_stop", defer_stop},
-        {"stop_requested", stop_requested}, {"pause", pause_for}, {"watch_opens", watch_opens}, {0},
+        {"is_elevated", is_elevated},
+        {"free_bytes", free_bytes},
+        {"defer_stop", defer_stop},
+        {"stop_requested", stop_requested},
+        {"pause", pause_for},
+        {"watch_opens", watch_opens},
+        {0},
     };
     luaL_newlib(L, functions);
     return 1;

@@ -162,7 +162,7 @@ BL_MODULE(trace) {
     static const luaL_Reg methods[] = {{"table", get_table},
                                        {"facts", get_facts},
                                        {"unwind", unwind},
-{"paths", open_paths},
+                                       {"paths", open_paths},
                                        {"name_functions", name_functions},
                                        {"__gc", close_trace},
                                        {"__close", close_trace},

@@ -47,10 +47,10 @@ static bool decode_mapping(bl_perf_decoder *d, const uint8_t *record, size_t siz
     if (!bl_perf_read_mapping(record, size, &mapping)) return false;
     origin.pid = bl_u32(record + 8);
     d->out->counts[BL_N_MODULES] += mapping.is_code;
-    bool is_wanted =
-        bl_capture_wants(d->capture, BL_FAULT_EVENTS) ||
-        bl_capture_wants(d->capture, BL_DISK_EVENTS) ||
-        ((mapping.is_code || bl_perf_is_pe_header(&mapping)) && (d->capture->wants_user_modules || origin.pid == BL_NO_ID));
+    bool is_wanted = bl_capture_wants(d->capture, BL_FAULT_EVENTS) ||
+                     bl_capture_wants(d->capture, BL_DISK_EVENTS) ||
+                     ((mapping.is_code || bl_perf_is_pe_header(&mapping)) &&
+                      (d->capture->wants_user_modules || origin.pid == BL_NO_ID));
     if (!is_wanted) return true;
     mapping.path.bytes = bl_perf_keep(d->out, mapping.path);
     const bl_perf_mapping *kept = bl_arena_copy(&d->out->names, &mapping, sizeof mapping);

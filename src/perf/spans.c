@@ -86,9 +86,8 @@ static uint64_t file_in_use(follower *f, thread_now *thread, int64_t ts) {
     if (!thread->inode || ts - thread->used_at > JUST_NOW) return 0;
     thread->used_at = ts;
     char name[64];
-    int length =
-        snprintf(name, sizeof name, "[inode %" PRIu64 " on %u:%u]", thread->inode,
-                 thread->device >> MINOR_BITS, thread->device & ((1U << MINOR_BITS) - 1));
+    int length = snprintf(name, sizeof name, "[inode %" PRIu64 " on %u:%u]", thread->inode,
+                          thread->device >> MINOR_BITS, thread->device & ((1U << MINOR_BITS) - 1));
     return file_key(f, (bl_string){name, (size_t)length});
 }
 
@@ -139,7 +138,8 @@ static void end_fault(follower *f, const bl_perf_step *step, fault *start) {
                                .bytes = BL_UNKNOWN_BYTES};
     /* Memory that no file backs comes back from swap. */
     if (mapping)
-        event.file = file_key(f, bl_perf_is_file(mapping) ? mapping->path : (bl_string){"[swap]", 6});
+        event.file =
+            file_key(f, bl_perf_is_file(mapping) ? mapping->path : (bl_string){"[swap]", 6});
     if (mapping && bl_perf_is_file(mapping))
         event.offset = (address - mapping->start + mapping->offset) / PAGE * PAGE;
     if (matches && f->tasks.header->has_role[BL_PERF_BLOCK_ISSUE])

@@ -145,9 +145,9 @@ static void fork_task(bl_perf_tasks *t, const bl_perf_step *step) {
     add_thread(t, step, parent ? parent->name : "", true);
 }
 
-/* Wine maps the first page of a PE file. Sections that are not aligned to pages in the file, as most
- * are not, it copies into anonymous memory after that. Such code is given its file's name, and so is
- * a page of it whose protection changes later. */
+/* Wine maps the first page of a PE file. Sections that are not aligned to pages in the file, as
+ * most are not, it copies into anonymous memory after that. Such code is given its file's name, and
+ * so is a page of it whose protection changes later. */
 static const bl_perf_mapping *name_copied_code(bl_perf_tasks *t, uint32_t space,
                                                const bl_perf_mapping *mapping) {
     if (!mapping->is_code || !bl_text_is(mapping->path, "//anon")) return mapping;

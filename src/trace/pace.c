@@ -12,7 +12,7 @@ enum { SLICE = 100000000, REACH = 10 /* slices on each side */ };
 
 typedef struct {
     size_t first;
-    int64_t pace;                    /* the mean without the longest frame */
+    int64_t pace;                   /* the mean without the longest frame */
     int64_t median, upper, longest; /* `upper` is the third quartile */
 } slice;
 
@@ -35,9 +35,9 @@ static bool add_slice(finder *f, size_t first, size_t count, double total) {
     int64_t *values = memcpy(f->scratch.items, f->frames + first, count * sizeof *values);
     int64_t longest = ranked(values, count, 4);
     double pace = count > 1 ? (total - (double)longest) / (double)(count - 1) : 0;
-    return bl_array_add(&f->slices, (slice){first, count > 1 ? BL_MAX((int64_t)pace, 1) : longest,
-                                            ranked(values, count, 2), ranked(values, count, 3),
-                                            longest});
+    return bl_array_add(&f->slices,
+                        (slice){first, count > 1 ? BL_MAX((int64_t)pace, 1) : longest,
+                                ranked(values, count, 2), ranked(values, count, 3), longest});
 }
 
 static bool cut_slices(finder *f, size_t first, size_t end, size_t fewest) {
@@ -83,7 +83,8 @@ static size_t find_step(const finder *f, size_t first, size_t end, double before
 }
 
 /* Ends the scene that began at `*first` around the slice `at`. Where the pace doubles or halves, as
- * between a menu and play, frames right at the step that are slow for both are the change itself. */
+ * between a menu and play, frames right at the step that are slow for both are the change itself.
+ */
 static bool change_scene(finder *f, size_t *first, size_t end, size_t at) {
     enum { MARGIN = 4 };
     const slice *slices = f->slices.items;
@@ -92,7 +93,8 @@ static bool change_scene(finder *f, size_t *first, size_t end, size_t at) {
     if (differ(f, before, after)) {
         size_t last = at + MARGIN < f->slices.count ? slices[at + MARGIN].first : end;
         double slower = BL_MAX(before, after);
-        double slow = slower >= 1.9 * BL_MIN(before, after) ? f->limits->hitch_factor * slower : INFINITY;
+        double slow =
+            slower >= 1.9 * BL_MIN(before, after) ? f->limits->hitch_factor * slower : INFINITY;
         from = to = find_step(f, BL_MAX(slices[earlier].first, *first), last, before, after);
         while (from > *first && (double)f->frames[from - 1] > slow) from--;
         while (to < end && (double)f->frames[to] > slow) to++;

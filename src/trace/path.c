@@ -205,7 +205,8 @@ static bool was_set_to_work(const walker *w, int32_t other, int64_t ts, int32_t 
         int32_t wait = last_idle_wait(w, other, ts, earliest);
         place p = seek(w, &w->paths->by_thread, (size_t)other, ts);
         if (wait == NONE)
-            return p.first < p.end && w->ts[*p.first] >= earliest && waker_of(w, *p.first) == thread;
+            return p.first < p.end && w->ts[*p.first] >= earliest &&
+                   waker_of(w, *p.first) == thread;
         other = source_of(w, (uint32_t)wait).thread, ts = end_of(w, (uint32_t)wait);
     }
     return other == thread;
@@ -355,7 +356,8 @@ bl_store *bl_paths_find(const bl_paths *paths, const bl_table *spans, bl_error *
             size_t row = bl_batch_row(&cursor.batch, i);
             bl_value start = bl_column_get(ts, row), who = bl_column_get(thread, row);
             w.span = (int32_t)row;
-            if (who != BL_NIL && !__builtin_add_overflow(start, bl_column_get(dur, row), &w.span_end))
+            if (who != BL_NIL &&
+                !__builtin_add_overflow(start, bl_column_get(dur, row), &w.span_end))
                 walk(&w, (int32_t)who, start, w.span_end, NONE);
         }
     }

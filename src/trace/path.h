@@ -22,10 +22,11 @@ typedef struct {
     bl_state_index by_thread, running_by_cpu;
 
     /* The caller fills these in. */
-    bool *is_relay;                 /* by thread: it only passes requests and replies on */
-    int32_t *feeder;                /* by thread: whose commands it runs, counted from 1 */
-    BL_ARRAY(bl_value) own_reasons; /* a wait for one of these is its own cause: it is not followed */
-    BL_ARRAY(bl_spin) spins;        /* by thread, then in order of time */
+    bool *is_relay;  /* by thread: it only passes requests and replies on */
+    int32_t *feeder; /* by thread: whose commands it runs, counted from 1 */
+    BL_ARRAY(bl_value)
+    own_reasons;             /* a wait for one of these is its own cause: it is not followed */
+    BL_ARRAY(bl_spin) spins; /* by thread, then in order of time */
     int deepest;
 } bl_paths;
 

@@ -123,7 +123,9 @@ function Game:run(thread, time, ...)
   local slice = thread.cpu == 0 and self.load and TIME_SLICE or time
   for done = 0, time - 1, slice do
     self:pass(math.min(slice, time - done))
-    if thread.cpu == 0 and self.load then self:preempt(thread, self.load, math.min(slice, time - done)) end
+    if thread.cpu == 0 and self.load then
+      self:preempt(thread, self.load, math.min(slice, time - done))
+    end
   end
   thread.code = usual
 end
@@ -150,7 +152,8 @@ end
 -- A request to the disk, for a file with this inode, and the wait for it.
 function Game:transfer(thread, kind, inode, time)
   local origin = at(self.now, thread.tid, thread.cpu)
-  local event = kind == "R" and "filemap:mm_filemap_add_to_page_cache" or "ext4:ext4_sync_file_enter"
+  local event = kind == "R" and "filemap:mm_filemap_add_to_page_cache"
+    or "ext4:ext4_sync_file_enter"
   if inode then
     self.writer:sample(event, origin, { s_dev = DEVICE, i_ino = inode, dev = DEVICE, ino = inode })
   end
@@ -191,10 +194,15 @@ end
 -- Returns the folder of a capture in which `script(game)` happens. The render thread is on CPU 0.
 -- `game.context` can be given what the recorder would have noted.
 function linux_game.record(script, options)
-  local self = { now = 10, running = {}, presents = {}, bases = {}, next_base = 0x10000000, turn = 0 }
+  local self =
+    { now = 10, running = {}, presents = {}, bases = {}, next_base = 0x10000000, turn = 0 }
   self.is_unprivileged = options and options.is_unprivileged
   local events = self.is_unprivileged and { "cpu-clock", "dummy" }
-    or { "filemap:mm_filemap_add_to_page_cache", "ext4:ext4_sync_file_enter", table.unpack(recordings.EVENTS) }
+    or {
+      "filemap:mm_filemap_add_to_page_cache",
+      "ext4:ext4_sync_file_enter",
+      table.unpack(recordings.EVENTS),
+    }
   local beside = { kallsyms = KALLSYMS }
   return recordings.folder(function(writer)
     setmetatable(self, Game).writer = writer

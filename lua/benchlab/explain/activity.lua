@@ -16,16 +16,20 @@ return function(trace, samples)
     is_file = rules.matcher "file_code",
     is_recorder = rules.matcher "recorder_code",
   }
-  local stacks = trace:unwind(samples:where("stack and $is_kernel(module)", lists):group "stack"):group(
-    "stack",
-    [[fault = count($is_fault(symbol)), file = count($is_file(symbol)),
+  local stacks =
+    trace:unwind(samples:where("stack and $is_kernel(module)", lists):group "stack"):group(
+      "stack",
+      [[fault = count($is_fault(symbol)), file = count($is_file(symbol)),
       recorder = count($is_recorder(symbol)),
       caller = first(not $is_kernel(module) and module ~= 'unknown' and module or nil)]],
-    lists
-  )
+      lists
+    )
   return samples
     :join(stacks, { as = "kernel", on = "stack" })
-    :select("*, caller = kernel.caller, by_recorder = kernel.recorder > 0 or $is_recorder(symbol)", lists)
+    :select(
+      "*, caller = kernel.caller, by_recorder = kernel.recorder > 0 or $is_recorder(symbol)",
+      lists
+    )
     :select [[*, activity = kernel.fault > 0 and 'fault' or kernel.file > 0 and 'file'
       or by_recorder and 'recorder' or nil]]
 end

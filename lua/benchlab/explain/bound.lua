@@ -79,7 +79,9 @@ function Ordinary:paced()
   end
   local _, _, slept = self:most(sleeps)
   local _, _, waited = self:most(function(part)
-    return part.state == "waiting" and part.reason and not (sleeps(part) or part.transfer or part.in_fault)
+    return part.state == "waiting"
+      and part.reason
+      and not (sleeps(part) or part.transfer or part.in_fault)
   end)
   local is_even = high - low <= EVEN * low
   if slept >= (is_even and SLACK or 0.5) and slept >= waited then
@@ -100,7 +102,10 @@ function Ordinary:busiest_thread()
   end)
   local polls = rules.matcher "command_threads"
   local running = self.trace:has "states"
-      and self.trace.states:during(self.frames):where "state == 'running'":group("thread", "time = sum(dur)")
+      and self.trace.states
+        :during(self.frames)
+        :where "state == 'running'"
+        :group("thread", "time = sum(dur)")
     or query.table({}, "thread, time")
   for row in running:sort "-time":take(16):rows() do
     local _, on_path = self:most(function(part)
@@ -118,7 +123,8 @@ function Ordinary:busiest_thread()
     cause = is_render and "cpu_bound" or "blocked",
     culprit = is_render and module or not is_render and name or nil,
     says = ("%s runs for %s%s"):format(
-      is_render and ("the render thread (%s)"):format(name) or ("it waits for thread %s, which"):format(name),
+      is_render and ("the render thread (%s)"):format(name)
+        or ("it waits for thread %s, which"):format(name),
       self:each(share),
       module and ", mostly in " .. module or ""
     ),
@@ -137,17 +143,51 @@ end
 
 ---@type table<string, { [1]: string, [2]: fun(part: Part): string? }>
 local OTHER_BOUNDS = {
-  hard_faults = { "it waits for hard faults for %s", function(part) return part.file end },
-  disk_io = { "it waits for the disk for %s", function(part) return part.file end },
-  stopped = { "it is throttled for %s", function() return "cgroup" end },
-  drivers = { "interrupts take %s", function() return nil end },
-  waiting = { "it waits for %s", function(part) return part.reason end },
-  unexplained = { "the capture does not show what it does for %s", function() return nil end },
+  hard_faults = {
+    "it waits for hard faults for %s",
+    function(part)
+      return part.file
+    end,
+  },
+  disk_io = {
+    "it waits for the disk for %s",
+    function(part)
+      return part.file
+    end,
+  },
+  stopped = {
+    "it is throttled for %s",
+    function()
+      return "cgroup"
+    end,
+  },
+  drivers = {
+    "interrupts take %s",
+    function()
+      return nil
+    end,
+  },
+  waiting = {
+    "it waits for %s",
+    function(part)
+      return part.reason
+    end,
+  },
+  unexplained = {
+    "the capture does not show what it does for %s",
+    function()
+      return nil
+    end,
+  },
   contention = {
     "it could run, but has no CPU, for %s",
     function(part)
       local process = part.holder and part.holder.process
-      return process and process.pid ~= 0 and not rules.matcher "recorders"(process.name) and process.name or nil
+      return process
+          and process.pid ~= 0
+          and not rules.matcher "recorders"(process.name)
+          and process.name
+        or nil
     end,
   },
 }
@@ -170,7 +210,11 @@ function Ordinary:bound()
   local rest = culprit and (" (%s)"):format(culprit)
     or cause == "waiting" and "; the capture does not say for what"
     or ""
-  return { cause = cause or "unexplained", culprit = culprit, says = words:format(self:each(cause and share or 1)) .. rest }
+  return {
+    cause = cause or "unexplained",
+    culprit = culprit,
+    says = words:format(self:each(cause and share or 1)) .. rest,
+  }
 end
 
 ---@param known Known
@@ -178,7 +222,10 @@ end
 ---@return Bound? bound of the longest scene of play in the window
 return function(known, stream)
   local scene = pace.scenes(stream.paced):where "kind == 'play'":sort "-dur"[1]
-  local all = scene and pace.ordinary(stream.paced):where("thread and pace.scene == $scene", { scene = scene.scene })
+  local all = scene
+    and pace
+      .ordinary(stream.paced)
+      :where("thread and pace.scene == $scene", { scene = scene.scene })
   if not all or #all == 0 then return nil end
   -- Spread over the scene, and in no step with anything periodic.
   local frames = all:sort "ts * 2654435761 % 65521":take(MOST_FRAMES):sort "ts"

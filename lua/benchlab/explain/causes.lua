@@ -121,7 +121,8 @@ local function why_unexplained(frame)
   end
   local recorder, is_recorder = 0, rules.matcher "recorders"
   for _, part in ipairs(frame.parts) do
-    local is_own = part.activity == "recorder" or part.holder and is_recorder(part.holder.process.name)
+    local is_own = part.activity == "recorder"
+      or part.holder and is_recorder(part.holder.process.name)
     recorder = recorder + (is_own and part.left or 0)
   end
   if recorder > frame.excess.own / 2 then
@@ -131,7 +132,8 @@ local function why_unexplained(frame)
       "Record less, or leave the recorder a CPU of its own."
   end
   local rest = frames.unclaimed(frame)
-  return "no one cause accounts for enough of it" .. (rest ~= "" and "; beyond the usual: " .. rest or "")
+  return "no one cause accounts for enough of it"
+    .. (rest ~= "" and "; beyond the usual: " .. rest or "")
 end
 
 ---@param culprit Subject
@@ -152,12 +154,15 @@ end
 function causes.of(judge, frame, with_evidence)
   local matches = {}
   for _, rule in ipairs(judge.rules) do
-    matches[#matches + 1] = not (matches[1] and rule.fallback) and try(judge, rule, frame, with_evidence) or nil
+    matches[#matches + 1] = not (matches[1] and rule.fallback)
+        and try(judge, rule, frame, with_evidence)
+      or nil
   end
   local lead, also = choose_lead(matches), {}
   for place, match in ipairs(matches) do
     if match ~= lead then
-      local other = { cause = match.rule.name, culprit = match.culprit, says = match.says, share = match.share }
+      local other =
+        { cause = match.rule.name, culprit = match.culprit, says = match.says, share = match.share }
       also[#also + 1], also[other] = other, place
     end
   end

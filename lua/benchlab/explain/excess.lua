@@ -166,7 +166,10 @@ local function excuse_missed_refresh(case, typical)
   end
   if not pacing then return end
   local slack = pacing.usual / #case.frames
-  local others = sum(case.parts, "excess") + sum(case.parts, "shared") - pacing.excess - pacing.shared
+  local others = sum(case.parts, "excess")
+    + sum(case.parts, "shared")
+    - pacing.excess
+    - pacing.shared
   if slack >= typical / 50 and others >= 0.7 * slack then
     pacing.excess, pacing.shared = math.max(pacing.excess - typical, 0), 0
   end

@@ -79,7 +79,8 @@ local LINK = {}
 ---The path cuts a thread's time into many pieces, which are joined up again.
 ---@param self table
 function LINK.spans(self)
-  local starts, lengths = self.frame.path:where("thread == $thread", self):sort "ts":values "ts, dur"
+  local starts, lengths =
+    self.frame.path:where("thread == $thread", self):sort "ts":values "ts, dur"
   local spans = {}
   for i, ts in ipairs(starts) do
     local last = spans[#spans]
@@ -150,9 +151,12 @@ local function claim(frame, share, choose)
   local found = setmetatable({ time = 0, shared = 0, amounts = {}, parts = {} }, Claim)
   for _, part in ipairs(frame.parts) do
     local chosen = part.left > 0 and choose(part)
-    local amount = type(chosen) == "number" and math.min(chosen, part.left) or chosen and part.left or 0
+    local amount = type(chosen) == "number" and math.min(chosen, part.left)
+      or chosen and part.left
+      or 0
     if amount > 0 then
-      found.time, found.shared = found.time + amount, found.shared + part.shared * amount / part.excess
+      found.time, found.shared =
+        found.time + amount, found.shared + part.shared * amount / part.excess
       found.parts[#found.parts + 1], found.amounts[part] = part, amount
     end
   end
@@ -197,7 +201,8 @@ function FRAME.chain(self)
   for tid, entry in pairs(self.case.waiters) do
     local more = tid ~= self.thread.tid and entry.time - entry.usual or 0
     if more > 0 and more >= rules.get "least_share" * own then
-      waiters[#waiters + 1], followed = { thread = entry.thread, more = more, tid = tid }, followed + more
+      waiters[#waiters + 1], followed =
+        { thread = entry.thread, more = more, tid = tid }, followed + more
     end
   end
   if followed < rules.get "follow_share" * own then return chain end
@@ -279,7 +284,10 @@ local function excess_of(frame, own)
   }
   return setmetatable(totals, {
     __index = function(_, name)
-      local is_total = name == "running" or name == "ready" or name == "waiting" or name == "interrupt"
+      local is_total = name == "running"
+        or name == "ready"
+        or name == "waiting"
+        or name == "interrupt"
       if not is_total or not frame[name] then return nil end
       totals[name] = frame[name] - (median_of(frame.neighbours, name) or frame[name])
       return totals[name]

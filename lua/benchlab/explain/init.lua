@@ -95,7 +95,11 @@ function Explainer:hitches()
       if row.thread then
         rows[#rows + 1] = row
       else
-        add(row, { cause = "unexplained", says = "its thread was not recorded" }, row.dur - row.pace.typical)
+        add(
+          row,
+          { cause = "unexplained", says = "its thread was not recorded" },
+          row.dur - row.pace.typical
+        )
       end
     end
     rows[#rows + 1] = stream.open
@@ -125,10 +129,13 @@ function Explainer:slowest(count)
   return rows, table.move(hitches, 1, #rows, 1, {})
 end
 
----@param stream TraceStream one of this process's
----@return Bound?
-function Explainer:bound(stream)
-  return find_bound(self, stream)
+---@param swap_chain integer
+---@return Bound? bound nil but for a main stream
+function Explainer:bound(swap_chain)
+  for _, stream in ipairs(self.streams) do
+    if stream.address == swap_chain and stream.is_main then return find_bound(self, stream) end
+  end
+  return nil
 end
 
 ---A stretch that was taken for loading may be the very trouble, so its longest frame is explained.
@@ -138,9 +145,13 @@ function Explainer:set_apart()
   for _, stream in ipairs(self.streams) do
     sentences[#sentences + 1] = stream.is_main
         and pace.set_apart(pace.scenes(stream.paced), function(scene)
-          local own = stream.paced:where("thread and pace.scene == $number", { number = scene.scene })
+          local own =
+            stream.paced:where("thread and pace.scene == $number", { number = scene.scene })
           local found = own[1] and self:explain(own:sort "-dur"[1])
-          return found and found.cause ~= "unexplained" and "its longest frame: " .. verdict.name(found):gsub(" %((.*)%)$", ", %1") or nil
+          return found
+              and found.cause ~= "unexplained"
+              and "its longest frame: " .. verdict.name(found):gsub(" %((.*)%)$", ", %1")
+            or nil
         end)
       or nil
   end
@@ -183,7 +194,10 @@ end
 function explain.facts(found)
   local is_shared = found.share and found.also[1]
   local facts = {
-    { "Likely cause", found.says .. (is_shared and (" (%s of the lost time)"):format(share_of(found)) or "") },
+    {
+      "Likely cause",
+      found.says .. (is_shared and (" (%s of the lost time)"):format(share_of(found)) or ""),
+    },
     { "Followed", #found.via > 0 and "the wait for " .. table.concat(found.via, ", then ") or nil },
   }
   for i, other in ipairs(found.also) do

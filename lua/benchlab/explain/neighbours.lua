@@ -43,7 +43,8 @@ return function(stream)
     local place = count_before(ordinary, row.ts)
     local here = stream.whole[math.max(count_before(stream.whole, row.ts + 1), 1)].pace
     -- A frame outside play is judged against the play next to it.
-    local nearest = here.limit and here or (ordinary[place] or ordinary[place + 1] or { pace = here }).pace
+    local nearest = here.limit and here
+      or (ordinary[place] or ordinary[place + 1] or { pace = here }).pace
     local case = { row = row, frames = { row }, usual = {}, typical = nearest.typical }
     local before = ordinary[place]
     if follows_late_frame(before, row, case.typical) then

@@ -47,7 +47,8 @@ local parts = {}
 local TOTALS = [[time = sum(not usual and dur or 0), usual = sum(usual and dur or 0),
   count = count(not usual), usual_count = count(usual)]]
 
-local KEYS = "case, thread, state, reason, waker, driver, timed_out, endless, holder, woken, throttled"
+local KEYS =
+  "case, thread, state, reason, waker, driver, timed_out, endless, holder, woken, throttled"
 
 ---Gives each group as a Lua table, with its usual amounts scaled to its case's number of frames.
 ---@param cases Case[]
@@ -165,20 +166,25 @@ end
 ---@param overlaps Table with the pieces' columns, and `detail`
 ---@param make fun(group: table)
 local function carve(cases, overlaps, make)
-  each_group(cases, overlaps:group(KEYS .. ", transfer, file, detail", TOTALS), function(case, group)
-    local key = key_of(group)
-    for _, whole in ipairs(case.parts) do
-      whole.key = whole.key or key_of(whole)
-      if whole.key == key then
-        group.time, group.usual = math.min(group.time, whole.time), math.min(group.usual, whole.usual)
-        whole.time, whole.usual = whole.time - group.time, whole.usual - group.usual
-        break
+  each_group(
+    cases,
+    overlaps:group(KEYS .. ", transfer, file, detail", TOTALS),
+    function(case, group)
+      local key = key_of(group)
+      for _, whole in ipairs(case.parts) do
+        whole.key = whole.key or key_of(whole)
+        if whole.key == key then
+          group.time, group.usual =
+            math.min(group.time, whole.time), math.min(group.usual, whole.usual)
+          whole.time, whole.usual = whole.time - group.time, whole.usual - group.usual
+          break
+        end
       end
+      group.key = ""
+      make(group)
+      table.insert(case.parts, group)
     end
-    group.key = ""
-    make(group)
-    table.insert(case.parts, group)
-  end)
+  )
 end
 
 ---@param trace Trace
@@ -244,14 +250,22 @@ local function divide_running(trace, cases, pieces)
     for _, part in ipairs(case.parts) do
       local ran = (part.state == "running" or part.state == "unknown") and not part.in_fault
       if ran and part.time - part.usual >= least then
-        wanted[#wanted + 1] =
-          { case = number, thread = part.thread, state = part.state, number = #wanted + 1, part = part }
+        wanted[#wanted + 1] = {
+          case = number,
+          thread = part.thread,
+          state = part.state,
+          number = #wanted + 1,
+          part = part,
+        }
       end
     end
   end
   if #wanted == 0 then return end
   local ran = pieces
-    :join(query.table(wanted, "case, thread, state, number"), { as = "wanted", on = "case, thread, state" })
+    :join(
+      query.table(wanted, "case, thread, state, number"),
+      { as = "wanted", on = "case, thread, state" }
+    )
     :where "wanted"
   local samples = trace.samples:during(ran, { as = "piece", on = "thread" })
   if trace:has "faults" and #trace.faults > 0 then
@@ -320,21 +334,27 @@ function parts.split(known, cases)
     case.parts, case.waiters, case.scatter, case.transfers = {}, {}, {}, {}
     for _, list in ipairs { case.frames, case.usual } do
       for _, frame in ipairs(list) do
-        spans[#spans + 1] =
-          { ts = frame.ts, dur = frame.dur, thread = frame.thread, case = number, usual = list == case.usual }
+        spans[#spans + 1] = {
+          ts = frame.ts,
+          dur = frame.dur,
+          thread = frame.thread,
+          case = number,
+          usual = list == case.usual,
+        }
       end
     end
   end
-  local pieces, path = find_pieces(known, query.table(spans, "ts:moment, dur:time, thread, case, usual"), {
-    is_sleep = rules.matcher "sleep_reasons",
-    is_fault = rules.matcher "fault_reasons",
-    is_disk = rules.matcher "disk_reasons",
-    is_timer = rules.matcher "timers",
-    near = math.floor(rules.limit("disk_io", "near") or 0),
-    slice = rules.get "time_slice",
-    cpus = trace.info.cpus,
-    has_wakes = trace:has "ready",
-  })
+  local pieces, path =
+    find_pieces(known, query.table(spans, "ts:moment, dur:time, thread, case, usual"), {
+      is_sleep = rules.matcher "sleep_reasons",
+      is_fault = rules.matcher "fault_reasons",
+      is_disk = rules.matcher "disk_reasons",
+      is_timer = rules.matcher "timers",
+      near = math.floor(rules.limit("disk_io", "near") or 0),
+      slice = rules.get "time_slice",
+      cpus = trace.info.cpus,
+      has_wakes = trace:has "ready",
+    })
   each_group(cases, pieces:group(KEYS .. ", transfer, file", TOTALS), function(case, part)
     table.insert(case.parts, part)
   end)

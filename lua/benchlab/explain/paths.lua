@@ -23,7 +23,10 @@ local function find_feeders(trace)
     bindings.thread = thread.thread
     local callers = trace:has "samples"
       and trace.samples
-        :where("process == $thread.process and thread ~= $thread and $is_graphics(module)", bindings)
+        :where(
+          "process == $thread.process and thread ~= $thread and $is_graphics(module)",
+          bindings
+        )
         :group("thread", "samples = count()")
         :sort "-samples"
     local first = trace.threads
@@ -65,7 +68,13 @@ end
 ---@return Paths
 return function(trace)
   local own_reasons = {}
-  for _, list in ipairs { "sleep_reasons", "fault_reasons", "disk_reasons", "stop_reasons", "device_reasons" } do
+  for _, list in ipairs {
+    "sleep_reasons",
+    "fault_reasons",
+    "disk_reasons",
+    "stop_reasons",
+    "device_reasons",
+  } do
     for key, value in pairs(rules.get(list)) do
       own_reasons[#own_reasons + 1] = math.type(key) and value or key
     end

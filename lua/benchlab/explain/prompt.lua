@@ -70,11 +70,18 @@ function prompt.explain(trace, frame)
     return "tr:explain needs one row of tr.hitches or tr.frames, such as tr.hitches[1]"
   end
   if not row.thread then return "this frame's thread was not recorded" end
-  local found, sheet = explainer:explain(row), new_sheet("explain", "Why this frame took as long as it did")
+  local found, sheet =
+    explainer:explain(row), new_sheet("explain", "Why this frame took as long as it did")
   sheet:heading(explain.title(found))
   sheet:facts(explain.facts(found))
   sheet:table(found.evidence, { key = false, title = "Evidence" })
-  output.write(require "benchlab.render.text"({ sheets = { sheet } }, query.ROWS_PRINTED, terminal.painter(io.stdout)))
+  output.write(
+    require "benchlab.render.text"(
+      { sheets = { sheet } },
+      query.ROWS_PRINTED,
+      terminal.painter(io.stdout)
+    )
+  )
   raise_failures(explainer)
   return nil
 end

@@ -28,7 +28,8 @@ function verdict.by_cause(hitches, frame_time)
   for _, hitch in ipairs(hitches) do
     local key = hitch.cause .. "\0" .. (hitch.culprit or "")
     if not by_key[key] then
-      by_key[key] = { cause = hitch.cause, culprit = hitch.culprit, lost = 0, longest = 0, times = {} }
+      by_key[key] =
+        { cause = hitch.cause, culprit = hitch.culprit, lost = 0, longest = 0, times = {} }
       groups[#groups + 1] = by_key[key]
     end
     local group = by_key[key]
@@ -38,7 +39,9 @@ function verdict.by_cause(hitches, frame_time)
   for _, group in ipairs(groups) do
     group.count, group.period = #group.times, find_period(group.times, frame_time)
   end
-  return query.table(groups, "cause, culprit, count, lost:time, longest:time, period:time"):sort "-lost"
+  return query
+    .table(groups, "cause, culprit, count, lost:time, longest:time, period:time")
+    :sort "-lost"
 end
 
 ---@param hitches Hitch[] in order of time

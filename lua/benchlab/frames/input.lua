@@ -13,7 +13,7 @@ local input = {}
 ---@field streams Stream[] the chosen process's first
 ---@field warnings string[]
 ---@field trace Trace?
----@field focus Row?
+---@field explainer Explainer? of the focus process
 
 ---@param file Unpacked
 ---@return boolean
@@ -42,25 +42,43 @@ end
 
 ---@param path string
 ---@param args table with any of --process, --from and --to
----@param tables string[]? to decode from a trace; all when nil
 ---@return FrameInput
-function input.open(path, args, tables)
+function input.open(path, args)
   -- A pipe can be read only once, so the readers are given its copy.
   local file = failure.check(parts.unpack(path))
   if is_trace(file) then
-    local trace = require("benchlab.trace.options").open(file.path, args, tables)
+    local trace = require("benchlab.trace.options").open(file.path, args)
     local focus = require("benchlab.trace.focus").choose(trace, args.process)
     local streams, warnings = {}, require "benchlab.trace.doubts"(trace)
+    local settings = { focus = focus, presentmon = false, shared = {} }
+    local explainer = focus
+        and trace:has "frames"
+        and require("benchlab.explain").start(trace, settings)
+      or nil
     if trace:has "frames" then
-      streams, warnings[#warnings + 1] = summary.streams_of_trace(trace, focus)
+      streams, warnings[#warnings + 1] = summary.streams_of_trace(trace, focus, explainer)
     end
-    return { path = path, streams = streams, warnings = warnings, trace = trace, focus = focus }
+    return {
+      path = path,
+      streams = streams,
+      warnings = warnings,
+      trace = trace,
+      explainer = explainer,
+    }
   end
   local _copy <close> = file
-  if args.from or args.to then
-    failure.raise("--from and --to are for traces, and %s is a frame log", path)
+  local logs = require "benchlab.frames.log"
+  local log = logs.read(file.path)
+  local length = logs.cut(log, args.from, args.to)
+  if args.from and args.to and args.from >= args.to then
+    failure.raise("--from must be before --to (the log is %.3f s long)", length / 1e9)
+  elseif #log.streams == 0 then
+    failure.raise(
+      "no frame of %s starts in that window; the log is %.3f s long",
+      path,
+      length / 1e9
+    )
   end
-  local log = require("benchlab.frames.log").read(file.path)
   if args.process then put_first(log.streams, args.process) end
   return { path = path, streams = log.streams, warnings = log.warnings }
 end

@@ -5,9 +5,11 @@ local columns = require "benchlab.frames.columns"
 local count_dropped = require "benchlab.frames.dropped"
 local failure = require "benchlab.failure"
 local files = require "benchlab.files"
+local generation = require "benchlab.frames.generation"
 local impossible = require "benchlab.frames.impossible"
 local lfs = require "lfs"
 local new_omissions = require "benchlab.frames.omissions"
+local pace = require "benchlab.frames.pace"
 local rules = require "benchlab.rules"
 local series = require "benchlab.core.series"
 local sources = require "benchlab.frames.sources"
@@ -23,6 +25,7 @@ local log = {}
 
 ---@class LogStream: Stream
 ---@field gpu_busy string? the column of its frames that has this, in milliseconds
+---@field source LogSource
 
 ---What the streams of one source share.
 ---@class LogReading
@@ -95,7 +98,7 @@ local function sampling_doubt(stream, c)
   stream.length = span
   return (
     "this log holds periodic samples, not frames: its frame times add up to %s of %s, so most "
-    .. "stutters are missing; record with log_interval=0"
+    .. "hitches are missing; record with log_interval=0"
   ):format(units.time(total), units.time(span))
 end
 
@@ -106,25 +109,31 @@ local function is_generated(frame_type)
   return word ~= nil and word ~= "application" and word ~= "unknown" and word ~= "na"
 end
 
----Generated frames are labelled, or else come in bursts: presents far closer than the average.
+---Generated frames are labelled, or else come in bursts.
 ---@param stream LogStream
 ---@param rows Table all of the stream's, even those without a frame time
 ---@param c table<string, string>
----@return string? warning
-local function generation_doubt(stream, rows, c)
+---@return Table rendered
+local function find_rendered(stream, rows, c)
+  local frames, bindings = stream.frames, { is_generated = is_generated }
   local test = c.frametype and ("$is_generated(row.%s)"):format(c.frametype) or "false"
-  local labelled = #rows:where(test, { is_generated = is_generated })
-  -- A capture that merely has a fast part and a slow part does not keep jumping between the two.
-  local frames = stream.frames
-  local long, short = frames:value "p90(dur), p25(dur)"
-  local alternates = #frames >= 20 and short < long / 5 and frames:value "p85(gap(dur))" > long / 2
-  if labelled == 0 and not alternates then return nil end
-  return ("%s %s, so its stutter count and lows mislead; judge its pacing by the display interval"):format(
-    summary.name(stream),
-    labelled > 0
-        and ("uses frame generation (%s generated)"):format(units.counted(labelled, "frame"))
-      or "presents in bursts, as frame generation does"
-  )
+  local labelled, rendered = rows:where(test, bindings), nil
+  if #labelled > 0 then
+    rendered = frames:where("not " .. test, bindings)
+    -- One that took no time comes with the frame on the line before it.
+    stream.instant = labelled
+      :where "dur == 0"
+      :select "ts = row.line"
+      :asof(frames:select "start = ts, ts = row.line", { as = "frame" })
+      :select("ts = frame.start or $first", { first = frames[1].ts })
+  end
+  if rendered and #rendered > 0 then
+    stream.generation = "labels"
+    return #rendered < #frames and generation.merge(frames, rendered) or frames
+  end
+  rendered = not stream.length and generation.from_bursts(frames) or nil
+  stream.generation = rendered and "bursts"
+  return rendered or frames
 end
 
 ---@param reading LogReading
@@ -155,7 +164,8 @@ local function make_stream(reading, key, rows)
     stream.gpu_busy = stream.gpu_busy or c[name] and (values[c[name]] or ("row." .. c[name]))
   end
   warnings[#warnings + 1] = sampling_doubt(stream, c)
-  warnings[#warnings + 1] = generation_doubt(stream, rows, c)
+  stream.source, stream.paced = source, pace.judge(find_rendered(stream, rows, c))
+  warnings[#warnings + 1] = summary.generation_warning(stream)
   return stream
 end
 
@@ -259,6 +269,37 @@ function log.read(path)
     return not is_compositor(stream.process)
   end)
   return found
+end
+
+---Keeps the frames that start in a window, and makes their times count from the start of the log. A
+---clock that starts within a second of 0 is taken to do that already.
+---@param found FrameLog
+---@param from integer?
+---@param to integer?
+---@return integer length of the whole log
+function log.cut(found, from, to)
+  local first, last, kept = math.maxinteger, math.mininteger, {}
+  for _, stream in ipairs(found.streams) do
+    local start, stop = stream.frames:value "min(ts), max(ts + dur)"
+    first, last = math.min(first, start), math.max(last, stop)
+  end
+  local window =
+    { zero = math.abs(first) < 1e9 and 0 or first, from = from or -1 << 61, to = to or 1 << 61 }
+  for _, stream in ipairs(found.streams) do
+    for _, name in ipairs { "frames", "paced", "instant" } do
+      local rows = stream[name]
+      rows = rows and window.zero ~= 0 and series.select(rows, "*, ts = ts - $zero", window) or rows
+      stream[name] = rows and (from or to) and rows:where("ts >= $from and ts < $to", window)
+        or rows
+    end
+    if (from or to) and #stream.paced > 0 then
+      stream.dropped = stream.dropped and (count_dropped(stream, stream.source) or #stream.frames)
+      stream.length = stream.length and stream.frames:value "max(ts + dur) - min(ts)"
+    end
+    kept[#kept + 1] = #stream.paced > 0 and stream or nil
+  end
+  found.streams = kept
+  return last - window.zero
 end
 
 return log

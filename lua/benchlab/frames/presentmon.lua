@@ -25,7 +25,10 @@ local function obtain(trace, given)
   local could_help = trace.info.format == "etl" and (trace:has "frames" or os.getenv "PRESENTMON")
   local path = given or could_help and require("benchlab.frames.presentmon_program").find()
   if not path then return nil end
-  if path:lower():find "%.csv$" then return require("benchlab.frames.log").read(path) end
+  local ending = path:lower():match "%.(%a+)$"
+  if ending == "csv" or ending == "gz" or ending == "zip" then
+    return require("benchlab.frames.log").read(path)
+  end
   if trace.info.format ~= "etl" then return given and failure.raise "it reads only .etl traces" end
   local program = given and require("benchlab.frames.presentmon_program").named(given) or path
   return run(program, trace.paths[#trace.paths])

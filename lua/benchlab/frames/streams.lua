@@ -52,7 +52,7 @@ end
 ---@return boolean
 local function seems_to_play_on(trace, tail)
   if trace.words.system == "linux" then return false end
-  if not trace:has "states" then return true end
+  if not trace:can_read "states" then return true end
   local function waits_in(span)
     return #trace.states:during(span):where("thread == $thread and state == 'waiting'", tail)
       / span.dur
@@ -66,7 +66,7 @@ end
 ---@param trace Trace
 ---@param tail OpenFrame
 local function stop_before_death(trace, tail)
-  local killed = trace:has "states"
+  local killed = trace:can_read "states"
     and trace.states
       :during(tail)
       :where("process == $process and state == 'waiting' and dur > $dur / 2", tail)
@@ -81,7 +81,8 @@ end
 local function find_open_frame(trace, stream)
   local last = stream.whole[#stream.whole]
   local thread, ts = last.thread, last.ts + last.dur
-  local later = trace.frames:during { ts = ts + 1, dur = 1 << 61 }:where("process == $owner", stream)
+  local later =
+    trace.frames:during { ts = ts + 1, dur = 1 << 61 }:where("process == $owner", stream)
   if not thread or not last.pace.limit or #later > 0 then return nil end
   local stop = math.min(thread.ts + thread.dur, trace.info.last)
   local tail = {
@@ -106,7 +107,8 @@ end
 ---@param key Row
 ---@return TraceStream
 local function make_stream(trace, frames, key)
-  local own = frames:where("swap_chain == $key.swap_chain and process == $key.process", { key = key })
+  local own =
+    frames:where("swap_chain == $key.swap_chain and process == $key.process", { key = key })
   local rendered = generation.from_bursts(own)
   local whole, busiest = pace.judge(rendered or own), key.busiest
   local stream = {
@@ -126,7 +128,9 @@ local function make_stream(trace, frames, key)
       or key.from >= busiest.to,
   }
   local open = find_open_frame(trace.whole, stream)
-  local is_inside = open and open.ts < trace.span.ts + trace.span.dur and open.ts + open.dur > trace.span.ts
+  local is_inside = open
+    and open.ts < trace.span.ts + trace.span.dur
+    and open.ts + open.dur > trace.span.ts
   stream.open = is_inside and open or nil
   return stream
 end
@@ -139,8 +143,9 @@ function streams.of(trace, frames)
   local found, warnings = {}, {}
   frames = frames:where "dur > 0"
   local keys = frames:group("process, swap_chain", "frames = count(), from = min(ts), to = max(ts)")
-  local busiest =
-    keys:sort "-frames":group("process", "frames = first(frames), from = first(from), to = first(to)")
+  local busiest = keys
+    :sort "-frames"
+    :group("process", "frames = first(frames), from = first(from), to = first(to)")
   keys = keys:join(busiest, { as = "busiest", on = "process" })
   for key in streams.busiest(keys, warnings):rows() do
     local stream = make_stream(trace, frames, key)

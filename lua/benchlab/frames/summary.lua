@@ -1,7 +1,9 @@
--- Frame rates, lows and stutters, the same for a trace and for a frame log.
+-- Frame rates, lows, hitches and scenes, the same for a trace and for a frame log.
 
 local json = require "benchlab.json"
+local pace = require "benchlab.frames.pace"
 local query = require "benchlab.query"
+local streams_in = require "benchlab.frames.streams"
 local units = require "benchlab.units"
 
 local summary = {}
@@ -16,17 +18,32 @@ local summary = {}
 ---@field pid integer?
 ---@field swap_chain string?
 ---@field frames Table with `ts` and `dur`
+---@field paced Table those that the game rendered, as `pace.judge` gives them
+---@field generation ("labels"|"bursts")? how generated frames were noticed
+---@field instant Table? generated frames that took no time, and so are not among `frames`
+---@field open OpenFrame?
+---@field bound Bound?
 ---@field metrics Metric[]
 ---@field dropped integer?
 ---@field is_focus boolean?
 ---@field length integer? of the capture, when its frames do not add up to that
 
+---@param stream Stream
+---@return number rendered frames a second
+---@return number displayed
+function summary.rates(stream)
+  local shown = #stream.frames + (stream.instant and #stream.instant or 0) - (stream.dropped or 0)
+  return 1e9 * #stream.paced / math.max(stream.paced:value "sum(dur)", 1),
+    1e9 * shown / stream.frames:value "sum(dur)"
+end
+
 ---The figures of a stream, under their names in JSON.
 ---@param stream Stream
 ---@param stutter number
+---@param frames Table? to take them from, in place of all its frames
 ---@return table
-function summary.figures(stream, stutter)
-  local frames = stream.frames
+function summary.figures(stream, stutter, frames)
+  frames = frames or stream.frames
   local count, total, median, p99, p999, longest =
     frames:value "count(), sum(dur), p50(dur), p99(dur), p99.9(dur), max(dur)"
   local slowest = frames:sort "-dur":take((count + 99) // 100)
@@ -42,6 +59,7 @@ function summary.figures(stream, stutter)
     avg_1_fps = 1e9 / slowest:value "mean(dur)",
     avg_01_fps = 1e9 / slowest:take((count + 999) // 1000):value "mean(dur)",
     stutters = #frames:where("dur > $limit", { limit = stutter * median }),
+    hitches = #pace.hitches(stream.paced) + (stream.open and 1 or 0),
     dropped = stream.dropped,
     length_ns = stream.length or total,
   }
@@ -59,9 +77,11 @@ local MEMBERS = {
   "avg_1_fps",
   "avg_01_fps",
   "stutters",
+  "hitches",
   "dropped",
   "length_ns",
   "metrics",
+  "scenes",
 }
 
 local STATISTICS = { "mean", "p50", "p90", "p99", "p999", "max" }
@@ -104,12 +124,53 @@ end
 
 local DEFINITIONS = "Min FPS is 1000 over the longest frame time in ms. 1%% and 0.1%% low are 1000 over its "
   .. "99th and 99.9th percentile. 1%% and 0.1%% avg are 1000 over the mean of the slowest 1%% and 0.1%% of "
-  .. "frames, rounded up to at least one. A stutter takes over %g times the median."
+  .. "frames, rounded up to at least one. A hitch is a frame that is slow against its "
+  .. "neighbours. A stutter takes over %g times the median of them all."
 
 local STREAMS_IN_DETAIL = 3
 
 summary.APPROXIMATE_GPU = "GPU busy is approximate: the trace does not say which engine ran each "
   .. "packet, so time in the GPU's queue counts too"
+
+---@param stream Stream
+---@return string? warning
+function summary.generation_warning(stream)
+  if not stream.generation then return nil end
+  local labelled = #stream.frames - #stream.paced + (stream.instant and #stream.instant or 0)
+  return ("%s %s, so its stutter count and lows mislead; its hitches are those of the rendered frames"):format(
+    summary.name(stream),
+    stream.generation == "labels"
+        and ("uses frame generation (%s generated)"):format(units.counted(labelled, "frame"))
+      or "presents in bursts, as frame generation does"
+  )
+end
+
+---@param out Sheet
+---@param stream Stream
+---@param entry table its figures
+local function write_pace(out, stream, entry)
+  local scenes = entry.scenes
+  if #scenes > 1 then
+    out:table(
+      scenes,
+      {
+        key = false,
+        title = "Its scenes",
+        labels = { ts = "from", dur = "length", avg_fps = "avg FPS" },
+      }
+    )
+  end
+  out:facts {
+    {
+      "Generation",
+      entry.rendered_fps
+        and ("%.1f FPS rendered, %.1f displayed"):format(entry.rendered_fps, entry.displayed_fps),
+    },
+    { "Ordinary frame", stream.bound and stream.bound.says },
+  }
+  local set_apart = pace.set_apart(scenes)
+  if set_apart then out:note(set_apart) end
+end
 
 ---@param out Sheet
 ---@param streams Stream[] the most important first
@@ -118,11 +179,17 @@ function summary.write(out, streams, stutter)
   local entries, details = {}, {}
   for i, stream in ipairs(streams) do
     entries[i] = json.object(summary.figures(stream, stutter), MEMBERS)
-    details[i], entries[i].metrics = measure(stream)
+    local entry, bound = entries[i], stream.bound
+    details[i], entry.metrics = measure(stream)
+    entry.scenes = pace.scenes(stream.paced):select "ts, dur, kind, frames, avg_fps"
+    entry.bound = bound and json.object(bound, { "cause", "culprit", "says" })
+    if stream.generation then
+      entry.rendered_fps, entry.displayed_fps = summary.rates(stream)
+    end
   end
   out:data(nil, entries)
   local columns = [[process, pid:id, swap_chain, frames, avg_fps, min_fps, low_1_fps, low_01_fps,
-    avg_1_fps, avg_01_fps, stutters, dropped]]
+    avg_1_fps, avg_01_fps, hitches, stutters, dropped]]
   local rows = query.table(entries, columns)
   local named, numbered, chained, dropping =
     rows:value "count(process), count(pid), count(swap_chain), count(dropped)"
@@ -154,16 +221,21 @@ function summary.write(out, streams, stutter)
   for i = 1, math.min(#streams, STREAMS_IN_DETAIL) do
     local title = ("%s, over %s"):format(summary.name(streams[i]), units.time(entries[i].length_ns))
     out:table(details[i], { key = false, title = title, labels = { p999 = "p99.9" } })
+    write_pace(out, streams[i], entries[i])
   end
   if #streams > STREAMS_IN_DETAIL then
     out:note "--process shows another stream in detail; --json has them all."
   end
+  local set_apart = pace.set_apart(main.scenes)
   out:conclude(
-    ("%s averaged %.1f FPS, with a 1%% low of %.1f and %s."):format(
+    ("%s averaged %.1f FPS%s and %s.%s%s"):format(
       main.process or summary.name(streams[1]),
-      main.avg_fps,
-      main.low_1_fps,
-      units.counted(main.stutters, "stutter")
+      main.rendered_fps or main.avg_fps,
+      main.rendered_fps and (" rendered, with %.1f displayed"):format(main.displayed_fps)
+        or (", with a 1%% low of %.1f"):format(main.low_1_fps),
+      units.counted(main.hitches, "hitch", "hitches"),
+      main.bound and (" In an ordinary frame, %s."):format(main.bound.says) or "",
+      set_apart and not main.bound and " " .. set_apart or ""
     )
   )
 end
@@ -193,51 +265,26 @@ function summary.rank(streams, is_main)
   return streams
 end
 
-local MOST_STREAMS = 256
-
----Each stream costs a pass over all frames, and a program can make a swap chain for every window.
----@param streams Table a row for each, with its number of `frames`
----@param warnings string[] is added to
----@return Table
-function summary.busiest(streams, warnings)
-  if #streams <= MOST_STREAMS then return streams end
-  warnings[#warnings + 1] = ("of %s, only the %d with most frames are shown"):format(
-    units.counted(#streams, "stream"),
-    MOST_STREAMS
-  )
-  return streams:sort "-frames":take(MOST_STREAMS)
-end
-
-local TRACE_METRICS = {
-  { name = "frame time", key = "frame_time", column = "dur" },
-  { name = "in Present", key = "in_present", column = "in_present" },
-  { name = "GPU busy", key = "gpu_busy", column = "gpu_busy" },
-}
+summary.busiest = streams_in.busiest
 
 ---@param trace Trace
 ---@param focus Row?
+---@param explainer Explainer? of the focus process, to say what bounds its frames
 ---@return Stream[]
 ---@return string? warning
-function summary.streams_of_trace(trace, focus)
-  local streams, warnings, frames = {}, {}, trace.frames:where "dur > 0"
-  local keys = frames:group("process, swap_chain", "frames = count()")
-  for row in summary.busiest(keys, warnings):rows() do
-    streams[#streams + 1] = {
-      process = row.process.name,
-      pid = row.process.pid,
-      swap_chain = ("0x%X"):format(row.swap_chain),
-      frames = frames:where(
-        "swap_chain == $row.swap_chain and process == $row.process",
-        { row = row }
-      ),
-      metrics = TRACE_METRICS,
-      is_focus = row.process == focus,
-    }
+function summary.streams_of_trace(trace, focus, explainer)
+  local all, warning = streams_in.of(trace, trace.whole.frames)
+  local streams, warnings = {}, { warning }
+  for _, stream in ipairs(all) do
+    warnings[#warnings + 1] = summary.generation_warning(stream)
+    stream.is_focus = stream.owner == focus
+    stream.bound = explainer and stream.is_focus and explainer:bound(stream.address) or nil
+    streams[#streams + 1] = #stream.frames > 0 and stream or nil
   end
   summary.rank(streams, function(stream)
     return stream.is_focus
   end)
-  return streams, warnings[1]
+  return streams, warnings[1] and table.concat(warnings, "; ")
 end
 
 return summary

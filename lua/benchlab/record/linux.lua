@@ -34,7 +34,8 @@ local LIMITS = {
 ---@return PerfEvents
 local function events_of(preset)
   local own = preset.linux or {}
-  local problem = fields.problem(own, { events = "string", if_present = "string", stacks = "string" })
+  local problem =
+    fields.problem(own, { events = "string", if_present = "string", stacks = "string" })
   if problem then failure.raise("%s: linux: %s", preset.path, problem) end
   local wanted, names = { events = {}, stacks = {}, optional = {} }, {}
   for _, list in ipairs { "events", "if_present" } do
@@ -144,7 +145,10 @@ local function start_perf(r)
   r.began = system.now()
   if r.access.reach == "nothing" then return end
   local pids = not is_whole and (game and tostring(game.pid) or own_processes()) or nil
-  r.file_names = r.access.tracepoints["block:block_rq_issue"] and r.wanted.optional["block:block_rq_issue"] ~= nil and watch_files(game and game.pid) or nil
+  r.file_names = r.access.tracepoints["block:block_rq_issue"]
+      and r.wanted.optional["block:block_rq_issue"] ~= nil
+      and watch_files(game and game.pid)
+    or nil
   r.throttling = game and watch_throttling(game.pid)
   r.perf = perf.start(perf.arguments(r.wanted, r.access, r.path, pids))
 end
@@ -162,7 +166,7 @@ local function save_context(r)
   local names = r.file_names and r.file_names:finish(ids or {}) or {}
   local throttles = r.throttling and r.throttling.found or {}
   if #names + #throttles == 0 then return end
-  output.save(folder.join(r.request.folder, context.FILE), context.encode(names, throttles))
+  output.save(folder.join(r.request.folder, parts.CONTEXT), context.encode(names, throttles))
 end
 
 ---A trace with nothing but its two ends, so that presents have one to lie beside.

@@ -19,7 +19,9 @@ end
 return function()
   local mounts = {}
   local line = "%d+ %d+ (%S+) %S+ (%S+) [^\n]- %- (%S+) (%S+) (%S+)"
-  for device, folder, kind, source, options in (files.read "/proc/self/mountinfo" or ""):gmatch(line) do
+  for device, folder, kind, source, options in
+    (files.read "/proc/self/mountinfo" or ""):gmatch(line)
+  do
     folder = folder:gsub("\\([0-3][0-7][0-7])", unescape)
     mounts[#mounts + 1] =
       { device = device, folder = folder, kind = kind, source = source, options = options }

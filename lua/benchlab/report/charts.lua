@@ -1,6 +1,7 @@
 -- The data behind the page's charts, thinned so that a long capture still makes a small page.
 
 local engine = require "benchlab.core.table"
+local failure = require "benchlab.failure"
 local pace = require "benchlab.frames.pace"
 local query = require "benchlab.query"
 local units = require "benchlab.units"
@@ -189,32 +190,37 @@ local function blank(span)
   return { range = { span.ts / 1e9, (span.ts + span.dur) / 1e9 }, charts = {}, slow = {} }
 end
 
+---@param made Charts
+---@param trace Trace
+---@param options ReportOptions
+local function add_frames(made, trace, options)
+  local explainer = require("benchlab.explain").start(trace, options)
+  if #explainer.frames == 0 then return end
+  local hitches = query.table(explainer:hitches(), "ts:moment, dur:time, open")
+  local chart = frame_chart(explainer.frames, hitches, trace.span)
+  for open in hitches:where "open":rows() do
+    table.insert(chart.x, open.ts // 1000 / 1e6)
+    table.insert(chart.series[1].y, open.dur // 1000 / 1e3)
+  end
+  table.insert(made.charts, 1, chart)
+  made.slow = explained_frames(explainer, options)
+end
+
 ---@param trace Trace
 ---@param options ReportOptions
 ---@return Charts
+---@return string? problem why the frames are missing from them
 function charts.of_trace(trace, options)
-  local made, focus = blank(trace.span), options.focus
+  local made, focus, ok, problem = blank(trace.span), options.focus, true, nil
   made.charts, made.simulated = load_charts(trace, focus), trace.info.simulated
-  -- What makes this fail has made the section fail too, which says why.
-  local started, explainer = false, nil
   if focus and trace:has "frames" then
-    started, explainer = pcall(require("benchlab.explain").start, trace, options)
-  end
-  if started and explainer and #explainer.frames > 0 then
-    local hitches = query.table(explainer:hitches(), "ts:moment, dur:time, open")
-    local chart = frame_chart(explainer.frames, hitches, trace.span)
-    for open in hitches:where "open":rows() do
-      table.insert(chart.x, open.ts // 1000 / 1e6)
-      table.insert(chart.series[1].y, open.dur // 1000 / 1e3)
-    end
-    table.insert(made.charts, 1, chart)
-    made.slow = explained_frames(explainer, options)
+    ok, problem = xpcall(add_frames, failure.describe, made, trace, options)
   end
   made.flame = focus
       and trace:has "samples"
       and require("benchlab.report.folded").tree(trace, focus)
     or nil
-  return made
+  return made, not ok and problem or nil
 end
 
 ---A log names no causes, so a spike shows what its row holds.

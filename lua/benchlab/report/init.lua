@@ -91,15 +91,19 @@ end
 ---Rules also run for the page and for users' sections. One that raised is reported all the same.
 ---@param built Report
 ---@param options ReportOptions
-function report.add_rule_errors(built, options)
+---@param problem string? of the page; a section that has failed has met the same one
+function report.add_errors(built, options, problem)
   local explainer, reported = options.shared.explainer, {}
-  for _, message in ipairs(report.warnings(built)) do
-    reported[message] = true
+  for _, sheet in ipairs(built.sheets) do
+    for _, message in ipairs(sheet.errors) do
+      reported[message] = true
+    end
   end
-  local sheet = new_sheet("rules", "Rules")
+  local sheet = new_sheet("errors", "Errors")
   for _, message in ipairs(explainer and explainer.errors or {}) do
     if not reported[message] then sheet:fail(message) end
   end
+  if problem and not next(reported) then sheet:fail(problem) end
   built.sheets[#built.sheets + 1] = sheet.errors[1] and sheet
 end
 
@@ -133,7 +137,7 @@ function report.build(trace, sections, options)
       end
     end
   end
-  report.add_rule_errors(built, options)
+  report.add_errors(built, options)
   return built
 end
 

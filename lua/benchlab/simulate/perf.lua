@@ -50,7 +50,8 @@ local TRACEPOINTS = {
   ["exceptions:page_fault_user"] = "address:i8",
 }
 
-local STATES = '{ 0x01, "S" }, { 0x02, "D" }, { 0x04, "T" }, { 0x08, "t" }, { 0x10, "X" }, { 0x80, "I" }'
+local STATES =
+  '{ 0x01, "S" }, { 0x02, "D" }, { 0x04, "T" }, { 0x08, "t" }, { 0x10, "X" }, { 0x80, "I" }'
 
 ---IDENTIFIER, IP, TID, TIME, ADDR, CALLCHAIN and CPU; a tracepoint has RAW too.
 local SAMPLE_PARTS, RAW = 0x100AF, 0x400

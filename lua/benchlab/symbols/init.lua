@@ -83,7 +83,11 @@ function symbols.name(trace, shown)
   local find = source.open(trace, wish.path)
   local warnings, warn = distinct_words()
   local unnamed, note_unnamed = distinct_words()
-  builds = builds:where("not $tried(module)", { tried = function(name) return wish.tried[name] end })
+  builds = builds:where("not $tried(module)", {
+    tried = function(name)
+      return wish.tried[name]
+    end,
+  })
   for row in builds:sort "-uses, module, path":rows() do
     wish.tried[row.module] = true
     local module = {

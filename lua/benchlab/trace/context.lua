@@ -5,7 +5,7 @@ local json = require "benchlab.json"
 local parts = require "benchlab.trace.parts"
 local query = require "benchlab.query"
 
-local context = { FILE = "context.json" }
+local context = {}
 
 ---@class TraceContext
 ---@field files Table `ts`, `id` and `path`: from then on, the trace's name for a file means this path
@@ -41,7 +41,7 @@ end
 ---@param info TraceInfo
 ---@return TraceContext
 function context.read(recording, info)
-  local path = info.format == "perf" and parts.beside(recording, context.FILE)
+  local path = info.format == "perf" and parts.beside(recording, parts.CONTEXT)
   local document, problem
   if path then
     document, problem = json.read(path)

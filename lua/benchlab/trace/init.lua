@@ -53,11 +53,21 @@ function Trace:has(name)
   return #entry.counts == 0
 end
 
+---Whether a table was recorded, and was among those to decode.
+---@param name string
+---@return boolean
+function Trace:can_read(name)
+  return self:has(name) and self.decoded[name] == true
+end
+
 ---@param process Row
 ---@param name string
 ---@return boolean loaded the process had a module of that name at some time
 function Trace:has_module(process, name)
-  return #self.modules:where("name == $name and process == $process", { name = name, process = process }) > 0
+  return #self.modules:where(
+    "name == $name and process == $process",
+    { name = name, process = process }
+  ) > 0
 end
 
 ---A row for each frame of each row's `stack`, innermost first.
@@ -158,7 +168,8 @@ function metatable.__tostring(self)
     local there = self:has(entry.name)
     rows[i] = {
       table = "tr." .. entry.name,
-      rows = there and self.decoded[entry.name] and not entry.is_costly and #self[entry.name] or nil,
+      rows = there and self.decoded[entry.name] and not entry.is_costly and #self[entry.name]
+        or nil,
       holds = there and entry.about
         or ("not recorded (%s)"):format(catalog.remedy(entry, self.info) or "not on Linux"),
     }

@@ -17,7 +17,7 @@ end
 ---@param parser table
 function options.declare_window(parser)
   parser
-    :option("--from", "Start at this second of the trace.")
+    :option("--from", "Start at this second of the capture.")
     :argname "S"
     :convert(seconds "--from")
   parser:option("--to", "End at this second."):argname "S":convert(seconds "--to")
@@ -36,7 +36,11 @@ end
 ---@param parser table
 function options.declare_stutter(parser)
   parser
-    :option("--stutter", "Count frames over X times the whole median as stutters. Hitches do not depend on it.", "2")
+    :option(
+      "--stutter",
+      "Count frames over X times the whole median as stutters. Hitches do not depend on it.",
+      "2"
+    )
     :argname "X"
     :convert(values.number("--stutter", 1))
 end

@@ -8,7 +8,9 @@ local unpack = require "benchlab.unpack"
 local parts = {}
 
 parts.RECORDING, parts.PRESENTS, parts.KERNEL_SYMBOLS = "perf.data", "presents.log", "kallsyms"
+parts.CONTEXT = "context.json"
 
+---Those that the reader takes.
 local SIBLINGS = { parts.PRESENTS, parts.KERNEL_SYMBOLS }
 
 ---@param path string
@@ -78,7 +80,7 @@ end
 ---@return Unpacked? unpacked with the files that go with a perf.data, if its archive has them
 ---@return string? message
 function parts.unpack(path)
-  return unpack.open(path, SIBLINGS)
+  return unpack.open(path, { parts.CONTEXT, table.unpack(SIBLINGS) })
 end
 
 ---What the user named, as plain files. Their copies last as long as this is kept.

@@ -7,8 +7,20 @@
 ---@field interrupts string both
 ---@field Interrupts string the same, to begin a sentence or a title
 
-local WINDOWS = { system = "windows", dpc = "DPC", isr = "ISR", interrupts = "DPCs and ISRs", Interrupts = "DPCs and ISRs" }
-local LINUX = { system = "linux", dpc = "softirq", isr = "IRQ", interrupts = "interrupts", Interrupts = "Interrupts" }
+local WINDOWS = {
+  system = "windows",
+  dpc = "DPC",
+  isr = "ISR",
+  interrupts = "DPCs and ISRs",
+  Interrupts = "DPCs and ISRs",
+}
+local LINUX = {
+  system = "linux",
+  dpc = "softirq",
+  isr = "IRQ",
+  interrupts = "interrupts",
+  Interrupts = "Interrupts",
+}
 
 ---@param info TraceInfo
 ---@return Words

@@ -45,7 +45,8 @@ static int32_t thread_cell(lua_State *L, const bl_paths *paths, bl_table *table,
 
 static bool read_options(lua_State *L, bl_paths *paths, int options) {
     bl_table *relays = table_field(L, options, "relays"),
-             *feeders = table_field(L, options, "feeders"), *spins = table_field(L, options, "spins");
+             *feeders = table_field(L, options, "feeders"),
+             *spins = table_field(L, options, "spins");
     for (size_t i = 0; i < relays->count; i++)
         paths->is_relay[thread_cell(L, paths, relays, "thread", i)] = true;
     for (size_t i = 0; i < feeders->count; i++)

@@ -55,7 +55,8 @@ int bl_opens_start(void) {
 }
 
 bool bl_opens_add(int watch, const char *folder) {
-    return fanotify_mark(watch, FAN_MARK_ADD | FAN_MARK_FILESYSTEM, FAN_OPEN, AT_FDCWD, folder) == 0;
+    return fanotify_mark(watch, FAN_MARK_ADD | FAN_MARK_FILESYSTEM, FAN_OPEN, AT_FDCWD, folder) ==
+           0;
 }
 
 /* It ends after a bounded number of reads, however fast files are being opened. */

@@ -58,5 +58,9 @@ return {
   preloaded("glmark2", "XPending", { "glmark2", "-s", "400x300", "-b", "jellyfish:duration=600" }),
   wine("wine", 1),
   wine("wine-csmt0", 0),
-  preloaded("godot", "glClear", { "godot3-runner", "--audio-driver", "Dummy", "--path", SOURCE .. "/godot" }),
+  preloaded(
+    "godot",
+    "glClear",
+    { "godot3-runner", "--audio-driver", "Dummy", "--path", SOURCE .. "/godot" }
+  ),
 }

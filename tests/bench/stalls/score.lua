@@ -27,7 +27,9 @@ local function stalled_frame(trace, stall)
   local from, to = stall.start - trace.info.zero_ticks, stall.stop - trace.info.zero_ticks
   local span = { from = from, to = to }
   local usual = trace.frames:where("ts > $from - 550ms and ts + dur < $from", span):value "p50(dur)"
-  if KIND_NAMED[stall.kind].is_open then return { ts = from, dur = to - from }, (to - from) / usual end
+  if KIND_NAMED[stall.kind].is_open then
+    return { ts = from, dur = to - from }, (to - from) / usual
+  end
   local frame = trace.frames:where("ts < $to and ts + dur > $from", span):sort "-dur"[1]
   return frame, frame.dur / usual
 end
@@ -81,7 +83,8 @@ function score.capture(capture, run, stalls)
         stall.kind,
         units.moment(frame.ts),
         stall.size,
-        given and ("%s (%s): %s"):format(given.cause, text(given.culprit) or "-", given.says) or "missed"
+        given and ("%s (%s): %s"):format(given.cause, text(given.culprit) or "-", given.says)
+          or "missed"
       )
     end
   end

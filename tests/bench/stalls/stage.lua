@@ -12,7 +12,8 @@ local Stage = {}
 Stage.__index = Stage
 
 local DATA, DATA_SIZE = { "level.pak", "music.pak", "textures.pak" }, 128 << 20
-local NEVERBALL = "width 320\nheight 240\nfullscreen 0\nvsync 0\nreflection 0\nshadow 0\nbackground 0\n"
+local NEVERBALL =
+  "width 320\nheight 240\nfullscreen 0\nvsync 0\nreflection 0\nshadow 0\nbackground 0\n"
 
 -- Makes a cgroup in the hierarchy that has a controller. Freezing needs only version 2.
 local function make_cgroup(controller, name)

@@ -56,7 +56,16 @@ local kept = os.getenv "BENCHLAB_STALL_CAPTURES"
 local all, other_hitches, frames = {}, 0, 0
 math.randomseed(seed)
 
-print(("%-22s %7s %7s %7s %7s %14s"):format("run", "stalls", "right", "unsure", "wrong", "other hitches"))
+print(
+  ("%-22s %7s %7s %7s %7s %14s"):format(
+    "run",
+    "stalls",
+    "right",
+    "unsure",
+    "wrong",
+    "other hitches"
+  )
+)
 for _, run in ipairs(runs) do
   local capture = (kept or scratch.path) .. "/" .. run.name
   local stalls = json.read(capture .. ".json")
@@ -67,7 +76,16 @@ for _, run in ipairs(runs) do
   local others, counted = score.capture(capture, run, stalls)
   if not kept then files.remove(capture) end
   local tally = score.tally(stalls)
-  print(("%-22s %7d %7d %7d %7d %14d"):format(run.name, tally.all, tally.right, tally.unsure, tally.wrong, others))
+  print(
+    ("%-22s %7d %7d %7d %7d %14d"):format(
+      run.name,
+      tally.all,
+      tally.right,
+      tally.unsure,
+      tally.wrong,
+      others
+    )
+  )
   table.move(stalls, 1, #stalls, #all + 1, all)
   other_hitches, frames = other_hitches + others, frames + counted
 end
@@ -84,8 +102,22 @@ local function show(is_met, text, ...)
 end
 
 local tally = score.tally(all)
-print(("\n%d more stalls left their frame under 1.6 times as long, and are not scored."):format(#all - tally.all))
+print(
+  ("\n%d more stalls left their frame under 1.6 times as long, and are not scored."):format(
+    #all - tally.all
+  )
+)
 print(("%d of the other %d frames were hitches too."):format(other_hitches, frames - #all))
 show(tally.all >= TARGET.stalls, "%d stalls; target %d", tally.all, TARGET.stalls)
-show(tally.right >= TARGET.right * tally.all, "%d right (%.1f%%); target 90%%", tally.right, 100 * tally.right / tally.all)
-show(tally.wrong <= TARGET.wrong * tally.all, "%d wrong (%.1f%%); target 2%%", tally.wrong, 100 * tally.wrong / tally.all)
+show(
+  tally.right >= TARGET.right * tally.all,
+  "%d right (%.1f%%); target 90%%",
+  tally.right,
+  100 * tally.right / tally.all
+)
+show(
+  tally.wrong <= TARGET.wrong * tally.all,
+  "%d wrong (%.1f%%); target 2%%",
+  tally.wrong,
+  100 * tally.wrong / tally.all
+)

@@ -35,51 +35,77 @@ describe("beside a steady load,", function()
   end)
 
   it("a busy thread is the cause", function()
-    assert_cause("blocked", "physics", explain_stall(function(g, render)
-      local physics = g:thread(41, "physics", 0)
-      g:hand_over(render, physics, function()
-        g:run(physics, 30 * MS)
-      end)
-    end, LOADED))
+    assert_cause(
+      "blocked",
+      "physics",
+      explain_stall(function(g, render)
+        local physics = g:thread(41, "physics", 0)
+        g:hand_over(render, physics, function()
+          g:run(physics, 30 * MS)
+        end)
+      end, LOADED)
+    )
   end)
 
   it("reads are the cause, though the thread waits its turn after each", function()
-    assert_cause("disk_io", nil, explain_stall(function(g, render)
-      g.wake_delay = 3 * MS
-      for _ = 1, 15 do
-        g:transfer(render, "R", nil, 300)
-      end
-    end, LOADED))
+    assert_cause(
+      "disk_io",
+      nil,
+      explain_stall(function(g, render)
+        g.wake_delay = 3 * MS
+        for _ = 1, 15 do
+          g:transfer(render, "R", nil, 300)
+        end
+      end, LOADED)
+    )
   end)
 
-  it("work is the cause in a capped game too, whose ordinary frames never wait for the CPU", function()
-    local found = explain(function(g)
-      g:add_load()
-      g:play(function()
-        g:run(g.render, 30 * MS)
-      end, function()
-        g:pass(1500)
-        g:wait(g.render, "sleep", 8 * MS)
+  it(
+    "work is the cause in a capped game too, whose ordinary frames never wait for the CPU",
+    function()
+      local found = explain(function(g)
+        g:add_load()
+        g:play(function()
+          g:run(g.render, 30 * MS)
+        end, function()
+          g:pass(1500)
+          g:wait(g.render, "sleep", 8 * MS)
+        end)
       end)
-    end)
-    assert_cause("cpu_bound", "game", found)
-    assert.same({}, found.also)
-  end)
+      assert_cause("cpu_bound", "game", found)
+      assert.same({}, found.also)
+    end
+  )
 
-  it("a newcomer is still contention, and so is the load when it takes more than its share", function()
-    assert_cause("contention", "backup", explain_stall(function(g, render)
-      g:preempt(render, g:thread(70, "backup", 0), 30 * MS)
-    end, LOADED))
-    assert_cause("contention", "load", explain_stall(function(g, render)
-      g:preempt(render, g.load, 30 * MS)
-    end, LOADED))
-  end)
+  it(
+    "a newcomer is still contention, and so is the load when it takes more than its share",
+    function()
+      assert_cause(
+        "contention",
+        "backup",
+        explain_stall(function(g, render)
+          g:preempt(render, g:thread(70, "backup", 0), 30 * MS)
+        end, LOADED)
+      )
+      assert_cause(
+        "contention",
+        "load",
+        explain_stall(function(g, render)
+          g:preempt(render, g.load, 30 * MS)
+        end, LOADED)
+      )
+    end
+  )
 
   it("a newcomer is the culprit even if the load has more of the time", function()
-    assert_cause("contention", "backup", explain_stall(function(g, render)
-      g:preempt(render, g:thread(70, "backup", 0), 20 * MS)
-      g:preempt(render, g.load, 30 * MS)
-    end, LOADED))
+    assert_cause(
+      "contention",
+      "backup",
+      explain_stall(function(g, render)
+        g:preempt(render, g:thread(70, "backup", 0), 20 * MS)
+        g:preempt(render, g.load, 30 * MS)
+      end, LOADED)
+    )
   end)
 end)
 
@@ -96,20 +122,28 @@ describe("the work of a frame", function()
   end
 
   it("is blamed on the module that grew, and not on the one with most samples", function()
-    assert_cause("cpu_bound", "libai.so", explain_among_modules(function(g, render)
-      g:run(render, 9 * MS, "libai.so")
-    end))
+    assert_cause(
+      "cpu_bound",
+      "libai.so",
+      explain_among_modules(function(g, render)
+        g:run(render, 9 * MS, "libai.so")
+      end)
+    )
   end)
 
   it("counts for less where it varies anyway than something new does", function()
-    assert_cause("sleep", nil, explain(function(g)
-      g:play(function()
-        g:run(g.render, 6 * MS)
-        g:wait(g.render, "sleep", 8 * MS)
-      end, function(number)
-        g:run(g.render, (number % 2 == 0 and 16 or 10) * MS)
+    assert_cause(
+      "sleep",
+      nil,
+      explain(function(g)
+        g:play(function()
+          g:run(g.render, 6 * MS)
+          g:wait(g.render, "sleep", 8 * MS)
+        end, function(number)
+          g:run(g.render, (number % 2 == 0 and 16 or 10) * MS)
+        end)
       end)
-    end))
+    )
   end)
 
   it("is no compile when the driver merely has its usual share of a longer frame", function()
@@ -122,13 +156,21 @@ describe("the work of a frame", function()
   end)
 
   it("is a compile when the driver grows beside a compiler, or alone for long", function()
-    assert_cause("shader_compile", "libLLVM-15.so.1", explain_among_modules(function(g, render)
-      g:run(render, 9 * MS, "libLLVM-15.so.1")
-      g:run(render, 7 * MS, "libgallium.so")
-    end))
-    assert_cause("shader_compile", "libgallium.so", explain_among_modules(function(g, render)
-      g:run(render, 60 * MS, "libgallium.so")
-    end))
+    assert_cause(
+      "shader_compile",
+      "libLLVM-15.so.1",
+      explain_among_modules(function(g, render)
+        g:run(render, 9 * MS, "libLLVM-15.so.1")
+        g:run(render, 7 * MS, "libgallium.so")
+      end)
+    )
+    assert_cause(
+      "shader_compile",
+      "libgallium.so",
+      explain_among_modules(function(g, render)
+        g:run(render, 60 * MS, "libgallium.so")
+      end)
+    )
   end)
 
   it("has no culprit when the samples are too few to tell", function()
@@ -149,15 +191,18 @@ describe("the work of a frame", function()
     assert.matches("machine itself may have stalled", found.says)
   end)
 
-  it("is soft faults in the module that touched the memory, whatever recording them costs", function()
-    local found = explain_stall(function(g, render)
-      g:run(render, 20 * MS, "perf_swevent_event", "asm_exc_page_fault", "libimage.so")
-      g:run(render, 10 * MS, "clear_page", "asm_exc_page_fault", "libimage.so")
-    end)
-    assert_cause("soft_faults", "libimage.so", found)
-    assert.equal("[kernel]!clear_page", found.functions[1].symbol)
-    assert.not_matches("perf_swevent", require("benchlab.json").compact(found.functions))
-  end)
+  it(
+    "is soft faults in the module that touched the memory, whatever recording them costs",
+    function()
+      local found = explain_stall(function(g, render)
+        g:run(render, 20 * MS, "perf_swevent_event", "asm_exc_page_fault", "libimage.so")
+        g:run(render, 10 * MS, "clear_page", "asm_exc_page_fault", "libimage.so")
+      end)
+      assert_cause("soft_faults", "libimage.so", found)
+      assert.equal("[kernel]!clear_page", found.functions[1].symbol)
+      assert.not_matches("perf_swevent", require("benchlab.json").compact(found.functions))
+    end
+  )
 
   it("is soft faults while memset clears the pages that it has just been given", function()
     local found = explain_stall(function(g, render)
@@ -208,20 +253,32 @@ describe("a stop", function()
   end
 
   it("by the old freezer is a sleep that another process ends", function()
-    assert_cause("stopped", "cgroup", explain_stall(function(g, render)
-      g:wait(render, "sleep", 40 * MS, g:thread(70, "docker", 1))
-    end))
+    assert_cause(
+      "stopped",
+      "cgroup",
+      explain_stall(function(g, render)
+        g:wait(render, "sleep", 40 * MS, g:thread(70, "docker", 1))
+      end)
+    )
   end)
 
   it("by a quota leaves the CPU idle, or is noted by the recorder", function()
-    assert_cause("stopped", "cgroup", explain_stall(function(g, render)
-      g:preempt(render, nil, 40 * MS)
-    end))
-    assert_cause("stopped", "cgroup", explain_stall(function(g, render)
-      g:preempt(render, g.load, 40 * MS)
-      local now = recordings.at(g.now, 0).ts
-      g.context = { throttles = { { from = now - 20e6, to = now + 30e6, lost = 40e6 } } }
-    end, { has_load = true }))
+    assert_cause(
+      "stopped",
+      "cgroup",
+      explain_stall(function(g, render)
+        g:preempt(render, nil, 40 * MS)
+      end)
+    )
+    assert_cause(
+      "stopped",
+      "cgroup",
+      explain_stall(function(g, render)
+        g:preempt(render, g.load, 40 * MS)
+        local now = recordings.at(g.now, 0).ts
+        g.context = { throttles = { { from = now - 20e6, to = now + 30e6, lost = 40e6 } } }
+      end, { has_load = true })
+    )
   end)
 end)
 
@@ -244,41 +301,61 @@ describe("a read or a sync", function()
   end)
 
   it("names the file that had the inode at the time", function()
-    assert_cause("disk_io", "second.sav", explain_stall(function(g, render)
-      name(g, 12, "/first.sav", 0)
-      name(g, 12, "/second.sav", g.now - MS)
-      g:transfer(render, "WS", 12, 20 * MS)
-      name(g, 12, "/third.sav", g.now + MS)
-    end))
+    assert_cause(
+      "disk_io",
+      "second.sav",
+      explain_stall(function(g, render)
+        name(g, 12, "/first.sav", 0)
+        name(g, 12, "/second.sav", g.now - MS)
+        g:transfer(render, "WS", 12, 20 * MS)
+        name(g, 12, "/third.sav", g.now + MS)
+      end)
+    )
   end)
 
   it("names no file that was not recorded, or that the thread used long before", function()
-    assert_cause("disk_io", nil, explain_stall(function(g, render)
-      g:transfer(render, "R", 12, 20 * MS)
-    end))
-    assert_cause("disk_io", nil, explain(function(g)
-      name(g, 12, "/games/level.pak", 0)
-      g:transfer(g.render, "R", 12, 100)
-      g:play(function()
-        g:transfer(g.render, "R", nil, 20 * MS)
+    assert_cause(
+      "disk_io",
+      nil,
+      explain_stall(function(g, render)
+        g:transfer(render, "R", 12, 20 * MS)
       end)
-    end))
+    )
+    assert_cause(
+      "disk_io",
+      nil,
+      explain(function(g)
+        name(g, 12, "/games/level.pak", 0)
+        g:transfer(g.render, "R", 12, 100)
+        g:play(function()
+          g:transfer(g.render, "R", nil, 20 * MS)
+        end)
+      end)
+    )
   end)
 
   it("is the cause on a disk so fast that the thread mostly runs", function()
-    assert_cause("disk_io", "level.pak", explain_stall(function(g, render)
-      name(g, 12, "/games/level.pak", 0)
-      for _ = 1, 30 do
-        g:run(render, 900, "copy_to_user", "ext4_file_read_iter", "libc.so.6")
-        g:transfer(render, "R", 12, 100)
-      end
-    end))
+    assert_cause(
+      "disk_io",
+      "level.pak",
+      explain_stall(function(g, render)
+        name(g, 12, "/games/level.pak", 0)
+        for _ = 1, 30 do
+          g:run(render, 900, "copy_to_user", "ext4_file_read_iter", "libc.so.6")
+          g:transfer(render, "R", 12, 100)
+        end
+      end)
+    )
   end)
 
   it("is not the cause when the page cache has it all", function()
-    assert_cause("cpu_bound", "[kernel]", explain_stall(function(g, render)
-      g:run(render, 30 * MS, "copy_to_user", "ext4_file_read_iter", "libc.so.6")
-    end))
+    assert_cause(
+      "cpu_bound",
+      "[kernel]",
+      explain_stall(function(g, render)
+        g:run(render, 30 * MS, "copy_to_user", "ext4_file_read_iter", "libc.so.6")
+      end)
+    )
   end)
 
   it("is still explained when context.json is damaged", function()
@@ -306,19 +383,27 @@ describe("a wait", function()
     assert.same({ "Xorg" }, found.via)
   end)
 
-  it("need not begin: on one CPU, the thread that was given the work takes the CPU at once", function()
-    assert_cause("blocked", "physics", explain_stall(function(g, render)
-      local physics = g:thread(41, "physics", 0)
-      g:make_ready(physics, render)
-      g:switch(0, physics)
-      g:pass(5 * MS)
-      g:switch(0, render, "futex")
-    end))
-  end)
+  it(
+    "need not begin: on one CPU, the thread that was given the work takes the CPU at once",
+    function()
+      assert_cause(
+        "blocked",
+        "physics",
+        explain_stall(function(g, render)
+          local physics = g:thread(41, "physics", 0)
+          g:make_ready(physics, render)
+          g:switch(0, physics)
+          g:pass(5 * MS)
+          g:switch(0, render, "futex")
+        end)
+      )
+    end
+  )
 
   it("is no excess when work only moves between the threads of a pool", function()
     local found = explain(function(g)
-      local pool = { g:thread(41, "worker1", 1), g:thread(42, "worker2", 2), g:thread(43, "worker3", 3) }
+      local pool =
+        { g:thread(41, "worker1", 1), g:thread(42, "worker2", 2), g:thread(43, "worker3", 3) }
       g:play(function()
         g:wait(g.render, "sleep", 6 * MS)
       end, function(number)
@@ -377,16 +462,24 @@ describe("under Wine,", function()
   end)
 
   it("Sleep and a wait that times out are sleeps", function()
-    assert_cause("sleep", nil, explain_stall(function(g, render)
-      start_wine(g)
-      g:wait(render, "poll", 20 * MS)
-    end))
-    assert_cause("sleep", nil, explain_stall(function(g, render)
-      local server = start_wine(g)
-      g:block(render, "pipe")
-      g:pass(20 * MS)
-      relay(g, server, nil, render)
-    end))
+    assert_cause(
+      "sleep",
+      nil,
+      explain_stall(function(g, render)
+        start_wine(g)
+        g:wait(render, "poll", 20 * MS)
+      end)
+    )
+    assert_cause(
+      "sleep",
+      nil,
+      explain_stall(function(g, render)
+        local server = start_wine(g)
+        g:block(render, "pipe")
+        g:pass(20 * MS)
+        relay(g, server, nil, render)
+      end)
+    )
   end)
 
   it("the thread that presents is not busy while it polls for the game's commands", function()
@@ -410,18 +503,22 @@ describe("under Wine,", function()
   end)
 
   it("that thread waits for the game even when its own wait times out", function()
-    assert_cause("stopped", "debugger", explain(function(g)
-      local server, main, stream = start_wine(g), g.render, g:thread(42, "wined3d_cs", 1)
-      g:switch(1, stream)
-      g.render = stream
-      g:play(function()
-        g:block(main, "traced")
-        g:block(stream, "pipe")
-        g:pass(100 * MS)
-        relay(g, server, nil, stream)
-        g:wake(main)
+    assert_cause(
+      "stopped",
+      "debugger",
+      explain(function(g)
+        local server, main, stream = start_wine(g), g.render, g:thread(42, "wined3d_cs", 1)
+        g:switch(1, stream)
+        g.render = stream
+        g:play(function()
+          g:block(main, "traced")
+          g:block(stream, "pipe")
+          g:pass(100 * MS)
+          relay(g, server, nil, stream)
+          g:wake(main)
+        end)
       end)
-    end))
+    )
   end)
 
   it("code that was copied from a PE file has its name, and a JIT compiler's has none", function()
@@ -463,25 +560,33 @@ describe("a missed refresh", function()
   end)
 
   it("is blamed on the frame before when the wait comes first in a frame", function()
-    assert_cause("cpu_bound", "libai.so", explain(function(g)
-      g:run(g.render, 14 * MS)
-      g:play(nil, function(number)
-        wait_for_refresh(g, "poll")
+    assert_cause(
+      "cpu_bound",
+      "libai.so",
+      explain(function(g)
         g:run(g.render, 14 * MS)
-        if number == 30 then g:run(g.render, 4 * MS, "libai.so") end
+        g:play(nil, function(number)
+          wait_for_refresh(g, "poll")
+          g:run(g.render, 14 * MS)
+          if number == 30 then g:run(g.render, 4 * MS, "libai.so") end
+        end)
       end)
-    end))
+    )
   end)
 
   it("is a sleep when nothing but a sleep grew", function()
-    assert_cause("sleep", nil, explain(function(g)
-      g:play(function()
-        g:wait(g.render, "sleep", 8 * MS)
-      end, function()
-        g:run(g.render, 14 * MS)
-        wait_for_refresh(g, "sleep")
+    assert_cause(
+      "sleep",
+      nil,
+      explain(function(g)
+        g:play(function()
+          g:wait(g.render, "sleep", 8 * MS)
+        end, function()
+          g:run(g.render, 14 * MS)
+          wait_for_refresh(g, "sleep")
+        end)
       end)
-    end))
+    )
   end)
 end)
 
@@ -522,7 +627,11 @@ describe("a Linux report", function()
     local page, tracks = scratch.file "page.html", scratch.file "tracks.json"
     local text = cli.ok { "trace", "analyze", folder, "--html", page, "--perfetto", tracks }
     assert.matches("drivers %(NET_RX%).*interrupts took.*softirq +NET_RX", text)
-    for _, written in ipairs { text, files.read(page):gsub("<script>.-</script>", ""), files.read(tracks) } do
+    for _, written in ipairs {
+      text,
+      files.read(page):gsub("<script>.-</script>", ""),
+      files.read(tracks),
+    } do
       for _, word in ipairs { "DPC", "ISR", "Windows", "page file", "%sisr%s" } do
         assert.not_matches(word, written)
       end

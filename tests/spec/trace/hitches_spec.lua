@@ -34,7 +34,8 @@ local function judge(runs)
     ts = ts + rows[number].dur
   end
   local paced = pace.judge(bl.table(rows))
-  return pace.hitches(paced):values "number", table.concat(traces.lines(pace.scenes(paced), "kind, frames"), ", ")
+  return pace.hitches(paced):values "number",
+    table.concat(traces.lines(pace.scenes(paced), "kind, frames"), ", ")
 end
 
 describe("a hitch", function()
@@ -71,8 +72,14 @@ describe("a hitch", function()
       return 8 + number / 100
     end
     assert.same({}, (judge { { 3000, drift } }))
-    assert.same({ {}, "play 300, play 200, play 300" }, { judge { { 300, 8 }, { 200, 13 }, { 300, 8 } } })
-    assert.same({ {}, "play 500, loading 1, play 200" }, { judge { { 500, 4 }, { 1, 700 }, { 200, 16 } } })
+    assert.same(
+      { {}, "play 300, play 200, play 300" },
+      { judge { { 300, 8 }, { 200, 13 }, { 300, 8 } } }
+    )
+    assert.same(
+      { {}, "play 500, loading 1, play 200" },
+      { judge { { 500, 4 }, { 1, 700 }, { 200, 16 } } }
+    )
   end)
 
   it("still is one where the pace changes only a little just then", function()
@@ -80,7 +87,10 @@ describe("a hitch", function()
   end)
 
   it("is not a frame that is too short to feel", function()
-    assert.same({ 4002 }, (judge { { 2000, 0.5 }, { 1, 2 }, { 2000, 0.5 }, { 1, 3 }, { 2000, 0.5 } }))
+    assert.same(
+      { 4002 },
+      (judge { { 2000, 0.5 }, { 1, 2 }, { 2000, 0.5 }, { 1, 3 }, { 2000, 0.5 } })
+    )
   end)
 
   it("must stand out where frames are uneven all the time", function()
@@ -96,7 +106,18 @@ describe("a hitch", function()
     end
     assert.same(
       { { 203 }, "loading 2, play 401, loading 20, play 200, pause 1, play 200" },
-      { judge { { 2, 900 }, { 200, 16 }, { 1, 300 }, { 200, 16 }, { 20, loading }, { 200, 16 }, { 1, 20000 }, { 200, 16 } } }
+      {
+        judge {
+          { 2, 900 },
+          { 200, 16 },
+          { 1, 300 },
+          { 200, 16 },
+          { 20, loading },
+          { 200, 16 },
+          { 1, 20000 },
+          { 200, 16 },
+        },
+      }
     )
   end)
 
@@ -126,9 +147,15 @@ describe("a report", function()
       steady(g, 120)
       g:present()
     end)
-    assert.same({ 1, "sleep", 1 }, { #report.explain, report.explain[1].cause, report.frames[1].hitches })
+    assert.same(
+      { 1, "sleep", 1 },
+      { #report.explain, report.explain[1].cause, report.frames[1].hitches }
+    )
     assert.same({ 9, "loading" }, { report.frames[1].stutters, report.frames[1].scenes[2].kind })
-    assert.matches("was sleep%. Set apart .* loading of 2.40 s at 2.4 s %(its longest frame: disk_io%)", report.verdict)
+    assert.matches(
+      "was sleep%. Set apart .* loading of 2.40 s at 2.4 s %(its longest frame: disk_io%)",
+      report.verdict
+    )
   end)
 
   it("explains a freeze that lasts to the end", function()
@@ -138,7 +165,10 @@ describe("a report", function()
       g:run(g.render, 1500 * MS, "libai.so")
     end)
     local found = report.explain[1]
-    assert.same({ true, "cpu_bound", "libai.so", 1 }, { found.open, found.cause, found.culprit, report.frames[1].hitches })
+    assert.same(
+      { true, "cpu_bound", "libai.so", 1 },
+      { found.open, found.cause, found.culprit, report.frames[1].hitches }
+    )
     assert.near(1500e6, found.dur_ns, 1e6)
     assert.matches("never ended.*the end of the capture", report.verdict)
   end)
@@ -172,9 +202,15 @@ describe("a report", function()
       local path = traces.file(function(w)
         w:switch(0, 0, 0, 9, traces.RUNNING, 0)
         for ms = 10, 3000, 10 do
-          if ms <= 1500 then w:event(0, ms * traces.MS, "dxgi", 42, { pid = 8, tid = 9 }, w:pack("PI4", 7, 0)) end
-          if ms <= 1500 or not stall then w:switch(0, (ms + 1) * traces.MS, 9, 0, traces.WAITING, traces.DELAY) end
-          if ms <= 1500 or not stall then w:switch(0, (ms + 5) * traces.MS, 0, 9, traces.RUNNING, 0) end
+          if ms <= 1500 then
+            w:event(0, ms * traces.MS, "dxgi", 42, { pid = 8, tid = 9 }, w:pack("PI4", 7, 0))
+          end
+          if ms <= 1500 or not stall then
+            w:switch(0, (ms + 1) * traces.MS, 9, 0, traces.WAITING, traces.DELAY)
+          end
+          if ms <= 1500 or not stall then
+            w:switch(0, (ms + 5) * traces.MS, 0, 9, traces.RUNNING, 0)
+          end
         end
         w:switch(0, 3010 * traces.MS, 9, 0, traces.WAITING, traces.DELAY)
       end)
@@ -185,7 +221,15 @@ describe("a report", function()
 
   it("agrees with itself in a window, whatever --stutter says", function()
     local whole = cli.json { "trace", "analyze", traces.tour(), "--explain=99" }
-    local part = cli.json { "trace", "analyze", traces.tour(), "--explain=99", "--from=1", "--to=2.5", "--stutter=1.01" }
+    local part = cli.json {
+      "trace",
+      "analyze",
+      traces.tour(),
+      "--explain=99",
+      "--from=1",
+      "--to=2.5",
+      "--stutter=1.01",
+    }
     local inside = {}
     for _, entry in ipairs(whole.explain) do
       inside[#inside + 1] = entry.ts_ns >= 1e9 and entry.ts_ns < 2.5e9 and entry or nil
@@ -213,9 +257,24 @@ describe("a report", function()
   end)
 
   it("reports a rule that raises in every kind of output", function()
-    local rules = scratch.file("r.lua", 'require("benchlab.rules").add "bad" { test = function() error "oops" end }')
+    local rules = scratch.file(
+      "r.lua",
+      'require("benchlab.rules").add "bad" { test = function() error "oops" end }'
+    )
     local page = scratch.file "page.html"
-    local result = cli.run { "trace", "analyze", traces.tour(), "-s", "frames", "--rules", rules, "--html", page, "--json", "-" }
+    local result = cli.run {
+      "trace",
+      "analyze",
+      traces.tour(),
+      "-s",
+      "frames",
+      "--rules",
+      rules,
+      "--html",
+      page,
+      "--json",
+      "-",
+    }
     assert.equal(2, result.status)
     for _, written in ipairs { result.err, result.out, files.read(page) } do
       assert.matches("r.lua:1: oops", written)
@@ -283,7 +342,10 @@ describe("what bounds an ordinary frame", function()
         return { { "gpu", 50 * traces.MS } }
       end,
     }
-    assert.equal("gpu_bound", cli.json { "trace", "analyze", path, "-s", "frames" }.frames[1].bound.cause)
+    assert.equal(
+      "gpu_bound",
+      cli.json { "trace", "analyze", path, "-s", "frames" }.frames[1].bound.cause
+    )
   end)
 end)
 
@@ -297,14 +359,26 @@ describe("at the prompt,", function()
     for i, stall in ipairs(game.TOUR) do
       expected[i] = ("demo-game.exe %s %s"):format(stall.cause, stall.culprit or "-")
     end
-    assert.same(expected, traces.lines(bl.open(traces.tour()).hitches, "process.name, cause, culprit"))
-    assert.matches("^ts,dur,thread.*cause,culprit\r?\n.*,shader_compile,d3dcompiler_47.dll", cli.ok { "trace", "export", traces.tour(), "--table", "hitches" })
+    assert.same(
+      expected,
+      traces.lines(bl.open(traces.tour()).hitches, "process.name, cause, culprit")
+    )
+    assert.matches(
+      "^ts,dur,thread.*cause,culprit\r?\n.*,shader_compile,d3dcompiler_47.dll",
+      cli.ok { "trace", "export", traces.tour(), "--table", "hitches" }
+    )
   end)
 
   it("tr:explain prints any frame's explanation", function()
-    assert.matches("shader_compile %(d3dcompiler_47.dll%).*What helps", ask "tr:explain(tr.hitches[1])")
+    assert.matches(
+      "shader_compile %(d3dcompiler_47.dll%).*What helps",
+      ask "tr:explain(tr.hitches[1])"
+    )
     assert.matches("shader_compile", ask 'tr:explain(tr.frames:sort "-dur":take(1))')
     assert.matches("about as long as the frames around it", ask "tr:explain(tr.frames[2])")
-    assert.matches("needs one row", cli.refusal { "trace", "query", traces.tour(), "-e", "tr:explain(3)" })
+    assert.matches(
+      "needs one row",
+      cli.refusal { "trace", "query", traces.tour(), "-e", "tr:explain(3)" }
+    )
   end)
 end)

@@ -103,7 +103,8 @@ for seed = 1, SEEDS do
     setup(function()
       buffers = random_buffers(seed)
       path = scratch.file("random.etl", table.concat(buffers))
-      local every_frame = 'require("benchlab.rules").set { hitch_factor = 0, hitch_excess = -1e9, hitch_spreads = -1e9 }'
+      local every_frame =
+        'require("benchlab.rules").set { hitch_factor = 0, hitch_excess = -1e9, hitch_spreads = -1e9 }'
       whole = analyze("--explain=200", "--rules", scratch.file("rules.lua", every_frame))
     end)
 

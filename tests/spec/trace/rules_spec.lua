@@ -41,27 +41,38 @@ describe("a shipped rule", function()
     { "blocked", "spin", on = "worker" },
     { "sleep", "sleep" },
   } do
-    it(case[1] .. " leads with the larger share, is listed with the smaller, and needs a tenth", function()
-      local function with(share)
-        return explain { { case[2], share * MS, on = case.on }, { "call", (100 - share) * MS } }
+    it(
+      case[1] .. " leads with the larger share, is listed with the smaller, and needs a tenth",
+      function()
+        local function with(share)
+          return explain { { case[2], share * MS, on = case.on }, { "call", (100 - share) * MS } }
+        end
+        local larger, smaller = with(53), with(39)
+        assert.same({ case[1], "waiting" }, { larger.cause, larger.also[1].cause })
+        assert.same({ "waiting", case[1] }, { smaller.cause, smaller.also[1].cause })
+        assert.near(0.61, smaller.share, 0.015)
+        assert.near(0.39, smaller.also[1].share, 0.015)
+        assert.same({}, with(8).also)
       end
-      local larger, smaller = with(53), with(39)
-      assert.same({ case[1], "waiting" }, { larger.cause, larger.also[1].cause })
-      assert.same({ "waiting", case[1] }, { smaller.cause, smaller.also[1].cause })
-      assert.near(0.61, smaller.share, 0.015)
-      assert.near(0.39, smaller.also[1].share, 0.015)
-      assert.same({}, with(8).also)
-    end)
+    )
   end
 
   it("counts no time twice", function()
     local found = explain { { "compile", 39 * MS }, { "spin", 61 * MS } }
-    assert.same({ "cpu_bound", "demo-game.exe", "shader_compile" }, { found.cause, found.culprit, found.also[1].cause })
+    assert.same(
+      { "cpu_bound", "demo-game.exe", "shader_compile" },
+      { found.cause, found.culprit, found.also[1].cause }
+    )
     assert.near(1, found.share + found.also[1].share, 0.01)
   end)
 
   it("leads only with 30% of the excess", function()
-    local found = explain { { "call", 28 * MS }, { "spin", 26 * MS }, { "preempt", 24 * MS }, { "sleep", 22 * MS } }
+    local found = explain {
+      { "call", 28 * MS },
+      { "spin", 26 * MS },
+      { "preempt", 24 * MS },
+      { "sleep", 22 * MS },
+    }
     assert.same({ "unexplained", 4, "waiting" }, { found.cause, #found.also, found.also[1].cause })
   end)
 
@@ -137,7 +148,10 @@ describe("a shipped rule", function()
   end)
 
   it("needs half a millisecond of excess", function()
-    local keen = scratch.file("r.lua", 'require("benchlab.rules").set { hitch_factor = 1.01, hitch_excess = 0 }')
+    local keen = scratch.file(
+      "r.lua",
+      'require("benchlab.rules").set { hitch_factor = 1.01, hitch_excess = 0 }'
+    )
     assert.equal("cpu_bound", explain({ { "spin", 520 * US } }, "--rules", keen).cause)
     assert.equal("unexplained", explain({ { "spin", 480 * US } }, "--rules", keen).cause)
   end)
@@ -298,9 +312,14 @@ describe("a user's rules", function()
 
   it("lead over later ones when they are put in front, or measure no share", function()
     local function cause_with(code)
-      return explain({ { "storm", 20 * MS }, { "preempt", 80 * MS } }, "--rules", scratch.file("r.lua", HEAD .. code)).cause
+      return explain(
+        { { "storm", 20 * MS }, { "preempt", 80 * MS } },
+        "--rules",
+        scratch.file("r.lua", HEAD .. code)
+      ).cause
     end
-    local always = 'rules.add "mine" { %s test = function() return { says = "", evidence = {} } end }'
+    local always =
+      'rules.add "mine" { %s test = function() return { says = "", evidence = {} } end }'
     assert.equal("contention", cause_with "")
     assert.equal("drivers", cause_with 'rules.change "drivers" { before = "contention" }')
     assert.equal("mine", cause_with(always:format 'after = "stopped",'))

@@ -82,8 +82,8 @@ local function run(args)
   end
   if args.perfetto then output.save(args.perfetto, require "benchlab.report.perfetto"(trace)) end
   if args.html then
-    local charts = require("benchlab.report.charts").of_trace(trace, settings)
-    report.add_rule_errors(built, settings)
+    local charts, problem = require("benchlab.report.charts").of_trace(trace, settings)
+    report.add_errors(built, settings, problem and "the page's hitches failed: " .. problem)
     output.save(args.html, require "benchlab.render.html"(built, args.top, charts))
   end
   local status = deliver.report(built, args)

@@ -21,7 +21,23 @@ local FIGURES = {
   { "min_fps", "min FPS" },
   { "stutters", "stutters" },
   { "frames", "frames" },
+  { "hitches", "hitches" },
+  { "rendered_fps", "rendered FPS" },
+  { "displayed_fps", "displayed FPS" },
 }
+
+---Generated frames flatter every figure, so if either side has them, both are judged without.
+---@param stream Stream
+---@param stutter number
+---@param with_rates boolean
+---@return table
+local function figures_of(stream, stutter, with_rates)
+  local figures = summary.figures(stream, stutter, #stream.paced > 0 and stream.paced or nil)
+  if with_rates then
+    figures.rendered_fps, figures.displayed_fps = summary.rates(stream)
+  end
+  return figures
+end
 
 ---@param old FrameInput
 ---@param new FrameInput
@@ -30,13 +46,15 @@ local FIGURES = {
 ---@return boolean regressed
 local function compare_frames(old, new, args)
   local sheet, rows, fallen = new_sheet("frames", "Frames"), {}, {}
+  local is_generated = (old.streams[1].generation or new.streams[1].generation) ~= nil
   local before, after =
-    summary.figures(old.streams[1], args.stutter), summary.figures(new.streams[1], args.stutter)
-  for i, figure in ipairs(FIGURES) do
+    figures_of(old.streams[1], args.stutter, is_generated),
+    figures_of(new.streams[1], args.stutter, is_generated)
+  for _, figure in ipairs(FIGURES) do
     local name, label, is_gated = table.unpack(figure)
-    local change = before[name] > 0 and after[name] / before[name] - 1 or nil
-    rows[i] =
-      { name = name, figure = label, old = before[name], new = after[name], change = change }
+    local change = (before[name] or 0) > 0 and after[name] / before[name] - 1 or nil
+    rows[#rows + 1] = before[name]
+      and { name = name, figure = label, old = before[name], new = after[name], change = change }
     if is_gated and args.threshold and -100 * change > args.threshold + 1e-9 then
       fallen[#fallen + 1] = ("%s fell by %s"):format(label, units.percent(-change))
     end
@@ -63,6 +81,14 @@ local function compare_frames(old, new, args)
     query.table(rows, "name, figure, old, new, change:share"),
     { whole = true, labels = { name = false } }
   )
+  if is_generated then
+    local which = not new.streams[1].generation and "the old capture has"
+      or not old.streams[1].generation and "the new capture has"
+      or "both captures have"
+    sheet:warn(
+      which .. " generated frames, so all figures but the displayed rate are of rendered frames"
+    )
+  end
   if before.process ~= after.process then
     sheet:warn "these are different programs; choose one with --process"
   end
@@ -106,14 +132,11 @@ local function side_by_side(tables, keys, amounts)
 end
 
 ---@param inputs FrameInput[]
----@param args table
 ---@return Sheet
-local function compare_causes(inputs, args)
-  local sheet, causes, checked = new_sheet("stutters", "Stutters by cause"), {}, {}
+local function compare_causes(inputs)
+  local sheet, causes, checked = new_sheet("stutters", "Hitches by cause"), {}, {}
   for side, opened in ipairs(inputs) do
-    local settings =
-      { focus = opened.focus, stutter = args.stutter, presentmon = false, shared = {} }
-    local explainer = require("benchlab.explain").start(opened.trace, settings)
+    local explainer = assert(opened.explainer)
     causes[side] = explainer:summarise()
     local not_checked = "," .. table.concat(explainer.not_checked, ",") .. ","
     checked[side == 1 and "in_old" or "in_new"] = function(cause)
@@ -141,7 +164,7 @@ end
 ---@param inputs FrameInput[]
 ---@return Sheet
 local function compare_drivers(inputs)
-  local sheet, drivers = new_sheet("dpc", "DPCs and ISRs"), {}
+  local sheet, drivers = new_sheet("dpc", inputs[2].trace.words.Interrupts), {}
   for side, opened in ipairs(inputs) do
     local totals =
       "count = count(), total = sum(dur), share = share(sum(dur), $length), max = max(dur)"
@@ -156,8 +179,11 @@ local function compare_drivers(inputs)
     { "kind", "driver" },
     { "count", "total:time", "share:share", "max:time" }
   )
+  rows = rows:select("kind_name = kind == 'dpc' and $dpc or $isr, *", inputs[2].trace.words)
   sheet:table(rows:sort "-abs(new_share - old_share)", {
     labels = {
+      kind = false,
+      kind_name = "kind",
       old_count = "old calls",
       new_count = "new calls",
       old_total = false,
@@ -193,9 +219,7 @@ local function run(args)
   if not frameless then
     built.sheets[1], regressed = compare_frames(old, new, args)
   end
-  if not frameless and both_traces then
-    table.insert(built.sheets, compare_causes({ old, new }, args))
-  end
+  if not frameless and both_traces then table.insert(built.sheets, compare_causes { old, new }) end
   if both_traces and old.trace:has "interrupts" and new.trace:has "interrupts" then
     table.insert(built.sheets, compare_drivers { old, new })
   end

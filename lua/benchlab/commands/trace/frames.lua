@@ -7,6 +7,7 @@ local input = require "benchlab.frames.input"
 local new_sheet = require "benchlab.report.sheet"
 local options = require "benchlab.trace.options"
 local output = require "benchlab.output"
+local rules = require "benchlab.rules"
 local summary = require "benchlab.frames.summary"
 
 ---@type Command
@@ -20,13 +21,15 @@ return {
     options.declare_focus(parser)
     options.declare_window(parser)
     options.declare_stutter(parser)
+    options.declare_rules(parser)
     deliver.declare(parser, 40)
     parser:option("--html", "Write one page with a chart, which works offline."):argname "FILE"
   end,
 
   run = function(args)
     deliver.probe(args, { args.file })
-    local opened = input.open(args.file, args, require("benchlab.trace.focus").USES)
+    rules.load(args.rules)
+    local opened = input.open(args.file, args)
     if opened.trace and not opened.trace:has "frames" then
       failure.raise("%s: %s", args.file, catalog.absence(catalog.BY_NAME.frames, opened.trace.info))
     end
@@ -38,7 +41,7 @@ return {
     local built =
       { source = args.file, sheets = { sheet }, warnings = opened.warnings, absent = {} }
     if args.html then
-      local charts = require("benchlab.report.charts").of_stream(opened.streams[1], args.stutter)
+      local charts = require("benchlab.report.charts").of_stream(opened.streams[1])
       output.save(args.html, require "benchlab.render.html"(built, args.top, charts))
     end
     return deliver.report(built, args)
