@@ -32,7 +32,7 @@ rules.define {
   pause_time = 4e9,        -- one frame this long is a pause
   freeze_time = 500e6,     -- this long from the last present to the end is a freeze
 
-  neighbours = 15,         -- frames on each side that say what is typical
+  neighbours = 8,          -- frames on each side that say what is typical
   least_excess = 500000,   -- a frame with less is not slow, and has no cause
   lead_share = 0.3,        -- unless one cause has this much of the excess, a frame is unexplained
   most_followed = 16,      -- how many threads deep a wait is followed
@@ -46,7 +46,7 @@ rules.define {
   refresh_rates = { 50, 60, 72, 75, 90, 100, 120, 144, 165, 170, 175, 180, 240, 280, 360, 480 },
 
   compositors = { "dwm.exe", "gamescope*", "kwin_*", "gnome-shell", "Xorg", "Xwayland" },
-  recorders = { "perf", "perf_*", "benchlab", "benchlab.exe", "xperf.exe", "PresentMon*" },
+  recorders = { "perf", "perf_*", "benchlab*", "xperf.exe", "PresentMon*" },
   -- Processes that only pass requests on. A wait that one ends is followed to its client.
   relays = { "wineserver*", "dbus-daemon", "dbus-broker" },
   -- Threads that run another's graphics commands, and the module in which each polls for more.
@@ -463,35 +463,31 @@ end
 ---@return string? module
 ---@return string? hint
 local function where_it_ran(frame, claim)
-  local module = leading_module(frame, claim, function(part)
-    return part.thread == claim.thread.thread and part.module
-  end)
-  if module then
-    local caller = rules.matcher "kernel_code"(module) and leading_module(frame, claim, "caller")
-    return ", mostly in " .. module .. (caller and ", called from " .. caller or "") .. same_mix(
-      claim
-    ),
-      module
-  end
+  local trace = frame.trace
   local _, unsampled = claim:most(function(part)
     return not part.module
   end)
-  local is_unsampled = unsampled > claim.time / 2
-    and unsampled > 4 * (frame.trace.info.sample_interval or 1e6)
-  if not frame.trace:has "samples" then
-    return "; without samples, the capture does not say where",
+  local is_unsampled = unsampled > math.max(claim.time / 2, 4 * (trace.info.sample_interval or 1e6))
+  if not trace:has "samples" then
+    return "; without samples, the capture does not say where", nil, rules.advice_to_record(trace)
+  elseif is_unsampled and trace.info.quirks.user_code_only then
+    return "; most of that was in the kernel, which was not sampled: page faults and cached reads look alike there",
       nil,
-      rules.advice_to_record(frame.trace)
-  elseif is_unsampled and frame.trace.info.quirks.user_code_only then
-    return "; most of that was in the kernel, which was not sampled",
-      nil,
-      rules.advice_to_record(frame.trace)
+      rules.advice_to_record(trace)
   elseif is_unsampled then
     return "; hardly a sample was taken, so the machine itself may have stalled",
       nil,
       "Look at the firmware or, in a virtual machine, at the host."
   end
-  return "; the samples are too few, or too spread, to name a module"
+  local module = leading_module(frame, claim, function(part)
+    return part.thread == claim.thread.thread and part.module
+  end)
+  if not module then return "; the samples are too few, or too spread, to name a module" end
+  local caller = rules.matcher "kernel_code"(module) and leading_module(frame, claim, "caller")
+  return ", mostly in " .. module .. (caller and ", called from " .. caller or "") .. same_mix(
+    claim
+  ),
+    module
 end
 
 ---@param part Part

@@ -27,7 +27,7 @@ return function(trace, samples)
   return samples
     :join(stacks, { as = "kernel", on = "stack" })
     :select(
-      "*, caller = kernel.caller, by_recorder = kernel.recorder > 0 or $is_recorder(symbol)",
+      "*, caller = kernel.caller, by_recorder = kernel.recorder > 0 or $is_recorder(module)",
       lists
     )
     :select [[*, activity = kernel.fault > 0 and 'fault' or kernel.file > 0 and 'file'

@@ -25,7 +25,7 @@ local Explainer = {}
 Explainer.__index = Explainer
 
 ---Frames that are examined together, which bounds the memory that it takes.
-local BATCH = 128
+local BATCH = 64
 
 local KERNEL = query.table { { module = "[kernel]" } }
 
@@ -45,6 +45,7 @@ function Explainer:each(rows, with_evidence)
       for i = 1, math.min(BATCH, #rows - done) do
         cases[i] = self.case_makers[rows[done + i].swap_chain](rows[done + i])
       end
+      if done > 0 then collectgarbage() end
       batch = frames.examine(self, cases)
     end
     done = done + 1

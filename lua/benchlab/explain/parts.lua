@@ -44,11 +44,20 @@ local parts = {}
 ---@field scatter table<string, number> by thread id and state: the standard deviation in typical frames
 ---@field transfers table<integer, { count: number, file: string?, kind: string? }> likewise
 
-local TOTALS = [[time = sum(not usual and dur or 0), usual = sum(usual and dur or 0),
-  count = count(not usual), usual_count = count(usual)]]
+---@param is_usual string an expression that is true in typical frames
+---@return string aggregates
+local function totals(is_usual)
+  local aggregates = [[time = sum(not U and dur or 0), usual = sum(U and dur or 0),
+    count = count(not U), usual_count = count(U)]]
+  return (aggregates:gsub("U", is_usual))
+end
 
-local KEYS =
-  "case, thread, state, reason, waker, driver, timed_out, endless, holder, woken, throttled"
+---The columns that tell one part of a case from another.
+local KEYS = "case, thread, state, reason, waker, driver, timed_out, endless, holder, woken, "
+  .. "throttled, transfer, file"
+
+---A wait for a disk is for a request that ended no longer than this before the wait began.
+local RECENT = 50000000
 
 ---Gives each group as a Lua table, with its usual amounts scaled to its case's number of frames.
 ---@param cases Case[]
@@ -75,20 +84,28 @@ end
 
 ---A wait is for a transfer of its own thread that ends as it does. When the system says that it is
 ---for a disk, it is for the thread's latest.
----@param trace Trace
+---@param known Known
 ---@param pieces Table
 ---@param bindings table
 ---@return Table pieces with `transfer` and `file`
-local function with_transfers(trace, pieces, bindings)
-  if not trace:has "disk" or #trace.disk == 0 then
+local function with_transfers(known, pieces, bindings)
+  local trace, index = known.trace, known.index
+  if not trace:has "disk" or #trace.disk == 0 or #pieces == 0 then
     return pieces:select "*, transfer = nil, file = nil"
   end
+  index.completions = index.completions
+    or trace.disk:sort "ts + dur":select "ts = ts + dur, thread, file, kind"
+  local from, to =
+    pieces:value("min(began) - $recent - $near, max(began + whole) + $near", bindings)
   return pieces
     :select("*, start = ts, ts = began + whole + $near", bindings)
-    :asof(trace.disk:select "ts = ts + dur, thread, file, kind", { as = "done", on = "thread" })
+    :asof(
+      index.completions:during { ts = from, dur = to - from + 1 },
+      { as = "done", on = "thread" }
+    )
     :select(
       [[*, is_transfer = state == 'waiting' and done and not $is_sleep(reason) and not $is_fault(reason)
-        and (ts - done.ts <= 2 * $near and not waker or $is_disk(reason) and ts - done.ts <= whole + 50ms)]],
+        and (ts - done.ts <= 2 * $near and not waker or $is_disk(reason) and ts - done.ts <= whole + $recent)]],
       bindings
     )
     :select "*, ts = start, transfer = is_transfer and done.kind or nil, file = is_transfer and done.file or nil"
@@ -130,7 +147,7 @@ local function find_pieces(known, spans, bindings)
   end
   local path = known.paths:find(spans):select "*, case = span.case, usual = span.usual"
   local pieces = with_throttling(known.trace, path:where "not followed", bindings)
-  return with_transfers(known.trace, pieces, bindings):select(
+  return with_transfers(known, pieces, bindings):select(
     [[ts, dur, thread, span, case, usual, state, cpu, holder, throttled, transfer, file,
       reason = state == 'waiting' and reason or nil, driver = state == 'waiting' and driver or nil,
       waker = state == 'waiting' and ended and waker or nil,
@@ -161,41 +178,39 @@ local function key_of(part)
   )
 end
 
----Moves the time of some overlaps out of the parts that they lie in, and into parts of their own.
+---Moves the time in which some spans overlap pieces out of the pieces' parts, and into new ones.
 ---@param cases Case[]
----@param overlaps Table with the pieces' columns, and `detail`
----@param make fun(group: table)
-local function carve(cases, overlaps, make)
-  each_group(
-    cases,
-    overlaps:group(KEYS .. ", transfer, file, detail", TOTALS),
-    function(case, group)
-      local key = key_of(group)
-      for _, whole in ipairs(case.parts) do
-        whole.key = whole.key or key_of(whole)
-        if whole.key == key then
-          group.time, group.usual =
-            math.min(group.time, whole.time), math.min(group.usual, whole.usual)
-          whole.time, whole.usual = whole.time - group.time, whole.usual - group.usual
-          break
-        end
-      end
-      group.key = ""
-      make(group)
-      table.insert(case.parts, group)
-    end
+---@param overlaps Table each with its `piece`
+---@param detail string an expression that tells the new parts apart
+---@param make fun(part: table)
+local function carve(cases, overlaps, detail, make)
+  local by_key = {}
+  local groups = overlaps:group(
+    KEYS:gsub("[%w_]+", "%0 = piece.%0") .. ", detail = " .. detail,
+    totals "piece.usual"
   )
+  each_group(cases, groups, function(case, part)
+    if not by_key[case] then
+      by_key[case] = {}
+      for _, whole in ipairs(case.parts) do
+        by_key[case][not whole.in_fault and key_of(whole) or ""] = whole
+      end
+    end
+    local whole = by_key[case][key_of(part)]
+    part.time, part.usual = math.min(part.time, whole.time), math.min(part.usual, whole.usual)
+    whole.time, whole.usual = whole.time - part.time, whole.usual - part.usual
+    make(part)
+    table.insert(case.parts, part)
+  end)
 end
 
 ---@param trace Trace
 ---@param cases Case[]
 ---@param pieces Table
 local function carve_faults(trace, cases, pieces)
-  local overlaps = pieces
-    :where "state ~= 'ready'"
-    :during(trace.faults:where "dur", { as = "fault", on = "thread" })
-    :select "*, detail = fault.file"
-  carve(cases, overlaps, function(part)
+  local overlaps =
+    trace.faults:during(pieces:where "state ~= 'ready'", { as = "piece", on = "thread" })
+  carve(cases, overlaps:where "dur", "file", function(part)
     part.in_fault, part.file, part.transfer = true, part.detail, nil
   end)
 end
@@ -205,24 +220,23 @@ end
 ---@param cases Case[]
 ---@param pieces Table
 local function carve_interrupts(trace, cases, pieces)
-  local overlaps = pieces
-    :where "state == 'running' or state == 'ready'"
-    :during(trace.interrupts, { as = "call", on = "cpu" })
-    :where "not call.nested"
-    :select "*, detail = nil"
-  carve(cases, overlaps, function(part)
+  local runnable = pieces:where "state == 'running' or state == 'ready'"
+  local overlaps = trace.interrupts:during(runnable, { as = "piece", on = "cpu" })
+  carve(cases, overlaps:where "not nested", "nil", function(part)
     part.reason, part.state = part.state, "interrupt"
   end)
 end
 
 ---Divides a part in which a thread ran among its samples. A sample stands for two intervals at most,
----so time in which none was taken stays without a module.
+---and for one where some go untaken, so time in which none was taken stays without a module.
 ---@param part Part
 ---@param groups table[] its samples, by module and activity
----@param interval integer?
+---@param info TraceInfo
 ---@param list Part[] is added to
-local function divide(part, groups, interval, list)
-  local most = interval and (part.state == "running" and 2 or 1) * interval or math.huge
+local function divide(part, groups, info, list)
+  local interval, has_all =
+    info.sample_interval, part.state == "running" and not info.quirks.user_code_only
+  local most = interval and (has_all and 2 or 1) * interval or math.huge
   for amount, count in pairs { time = "count", usual = "usual_count" } do
     local samples = 0
     for _, group in ipairs(groups) do
@@ -238,6 +252,13 @@ local function divide(part, groups, interval, list)
     group.state = "running"
     list[#list + 1] = group
   end
+end
+
+---@param spans Table
+---@return Span
+local function extent_of(spans)
+  local from, to = spans:value "min(ts), max(ts + dur)"
+  return { ts = from or 0, dur = from and to - from or 0 }
 end
 
 ---Only the threads that ran for longer than usual are worth their samples.
@@ -270,7 +291,7 @@ local function divide_running(trace, cases, pieces)
   local samples = trace.samples:during(ran, { as = "piece", on = "thread" })
   if trace:has "faults" and #trace.faults > 0 then
     samples = samples
-      :asof(trace.faults, { as = "fault", on = "thread" })
+      :asof(trace.faults:during(extent_of(ran)), { as = "fault", on = "thread" })
       :where "not (ts < fault.ts + fault.dur)"
   end
   local groups = activity(trace, samples):group(
@@ -281,14 +302,14 @@ local function divide_running(trace, cases, pieces)
     table.insert(wanted[group.number], group)
   end)
   for _, entry in ipairs(wanted) do
-    divide(entry.part, entry, trace.info.sample_interval, cases[entry.case].parts)
+    divide(entry.part, entry, trace.info, cases[entry.case].parts)
   end
 end
 
 ---@param cases Case[]
 ---@param path Table
 local function note_waiters(cases, path)
-  each_group(cases, path:group("case, thread, waiter", TOTALS), function(case, group)
+  each_group(cases, path:group("case, thread, waiter", totals "usual"), function(case, group)
     local tid = group.thread.tid
     local known = case.waiters[tid]
     if not known or group.time - group.usual > known.time - known.usual then
@@ -316,6 +337,7 @@ end
 ---@param pieces Table
 local function note_transfers(trace, cases, pieces)
   local groups = trace.disk
+    :during(extent_of(pieces))
     :select "ts, thread, file, kind"
     :during(pieces:where "not usual", { as = "piece", on = "thread" })
     :group("case = piece.case, thread, file, kind", "count = count()")
@@ -351,11 +373,12 @@ function parts.split(known, cases)
       is_disk = rules.matcher "disk_reasons",
       is_timer = rules.matcher "timers",
       near = math.floor(rules.limit("disk_io", "near") or 0),
+      recent = RECENT,
       slice = rules.get "time_slice",
       cpus = trace.info.cpus,
       has_wakes = trace:has "ready",
     })
-  each_group(cases, pieces:group(KEYS .. ", transfer, file", TOTALS), function(case, part)
+  each_group(cases, pieces:group(KEYS, totals "usual"), function(case, part)
     table.insert(case.parts, part)
   end)
   if path then

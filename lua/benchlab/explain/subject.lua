@@ -52,6 +52,7 @@ local subject = {}
 ---@field threads table<string, Table>
 ---@field running Table?
 ---@field disk Table?
+---@field completions Table? of the disk's requests
 
 local NO_INTERRUPTS = query.table({}, "ts:moment, dur:time, cpu:id, kind, module, symbol, nested")
 

@@ -151,14 +151,11 @@ end
 local function write_pace(out, stream, entry)
   local scenes = entry.scenes
   if #scenes > 1 then
-    out:table(
-      scenes,
-      {
-        key = false,
-        title = "Its scenes",
-        labels = { ts = "from", dur = "length", avg_fps = "avg FPS" },
-      }
-    )
+    out:table(scenes, {
+      key = false,
+      title = "Its scenes",
+      labels = { ts = "from", dur = "length", avg_fps = "avg FPS" },
+    })
   end
   out:facts {
     {
@@ -170,6 +167,27 @@ local function write_pace(out, stream, entry)
   }
   local set_apart = pace.set_apart(scenes)
   if set_apart then out:note(set_apart) end
+end
+
+---@param stream Stream
+---@param entry table its figures
+---@return string
+local function conclusion(stream, entry)
+  local set_apart = pace.set_apart(entry.scenes)
+  local frames, time = entry.scenes:where "kind == 'play'":value "sum(frames), sum(dur)"
+  local rate = set_apart and frames > 0 and ("%.1f FPS in play, with"):format(1e9 * frames / time)
+    or entry.rendered_fps and ("%.1f FPS rendered and %.1f displayed, with"):format(
+      entry.rendered_fps,
+      entry.displayed_fps
+    )
+    or ("%.1f FPS, with a 1%% low of %.1f and"):format(entry.avg_fps, entry.low_1_fps)
+  return ("%s averaged %s %s.%s%s"):format(
+    entry.process or summary.name(stream),
+    rate,
+    units.counted(entry.hitches, "hitch", "hitches"),
+    stream.bound and (" In an ordinary frame, %s."):format(stream.bound.says) or "",
+    set_apart and " " .. set_apart or ""
+  )
 end
 
 ---@param out Sheet
@@ -226,18 +244,7 @@ function summary.write(out, streams, stutter)
   if #streams > STREAMS_IN_DETAIL then
     out:note "--process shows another stream in detail; --json has them all."
   end
-  local set_apart = pace.set_apart(main.scenes)
-  out:conclude(
-    ("%s averaged %.1f FPS%s and %s.%s%s"):format(
-      main.process or summary.name(streams[1]),
-      main.rendered_fps or main.avg_fps,
-      main.rendered_fps and (" rendered, with %.1f displayed"):format(main.displayed_fps)
-        or (", with a 1%% low of %.1f"):format(main.low_1_fps),
-      units.counted(main.hitches, "hitch", "hitches"),
-      main.bound and (" In an ordinary frame, %s."):format(main.bound.says) or "",
-      set_apart and not main.bound and " " .. set_apart or ""
-    )
-  )
+  out:conclude(conclusion(streams[1], main))
 end
 
 ---@param out Sheet

@@ -16,12 +16,12 @@ local function set(words)
 end
 
 -- An engine into which plant.c is loaded, and which makes `call` in every frame.
-local function preloaded(name, call, command)
+local function preloaded(name, call, command, steady_work)
   return {
     name = name,
     command = command,
     preload = BUILT .. "/libplant.so",
-    env = { BENCHLAB_STALL_CALL = call },
+    env = { BENCHLAB_STALL_CALL = call, BENCHLAB_STALL_STEADY_WORK = steady_work },
     kinds = set "work sleep sleeper thread chain server read reader direct sync mapped memory hang",
     work = { "^libplant%.so$" },
     memory = { "^libplant%.so$" },
@@ -56,6 +56,12 @@ return {
   preloaded("neverball", "glClear", { "/usr/games/neverball" }),
   preloaded("vkcube", "vkQueueSubmit", { "vkcube", "--width", "640", "--height", "480" }),
   preloaded("glmark2", "XPending", { "glmark2", "-s", "400x300", "-b", "jellyfish:duration=600" }),
+  preloaded(
+    "vkcube-small",
+    "vkQueueSubmit",
+    { "vkcube", "--width", "200", "--height", "150" },
+    "150"
+  ),
   wine("wine", 1),
   wine("wine-csmt0", 0),
   preloaded(

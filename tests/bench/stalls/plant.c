@@ -1,5 +1,6 @@
 /* A library for LD_PRELOAD that plants stalls in a game which knows nothing of it. It wraps the
- * call that BENCHLAB_STALL_CALL names, and acts on the first such call of each frame. */
+ * call that BENCHLAB_STALL_CALL names, and acts on the first such call of each frame.
+ * BENCHLAB_STALL_STEADY_WORK adds that many rounds of work to every frame. */
 #define _GNU_SOURCE
 #include "orders.h"
 
@@ -183,6 +184,8 @@ static void act(const char *call) {
     if (!wanted || strcmp(call, wanted) != 0) return;
     if (!orders) start();
     if (!is_new_frame()) return;
+    const char *steady = getenv("BENCHLAB_STALL_STEADY_WORK");
+    for (long rounds = steady ? strtol(steady, NULL, 10) : 0; rounds > 0; rounds--) compute();
     int64_t number = orders->ordered;
     until = now() + orders->length;
     for (size_t i = 0; number != orders->done && i < sizeof stalls / sizeof *stalls; i++)

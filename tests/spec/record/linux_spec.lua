@@ -109,18 +109,15 @@ describe("a recording of the test game", function()
 
   it_once_recorded("leaves a folder of reports, about the game", function()
     table.sort(listed)
-    assert.same(
-      {
-        "context.json",
-        "kallsyms",
-        "perf.data",
-        "presents.log",
-        "report.html",
-        "report.json",
-        "report.txt",
-      },
-      listed
-    )
+    assert.same({
+      "context.json",
+      "kallsyms",
+      "perf.data",
+      "presents.log",
+      "report.html",
+      "report.json",
+      "report.txt",
+    }, listed)
     assert.same({ "game", presents - 1 }, { report.overview.focus.name, report.frames[1].frames })
   end)
 

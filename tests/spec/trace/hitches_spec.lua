@@ -104,21 +104,18 @@ describe("a hitch", function()
     local function loading(number)
       return number % 3 == 0 and 16 or 150 + 40 * (number % 7)
     end
-    assert.same(
-      { { 203 }, "loading 2, play 401, loading 20, play 200, pause 1, play 200" },
-      {
-        judge {
-          { 2, 900 },
-          { 200, 16 },
-          { 1, 300 },
-          { 200, 16 },
-          { 20, loading },
-          { 200, 16 },
-          { 1, 20000 },
-          { 200, 16 },
-        },
-      }
-    )
+    assert.same({ { 203 }, "loading 2, play 401, loading 20, play 200, pause 1, play 200" }, {
+      judge {
+        { 2, 900 },
+        { 200, 16 },
+        { 1, 300 },
+        { 200, 16 },
+        { 20, loading },
+        { 200, 16 },
+        { 1, 20000 },
+        { 200, 16 },
+      },
+    })
   end)
 
   it("may be a freeze in play, or be in a game that is slow throughout", function()
