@@ -24,7 +24,7 @@ rules.clear()
 -- stylua: ignore
 rules.define {
   hitch_factor = 1.4,      -- a hitch takes this many times as long as is typical nearby,
-  hitch_excess = 2e6,      -- and this much longer, since less is not felt,
+  hitch_excess = 1.5e6,    -- and this much longer, since less is not felt,
   hitch_spreads = 6,       -- and where frames are uneven, this many times (third quartile - median) longer
   scene_factor = 1.3,      -- a pace that changes by this much for a second or so is another scene
   long_frame = 100e6,      -- three or more frames this long, close together,

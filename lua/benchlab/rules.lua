@@ -24,7 +24,7 @@ local rules = {}
 ---@field about string?
 ---@field hint (string|{ windows: string, linux: string })?
 ---@field fallback boolean? tried only when no other has matched
----@field is_placed boolean? it was given a `before`, and so leads over later rules
+---@field is_moved boolean? a change gave it a `before`, and so it leads over later rules
 ---@field origin string where it was added
 ---@field changes string[] where it was changed
 
@@ -88,7 +88,6 @@ function rules.add(id)
     check(not spec.test and ("rule '%s' needs a `test` function"):format(id) or nil)
     local rule = copy(spec)
     rule.name, rule.limits, rule.origin, rule.changes = id, copy(spec.limits or {}), place, {}
-    rule.is_placed = spec.before ~= nil
     check(in_force:put(rule, spec))
   end
 end
@@ -111,7 +110,7 @@ function rules.change(id)
     for name, value in pairs(spec.limits or {}) do
       rule.limits[name] = value
     end
-    rule.is_placed = rule.is_placed or spec.before ~= nil
+    rule.is_moved = rule.is_moved or spec.before ~= nil
     table.insert(rule.changes, place)
   end
 end

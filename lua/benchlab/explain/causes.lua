@@ -87,7 +87,7 @@ local function try(judge, rule, frame, with_evidence)
   return match
 end
 
----The largest share leads. But a rule that measures no share, or that its user put in front, leads
+---The largest share leads. But a rule that measures no share, or that its user moved forward, leads
 ---over every later one.
 ---@param matches table[] in the order of the rules
 ---@return table? match
@@ -98,9 +98,30 @@ local function choose_lead(matches)
   end
   if largest and largest.share < rules.get "lead_share" then largest = nil end
   for _, match in ipairs(matches) do
-    if match == largest or not match.share or match.rule.is_placed then return match end
+    if match == largest or not match.share or match.rule.is_moved then return match end
   end
   return nil
+end
+
+---@param lead table?
+---@param matches table[]
+---@return Cause[] others largest first
+local function others_than(lead, matches)
+  local others = {}
+  for _, match in ipairs(matches) do
+    local place = #others + 1
+    while place > 1 and (others[place - 1].share or 0) < (match.share or 0) do
+      place = place - 1
+    end
+    if match ~= lead then
+      table.insert(
+        others,
+        place,
+        { cause = match.rule.name, culprit = match.culprit, says = match.says, share = match.share }
+      )
+    end
+  end
+  return others
 end
 
 ---@param frame Frame
@@ -158,21 +179,9 @@ function causes.of(judge, frame, with_evidence)
         and try(judge, rule, frame, with_evidence)
       or nil
   end
-  local lead, also = choose_lead(matches), {}
-  for place, match in ipairs(matches) do
-    if match ~= lead then
-      local other =
-        { cause = match.rule.name, culprit = match.culprit, says = match.says, share = match.share }
-      also[#also + 1], also[other] = other, place
-    end
-  end
-  local ranked = table.move(also, 1, #also, 1, {})
-  table.sort(ranked, function(a, b)
-    local x, y = a.share or 0, b.share or 0
-    return x > y or x == y and also[a] < also[b]
-  end)
-
-  local found = { frame = frame, also = ranked, not_checked = judge.not_checked }
+  local lead = choose_lead(matches)
+  local found =
+    { frame = frame, also = others_than(lead, matches), not_checked = judge.not_checked }
   if lead then
     found.cause, found.culprit, found.share = lead.rule.name, lead.culprit, lead.share
     found.says, found.evidence, found.at = lead.says, lead.evidence, lead.at or frame

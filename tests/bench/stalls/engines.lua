@@ -66,7 +66,7 @@ return {
   wine("wine-csmt0", 0),
   preloaded(
     "godot",
-    "glClear",
+    "XPending",
     { "godot3-runner", "--audio-driver", "Dummy", "--path", SOURCE .. "/godot" }
   ),
 }

@@ -89,7 +89,7 @@ describe("a hitch", function()
   it("is not a frame that is too short to feel", function()
     assert.same(
       { 4002 },
-      (judge { { 2000, 0.5 }, { 1, 2 }, { 2000, 0.5 }, { 1, 3 }, { 2000, 0.5 } })
+      (judge { { 2000, 0.5 }, { 1, 1.7 }, { 2000, 0.5 }, { 1, 3 }, { 2000, 0.5 } })
     )
   end)
 

@@ -324,6 +324,14 @@ describe("a user's rules", function()
     assert.equal("drivers", cause_with 'rules.change "drivers" { before = "contention" }')
     assert.equal("mine", cause_with(always:format 'after = "stopped",'))
     assert.equal("contention", cause_with(always:format ""))
+    assert.equal(
+      "contention",
+      cause_with [[
+      rules.add "mine" { before = "stopped", test = function(frame)
+        return frame:claim(0, function(part) return part.state == "interrupt" end)
+          and { says = "", evidence = {} }
+      end }]]
+    )
   end)
 
   it("come from the configuration folder, never from the current one or the trace's", function()
