@@ -20,6 +20,13 @@
 static volatile stall_orders *orders;
 static int64_t until;
 
+/* A game may change its folder once it has started. */
+static int folder;
+
+__attribute__((constructor)) static void keep_folder(void) {
+    folder = open(".", O_PATH | O_CLOEXEC);
+}
+
 static int64_t now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -42,7 +49,7 @@ static void oversleep(void) {
 static void read_with(const char *name, int flags) {
     static _Alignas(PAGE) char buffer[PAGE];
     static int64_t count;
-    int file = open(name, O_RDONLY | flags);
+    int file = openat(folder, name, O_RDONLY | flags);
     while (now() < until && pread(file, buffer, PAGE, cold_offset(count++)) == PAGE) continue;
     close(file);
 }
@@ -59,7 +66,7 @@ static void read_mapped(void) {
     static const volatile char *data;
     static int64_t count;
     if (!data) {
-        data = mmap(NULL, DATA_SIZE, PROT_READ, MAP_SHARED, open("textures.pak", O_RDONLY), 0);
+        data = mmap(NULL, DATA_SIZE, PROT_READ, MAP_SHARED, openat(folder, "textures.pak", O_RDONLY), 0);
         madvise((void *)data, DATA_SIZE, MADV_RANDOM);
     }
     while (now() < until) (void)data[cold_offset(count++)];
@@ -67,7 +74,7 @@ static void read_mapped(void) {
 
 static void save(void) {
     static char block[64 << 10];
-    int file = open("save.dat", O_WRONLY | O_CREAT, 0600);
+    int file = openat(folder, "save.dat", O_WRONLY | O_CREAT, 0600);
     while (now() < until && write(file, block, sizeof block) > 0) fsync(file);
     close(file);
 }

@@ -38,7 +38,7 @@ function Game:wait_for(place, least)
   while self:get(place) < least do
     recorder.pause(4)
     if self.recording:wait(0) or system.now() > deadline then
-      failure.raise("%s stopped drawing:\n%s", self.name, files.read(self.log))
+      failure.raise("%s stopped drawing:\n%s", self.name, files.read(self.log):sub(1, 1000))
     end
   end
 end
