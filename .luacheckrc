@@ -9,3 +9,4 @@ ignore = { "211/_.*" }
 files["scripts/queries"] = { read_globals = { "tr", "bl" } }
 files["tests"] = { std = "+busted" }
 files["lua/meta"] = { unused_args = false, ignore = { "241", "111" } }
+files["tests/bench/stalls/love"] = { std = "luajit", globals = { "love" } }

@@ -582,7 +582,7 @@ rules.add "blocked" {
 ---out is ended by wineserver.
 ---@param frame Frame
 ---@param part Part
----@return boolean
+---@return boolean?
 local function is_sleep_in_wine(frame, part)
   return (part.timed_out or part.endless and part.reason == "poll")
     and frame.trace:has_module(part.thread.process, "ntdll.so")

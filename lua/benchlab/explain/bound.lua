@@ -1,5 +1,6 @@
 -- What bounds the ordinary frame of a game: a thread, the GPU, vsync or a frame cap.
 
+local new_claim = require "benchlab.explain.claim"
 local pace = require "benchlab.frames.pace"
 local parts = require "benchlab.explain.parts"
 local query = require "benchlab.query"
@@ -22,7 +23,7 @@ local GPU_BUSY, SLACK, EVEN = 0.85, 0.05, 0.04
 ---@field trace Trace
 ---@field frames Table
 ---@field render Row
----@field parts Part[]
+---@field all Claim
 ---@field time number of all those frames
 local Ordinary = {}
 Ordinary.__index = Ordinary
@@ -30,20 +31,9 @@ Ordinary.__index = Ordinary
 ---@param value_of fun(part: Part): any nil or false leaves a part out
 ---@return any value the one with most time
 ---@return number share of the frames that this value has
----@return number total share of all values
 function Ordinary:most(value_of)
-  local times, best, most, total = {}, nil, 0, 0
-  for _, part in ipairs(self.parts) do
-    local value = value_of(part)
-    if value then
-      local key = tostring(value)
-      times[key], total = (times[key] or 0) + part.time, total + part.time
-      if times[key] > most then
-        best, most = value, times[key]
-      end
-    end
-  end
-  return best, most / self.time, total / self.time
+  local value, time = self.all:most(value_of)
+  return value, time / self.time
 end
 
 ---@param share number
@@ -77,10 +67,10 @@ function Ordinary:paced()
       and part.thread.process == self.render.process
       and (is_sleep(part.reason) or part.timed_out)
   end
-  local _, _, slept = self:most(sleeps)
-  local _, _, waited = self:most(function(part)
+  local _, slept = self:most(sleeps)
+  local _, waited = self:most(function(part)
     return part.state == "waiting"
-      and part.reason
+      and part.reason ~= nil
       and not (sleeps(part) or part.transfer or part.in_fault)
   end)
   local is_even = high - low <= EVEN * low
@@ -234,11 +224,15 @@ return function(known, stream)
     table.insert(case.frames, row)
   end
   parts.split(known, { case })
+  local all_parts = new_claim()
+  for _, part in ipairs(case.parts) do
+    all_parts:add(part, part.time)
+  end
   local ordinary = {
     trace = known.trace,
     frames = frames,
     render = frames:group("thread", "frames = count()"):sort "-frames"[1].thread,
-    parts = case.parts,
+    all = all_parts,
     time = frames:value "sum(dur)",
   }
   return setmetatable(ordinary, Ordinary):bound()

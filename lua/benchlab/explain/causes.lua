@@ -72,6 +72,7 @@ local function try(judge, rule, frame, with_evidence)
     table.insert(judge.errors, ("rule '%s' (%s) failed: %s"):format(rule.name, rule.origin, match))
   end
   if not ok or not match then return frames.release(frame, earlier) end
+  ---@cast match table
   match.rule = rule
   for i = earlier + 1, #frame.claims do
     local claim = frame.claims[i]
@@ -132,10 +133,9 @@ local function why_unexplained(frame)
     return "it took about as long as the frames around it"
   end
   if not frame.running then
-    return ("it took %s more than usual, but without context switches the capture cannot tell whether the render thread ran or waited"):format(
-      units.time(frame.excess.dur)
-    ),
-      rules.advice_to_record(frame.trace)
+    local says = "it took %s more than usual, but without context switches the capture cannot tell "
+      .. "whether the render thread ran or waited"
+    return says:format(units.time(frame.excess.dur)), rules.advice_to_record(frame.trace)
   end
   if frame.unknown > frame.excess.dur / 2 then
     return "context switches are missing for much of it", "Record less, or to a faster disk."
@@ -157,11 +157,11 @@ local function why_unexplained(frame)
     .. (rest ~= "" and "; beyond the usual: " .. rest or "")
 end
 
----@param culprit Subject
+---@param culprit Subject?
 ---@return string[]
 local function followed(culprit)
   local via = {}
-  while culprit.waiter do
+  while culprit and culprit.waiter do
     table.insert(via, 1, culprit.thread.name or tostring(culprit.thread.tid))
     culprit = culprit.waiter
   end

@@ -24,6 +24,17 @@ local function sum(list, field)
 end
 
 ---@param list Part[]
+---@param test fun(part: Part): any
+---@return Part[]
+local function those(list, test)
+  local chosen = {}
+  for _, part in ipairs(list) do
+    chosen[#chosen + 1] = test(part) and part or nil
+  end
+  return chosen
+end
+
+---@param list Part[]
 ---@param key_of fun(part: Part): any nil leaves a part out
 ---@return table<any, Part[]>
 local function grouped(list, key_of)
@@ -75,9 +86,9 @@ local function discount_scatter(case)
     return part.excess > 0 and part.thread.tid .. part.state or nil
   end)
   for key, own in pairs(groups) do
-    local familiar = grouped(own, function(part)
-      return part.usual > 0 and "familiar"
-    end).familiar or {}
+    local familiar = those(own, function(part)
+      return part.usual > 0
+    end)
     local kept = 1 - math.min((case.scatter[key] or 0) / math.max(sum(familiar, "excess"), 1), 0.5)
     for _, part in ipairs(familiar) do
       part.excess = part.excess * kept
@@ -133,19 +144,19 @@ local function excuse_steady_load(trace, case, classes)
       rivals, counted[tid] = rivals + 1, true
     end
   end
-  local by_kind = grouped(case.parts, function(part)
-    return part.state ~= "ready" and part.state ~= "unknown" and "busy" or nil
+  local others = those(case.parts, function(part)
+    return part.state ~= "ready" and part.state ~= "unknown"
   end)
-  local woken = grouped(steady, function(part)
-    return part.woken and "woken"
-  end).woken or {}
+  local woken = those(steady, function(part)
+    return part.woken
+  end)
   local wakes = sum(woken, "count")
   local more_wakes = math.max(wakes - sum(woken, "usual_count"), 0) / math.max(wakes, 1)
-  move(woken, by_kind.busy or {}, more_wakes * sum(woken, "time"))
+  move(woken, others, more_wakes * sum(woken, "time"))
 
-  local working = grouped(case.parts, function(part)
-    return part.state == "running" and "working"
-  end).working or {}
+  local working = those(others, function(part)
+    return part.state == "running"
+  end)
   local rate = math.max(rivals, sum(ready, "usual") / math.max(sum(running, "usual"), 1))
   move(steady, working, rate * sum(working, "excess"))
 end

@@ -2,6 +2,7 @@
 -- critical path.
 
 local excess = require "benchlab.explain.excess"
+local new_claim = require "benchlab.explain.claim"
 local parts = require "benchlab.explain.parts"
 local query = require "benchlab.query"
 local rules = require "benchlab.rules"
@@ -23,55 +24,15 @@ local frames = {}
 ---@class Frame: Subject
 ---@field parts Part[] greatest excess first
 ---@field chain Subject[] the threads that it waited for, in order
----@field transfers table<integer, { file: string?, kind: string }> by thread id: its commonest
+---@field transfers table<integer, Transfer> by thread id: its commonest
 ---@field open boolean
+---@field neighbours Frame[]
 ---@field claim fun(self: Frame, share: number, choose: fun(part: Part): any): Claim?
 ---@field claims Claim[] so far
 ---@field case Slow
 ---@field known Known
 ---@field path Table
 ---@field links table<integer, Subject> by thread id
-
----What a rule has claimed of a frame's excess.
----@class Claim
----@field time number
----@field shared number what came with it because others take their usual share of the CPU
----@field amounts table<Part, number>
----@field parts Part[]
----@field thread Subject the one with most
----@field who string that thread, in words
-local Claim = {}
-Claim.__index = Claim
-
----@param field string|fun(part: Part): any
----@return any value the one that has most of the claim; parts without a value are passed over
----@return number time that it has
----@return number next_time that the value after it has
-function Claim:most(field)
-  local times, values = {}, {}
-  for _, part in ipairs(self.parts) do
-    local value
-    if type(field) == "function" then
-      value = field(part)
-    else
-      value = part[field]
-    end
-    local key = value and tostring(value)
-    if key then
-      values[#values + 1] = not times[key] and value or nil
-      times[key] = (times[key] or 0) + self.amounts[part]
-    end
-  end
-  local best, most, next_most = nil, 0, 0
-  for _, value in ipairs(values) do
-    local time = times[tostring(value)]
-    next_most = math.max(next_most, math.min(time, most))
-    if time > most then
-      best, most = value, time
-    end
-  end
-  return best, most, next_most
-end
 
 ---Of a thread on a frame's path.
 local LINK = {}
@@ -116,8 +77,9 @@ local function link_of(frame, thread)
     frame.links[tid] = link
     local above = waiter and link_of(frame, waiter) or frame
     -- Two threads can each have waited for the other, at different times.
+    ---@type Subject?
     local top = above
-    while top ~= link and top.waiter do
+    while top and top ~= link do
       top = top.waiter
     end
     link.waiter = top == link and frame or above
@@ -148,16 +110,15 @@ end
 ---@param choose fun(part: Part): any
 ---@return Claim?
 local function claim(frame, share, choose)
-  local found = setmetatable({ time = 0, shared = 0, amounts = {}, parts = {} }, Claim)
+  local found = new_claim()
   for _, part in ipairs(frame.parts) do
     local chosen = part.left > 0 and choose(part)
     local amount = type(chosen) == "number" and math.min(chosen, part.left)
       or chosen and part.left
       or 0
     if amount > 0 then
-      found.time, found.shared =
-        found.time + amount, found.shared + part.shared * amount / part.excess
-      found.parts[#found.parts + 1], found.amounts[part] = part, amount
+      found:add(part, amount)
+      found.shared = found.shared + part.shared * amount / part.excess
     end
   end
   local is_slow = frame.excess.dur >= rules.get "least_excess"
@@ -231,7 +192,8 @@ local function new_frame(known, case, row)
     ts = row.ts,
     dur = row.dur,
     gpu_busy = row.gpu_busy,
-  } --[[@as Frame]]
+  }
+  ---@cast frame Frame
   frame.links = { [frame.thread.tid] = frame }
   return frame
 end

@@ -18,6 +18,7 @@ local parts = {}
 ---@field excess number
 ---@field shared number the CPU time of others that came with the excess, at their usual rate
 ---@field left number of the excess, what no rule has claimed yet
+---@field place integer in its case, which settles ties
 ---@field reason string?
 ---@field waker Row?
 ---@field driver string?
@@ -35,14 +36,16 @@ local parts = {}
 ---@field activity string?
 ---@field unusual number? of a module's excess, what is more than the same mix for longer
 
+---@alias Transfer { count: number, file: string?, kind: string }
+
 ---A frame to examine, or a few that go together.
 ---@class Case
----@field frames Span[] each with its `thread`
----@field usual Span[] typical frames, likewise
+---@field frames (Row|OpenFrame)[]
+---@field usual (Row|OpenFrame)[] typical frames
 ---@field parts Part[]
 ---@field waiters table<integer, { thread: Row, waiter: Row?, time: number, usual: number }> by thread id
 ---@field scatter table<string, number> by thread id and state: the standard deviation in typical frames
----@field transfers table<integer, { count: number, file: string?, kind: string? }> likewise
+---@field transfers table<integer, Transfer> by thread id: its commonest
 
 ---@param is_usual string an expression that is true in typical frames
 ---@return string aggregates

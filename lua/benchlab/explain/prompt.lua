@@ -77,7 +77,7 @@ function prompt.explain(trace, frame)
   sheet:table(found.evidence, { key = false, title = "Evidence" })
   output.write(
     require "benchlab.render.text"(
-      { sheets = { sheet } },
+      { source = trace.path, sheets = { sheet }, warnings = {}, absent = {} },
       query.ROWS_PRINTED,
       terminal.painter(io.stdout)
     )

@@ -283,8 +283,11 @@ function log.cut(found, from, to)
     local start, stop = stream.frames:value "min(ts), max(ts + dur)"
     first, last = math.min(first, start), math.max(last, stop)
   end
-  local window =
-    { zero = math.abs(first) < 1e9 and 0 or first, from = from or -1 << 61, to = to or 1 << 61 }
+  local window = {
+    zero = math.abs(first) < 1e9 and 0 or first,
+    from = from or math.mininteger,
+    to = to or math.maxinteger - 1,
+  }
   for _, stream in ipairs(found.streams) do
     for _, name in ipairs { "frames", "paced", "instant" } do
       local rows = stream[name]

@@ -129,7 +129,8 @@ function report.build(trace, sections, options)
     else
       if trace.info.counts.records > LARGE_TRACE then collectgarbage() end
       local title = section.title or section.name
-      local sheet = new_sheet(section.name, type(title) == "function" and title(trace) or title)
+      if type(title) == "function" then title = title(trace) end
+      local sheet = new_sheet(section.name, title)
       local ok, message = xpcall(section.build, failure.describe, trace, sheet, options)
       if not ok then sheet:fail(("section '%s' failed: %s"):format(section.name, message)) end
       if #sheet.blocks + #sheet.errors > 0 or next(sheet.members) then

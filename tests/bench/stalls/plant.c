@@ -66,7 +66,8 @@ static void read_mapped(void) {
     static const volatile char *data;
     static int64_t count;
     if (!data) {
-        data = mmap(NULL, DATA_SIZE, PROT_READ, MAP_SHARED, openat(folder, "textures.pak", O_RDONLY), 0);
+        data = mmap(NULL, DATA_SIZE, PROT_READ, MAP_SHARED,
+                    openat(folder, "textures.pak", O_RDONLY), 0);
         madvise((void *)data, DATA_SIZE, MADV_RANDOM);
     }
     while (now() < until) (void)data[cold_offset(count++)];
