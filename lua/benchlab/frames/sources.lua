@@ -168,6 +168,15 @@ local function read_csv(text, read, path, warnings)
       message:format(path, unread.line, units.counted(unread.count, "such row is", "such rows are"))
     )
   end
+  local short = rows:where("cells > 1 and cells < $place", { place = tonumber(frame_time:sub(2)) })
+  if #short > 0 then
+    local message =
+      "%s:%d: this line ends before its frame time, as when a cell holds a line break; %s left out"
+    table.insert(
+      warnings,
+      message:format(path, short[1].line, units.counted(#short, "such line is", "such lines are"))
+    )
+  end
   local application = program_in(path)
   return {
     { path = path, rows = rows, names = header.names, column = column, application = application },

@@ -1,4 +1,5 @@
--- A recording's folder: perf.data, the log of presents and the kernel's symbols, one after another.
+-- A recording's folder: perf.data, the log of presents, the kernel's symbols and context.json, one
+-- after another.
 
 local harness = require "tests.fuzz.harness"
 local recordings = require "tests.support.recordings"
@@ -11,6 +12,11 @@ local SYMBOLS = ("%x T _text\n%x T do_nanosleep\n%x t io_schedule\t[m]\n"):forma
   KERNEL + 0x200
 )
 
+local EVENTS = { "ext4:ext4_sync_file_enter", table.unpack(recordings.EVENTS) }
+
+local CONTEXT = [=[{"files": [{"id": "[inode 5 on 0:1]", "path": "/a", "from": 5000000000}],
+  "throttles": [{"from": 5000000000, "to": 5009000000, "lost": 5000000}]}]=]
+
 local function everything(w)
   local function switch(us, old, new, state)
     local fields = { prev_pid = old, next_pid = new, prev_state = state, prev_comm = "g" }
@@ -21,10 +27,13 @@ local function everything(w)
   w:name(at(2, 10), "game", true)
   w:map(at(3, 10), 0x400000, 0x1000, "/none/game", { build_id = "abc" })
   w:map(at(3, 10), 0x500000, 0x1000, "/none/data", { is_data = true, inode = 5 })
+  w:map(at(3, 10), 0x600000, 0x1000, "/none/a.exe", { is_data = true })
+  w:map(at(3, 10), 0x601000, 0x1000, "//anon")
   switch(10, 0, 10, 0)
   w:sample("cpu-clock", at(20, 10), { ip = 0x400010, stack = { 0x400010, 0x400020 } })
   w:sample("page-faults", at(3100, 10), { address = 0x500010 })
   local request = { dev = 1, sector = 8, nr_sector = 8, rwbs = "R" }
+  w:sample("ext4:ext4_sync_file_enter", at(3100, 10), { dev = 1, ino = 5 })
   w:sample("block:block_rq_insert", at(3101, 10), request)
   w:sample("block:block_rq_issue", at(3102, 10), request)
   switch(3103, 10, 0, 2)
@@ -54,14 +63,14 @@ return {
     end
     local beside = NEXT .. recordings.presents(presents) .. NEXT .. SYMBOLS
     return {
-      recordings.bytes(everything) .. beside,
+      recordings.bytes(everything, { events = EVENTS }) .. beside .. NEXT .. CONTEXT,
       recordings.bytes(unprivileged, { events = { "cpu-clock", "dummy" }, follows = 10 }) .. beside,
     }
   end,
 
   try = function(bytes)
     local parts = (bytes .. NEXT):gmatch("(.-)" .. NEXT)
-    for _, name in ipairs { "perf.data", "presents.log", "kallsyms" } do
+    for _, name in ipairs { "perf.data", "presents.log", "kallsyms", "context.json" } do
       local part = parts()
       local path = harness.file(name, part or "")
       if not part then os.remove(path) end

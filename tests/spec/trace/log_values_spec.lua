@@ -239,6 +239,15 @@ describe("a log that is read in many pieces", function()
   end)
 end)
 
+describe("a row that is broken over two lines", function()
+  it("is not lost in silence", function()
+    local text =
+      'Application,ProcessID,PresentMode,MsBetweenPresents\ng,1,a,9\ng,1,"a\nb",9\ng,1,a,9\n'
+    local found = log.read(require("tests.support.scratch").file("log.csv", text))
+    assert.matches(":3: this line ends before its frame time.*2 such lines", found.warnings[1])
+  end)
+end)
+
 describe("the worked cases", function()
   for name, expected in pairs {
     ["wrapped-frame-time.csv"] = ":12: MsBetweenPresents .* this row is left out$",
