@@ -19,6 +19,7 @@ local explain = {}
 ---@field streams TraceStream[]
 ---@field frames Table those of its main streams in the window
 ---@field warnings string[]
+---@field stutter number?
 ---@field package case_makers table<integer, fun(row: Row|OpenFrame): Slow> by swap chain
 ---@field package found Hitch[]?
 local Explainer = {}
@@ -45,7 +46,8 @@ function Explainer:each(rows, with_evidence)
       for i = 1, math.min(BATCH, #rows - done) do
         cases[i] = self.case_makers[rows[done + i].swap_chain](rows[done + i])
       end
-      if done > 0 then collectgarbage() end
+      -- Less often as the results grow, since each collection goes through them all.
+      if done > 0 and done // BATCH % (1 + done // 2048) == 0 then collectgarbage() end
       batch = frames.examine(self, cases)
     end
     done = done + 1
@@ -113,6 +115,18 @@ function Explainer:hitches()
   return found
 end
 
+---The statistic, which scripts of the first release ask for.
+---@return Table frames those over --stutter times their stream's median
+function Explainer:stutters()
+  local medians = {}
+  for i, stream in ipairs(self.streams) do
+    medians[i] = { swap_chain = stream.address, median = stream.median }
+  end
+  return self.frames
+    :join(query.table(medians, "swap_chain, median"), { as = "stream", on = "swap_chain" })
+    :where("dur > $factor * stream.median", { factor = self.stutter or 2 })
+end
+
 ---@param count integer
 ---@return (Row|OpenFrame)[] rows of that many hitches, slowest first
 ---@return Hitch[] hitches the same
@@ -164,7 +178,7 @@ end
 function Explainer:summarise()
   local hitches, count = self:hitches(), 0
   for _, stream in ipairs(self.streams) do
-    count = count + (stream.is_main and #stream.paced or 0) + (stream.open and 1 or 0)
+    count = count + (stream.is_main and #stream.paced or 0)
   end
   local frame_time = self.frames:value "p50(dur)" or 0
   local words, set_apart = verdict.in_words(hitches, count, frame_time), self:set_apart()
@@ -269,7 +283,7 @@ function explain.start(trace, options)
   local rows = trace.whole.frames:where("process == $focus", options)
   local measured, doubt = require("benchlab.frames.presentmon").with_gpu_busy(rows, trace, options)
   local self = explain.new(trace, measured or rows, measured ~= nil)
-  self.warnings[1], options.shared.explainer = doubt, self
+  self.warnings[1], self.stutter, options.shared.explainer = doubt, options.stutter, self
   return self
 end
 

@@ -49,8 +49,8 @@ end
 ---@param frame_time number
 ---@return string
 function verdict.in_words(hitches, frames, frame_time)
-  local counted, times, frozen = units.counted(frames, "frame"), {}, ""
-  if frames == 0 then return "The focus process presented no frames here." end
+  local counted, times, frozen = units.counted(math.max(frames, #hitches), "frame"), {}, ""
+  if frames + #hitches == 0 then return "The focus process presented no frames here." end
   if #hitches == 0 then return ("None of %s was a hitch."):format(counted) end
   for i, hitch in ipairs(hitches) do
     times[i] = hitch.ts

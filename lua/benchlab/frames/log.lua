@@ -289,6 +289,7 @@ function log.cut(found, from, to)
     to = to or math.maxinteger - 1,
   }
   for _, stream in ipairs(found.streams) do
+    stream.median = (from or to) and stream.frames:value "p50(dur)"
     for _, name in ipairs { "frames", "paced", "instant" } do
       local rows = stream[name]
       rows = rows and window.zero ~= 0 and series.select(rows, "*, ts = ts - $zero", window) or rows

@@ -118,6 +118,7 @@ local function make_stream(trace, frames, key)
     owner = key.process,
     address = key.swap_chain,
     frames = trace:starting_in(own),
+    median = own:value "p50(dur)",
     whole = whole,
     paced = trace:starting_in(whole),
     generation = rendered and "bursts",

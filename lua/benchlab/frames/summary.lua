@@ -19,6 +19,7 @@ local summary = {}
 ---@field swap_chain string?
 ---@field frames Table with `ts` and `dur`
 ---@field paced Table those that the game rendered, as `pace.judge` gives them
+---@field median number? of all its frames, in a window too
 ---@field generation ("labels"|"bursts")? how generated frames were noticed
 ---@field instant Table? generated frames that took no time, and so are not among `frames`
 ---@field open OpenFrame?
@@ -43,7 +44,8 @@ end
 ---@param frames Table? to take them from, in place of all its frames
 ---@return table
 function summary.figures(stream, stutter, frames)
-  frames = frames or stream.frames
+  local whole_median = not frames and stream.median
+  frames, stream.paced = frames or stream.frames, stream.paced or pace.judge(stream.frames)
   local count, total, median, p99, p999, longest =
     frames:value "count(), sum(dur), p50(dur), p99(dur), p99.9(dur), max(dur)"
   local slowest = frames:sort "-dur":take((count + 99) // 100)
@@ -58,7 +60,7 @@ function summary.figures(stream, stutter, frames)
     low_01_fps = 1e9 / p999,
     avg_1_fps = 1e9 / slowest:value "mean(dur)",
     avg_01_fps = 1e9 / slowest:take((count + 999) // 1000):value "mean(dur)",
-    stutters = #frames:where("dur > $limit", { limit = stutter * median }),
+    stutters = #frames:where("dur > $limit", { limit = stutter * (whole_median or median) }),
     hitches = #pace.hitches(stream.paced) + (stream.open and 1 or 0),
     dropped = stream.dropped,
     length_ns = stream.length or total,

@@ -118,6 +118,10 @@ describe("a window on a log", function()
     end
   end)
 
+  it("counts stutters against the median of the whole log", function()
+    assert.equal(1, frames(log_of(plain), "--from=2.98", "--to=2.99").stutters)
+  end)
+
   it("is refused when it is empty", function()
     assert.matches(
       "the log is 6.040 s long",
