@@ -254,11 +254,14 @@ describe("a report", function()
   end)
 
   it("still gives a script the stutters that it asks for", function()
-    local layout = scratch.file("l.lua", [[
+    local layout = scratch.file(
+      "l.lua",
+      [[
       require("benchlab.layout").section "mine" { needs = { "frames" }, focus = true,
         build = function(tr, out, options)
           out:data(nil, #require("benchlab.explain").start(tr, options):stutters())
-        end }]])
+        end }]]
+    )
     local report = cli.json { "trace", "analyze", traces.tour(), "--layout", layout, "--stutter=4" }
     assert.is_true(report.mine > 0 and report.mine < report.frames[1].hitches)
     assert.equal(report.frames[1].stutters, report.mine)
