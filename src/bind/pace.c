@@ -1,4 +1,5 @@
-/* benchlab.core.pace: the scenes of a stream of frames, and what is typical in them. */
+/* benchlab.core.pace: the scenes of a stream of frames, what is typical in them, and joining
+ * generated frames to rendered ones. */
 #include "trace/pace.h"
 #include "bind/table/binding.h"
 
@@ -42,6 +43,12 @@ static bl_store *tabulate(const bl_pace *pace, bl_table *frames, const bl_column
     return bl_store_finish(store);
 }
 
+#define LONGEST ((int64_t)1 << 60)
+
+static int64_t bounded(bl_value length) {
+    return BL_MAX(BL_MIN(length, LONGEST), 1);
+}
+
 static int64_t *load_lengths(const bl_table *frames, const bl_column *column) {
     int64_t *lengths = bl_alloc(frames->count, sizeof *lengths);
     bl_value scratch[BL_BATCH];
@@ -49,7 +56,7 @@ static int64_t *load_lengths(const bl_table *frames, const bl_column *column) {
     for (bl_cursor_start(&cursor, frames); lengths && bl_cursor_next(&cursor);) {
         const bl_value *values = bl_column_load(column, &cursor.batch, scratch);
         for (size_t i = 0; i < cursor.batch.count; i++)
-            lengths[cursor.done + i] = BL_MAX(BL_MIN(values[i], (int64_t)1 << 60), 1);
+            lengths[cursor.done + i] = bounded(values[i]);
     }
     return lengths;
 }
@@ -72,8 +79,41 @@ static int find_slices(lua_State *L) {
     return out->store ? 1 : luaL_error(L, "out of memory");
 }
 
+/* Both are gone through in order, so a row of `frames` is either the next that was kept, or comes
+ * after the latest. */
+static void add_up(bl_table *frames, const bl_column *dur, bl_table *kept, bl_value *totals,
+                   int8_t *counts) {
+    bl_value scratch[BL_BATCH];
+    bl_cursor cursor;
+    size_t next = 0;
+    for (bl_cursor_start(&cursor, frames); bl_cursor_next(&cursor);) {
+        const bl_value *lengths = bl_column_load(dur, &cursor.batch, scratch);
+        for (size_t i = 0; i < cursor.batch.count; i++) {
+            next +=
+                next < kept->count && bl_table_row(kept, next) == bl_batch_row(&cursor.batch, i);
+            if (!next) continue;
+            totals[next - 1] = BL_MIN(totals[next - 1] + bounded(lengths[i]), LONGEST);
+            counts[next - 1] = (int8_t)BL_MIN(counts[next - 1] + 1, BL_NIL8 - 1);
+        }
+    }
+}
+
+static int merge_frames(lua_State *L) {
+    bl_table *frames = bl_check_table(L, 1), *kept = bl_check_table(L, 2);
+    luaL_argcheck(L, kept->store == frames->store, 2, "these are not some of the frames");
+    const bl_column *dur = time_column(L, frames, "dur");
+    bl_table *out = &bl_push_table(L)->table;
+    bl_store *store = bl_table_to_store(kept);
+    bl_value *totals = put(store, "dur", BL_TIME);
+    bl_column *counts = bl_store_put(store, "presents", NULL,
+                                     bl_column_new((bl_kind){.type = BL_INTEGER}, 1, kept->count));
+    if (totals && counts) add_up(frames, dur, kept, totals, counts->data);
+    *out = bl_table_of(bl_store_finish(store));
+    return out->store ? 1 : luaL_error(L, "out of memory");
+}
+
 BL_MODULE(pace) {
-    static const luaL_Reg functions[] = {{"slices", find_slices}, {0}};
+    static const luaL_Reg functions[] = {{"slices", find_slices}, {"merge", merge_frames}, {0}};
     luaL_newlib(L, functions);
     return 1;
 }

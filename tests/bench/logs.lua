@@ -79,6 +79,40 @@ local LAYOUTS = {
   { name = "narrow", header = NARROW, row = narrow_row },
   { name = "narrow-crlf-bom", header = BOM .. NARROW, row = narrow_row, line_end = "\r\n" },
   {
+    name = "narrow-bursts",
+    header = NARROW,
+    -- Each rendered frame takes two rows' time, and a generated one follows it at once.
+    row = function(i, now, time)
+      local interval = i % 2 == 0 and 0.3 or 2 * time
+      latest.burst = (i > 1 and latest.burst or now - time) + interval
+      return narrow_row(i, latest.burst, interval)
+    end,
+  },
+  {
+    name = "mangohud-full",
+    header = "os,cpu,gpu\nLinux,CPU,GPU\nfps,frametime,cpu_load,cpu_power,gpu_load,cpu_temp,gpu_temp,"
+      .. "gpu_core_clock,gpu_mem_clock,gpu_vram_used,gpu_power,ram_used,swap_used,process_rss,cpu_mhz,elapsed",
+    -- Sensors are polled twice a second.
+    row = function(i, now, time)
+      local poll = i // 30 * 7919 % 1000
+      local sensors = "%.4f,%.4f,%d,%d,%d,%d,1750,%.5f,%d,%.5f,0,%.5f,%d"
+      sensors = sensors:format(
+        poll / 23,
+        poll / 17,
+        poll % 90,
+        60 + poll % 9,
+        70 + poll % 5,
+        1800 + poll,
+        4 + poll / 999,
+        100 + poll % 80,
+        9 + poll / 777,
+        3 + poll / 555,
+        4000 + poll
+      )
+      return ("%.3f,%.4f,%s,%.0f"):format(1000 / time, time, sensors, now * 1e6)
+    end,
+  },
+  {
     name = "mangohud",
     header = "os,cpu,gpu\nLinux,CPU,GPU\nfps,frametime,cpu_load,gpu_load,elapsed",
     row = function(i, now, time)

@@ -1,6 +1,7 @@
 -- Frame generation: telling the frames that a game rendered from those that were made up between
 -- them.
 
+local core = require "benchlab.core.pace"
 local pace = require "benchlab.frames.pace"
 
 local generation = {}
@@ -10,45 +11,36 @@ local generation = {}
 ---bursts at a higher rate than that are a game's own.
 local BURSTS = { short = 0.3, regular = 0.85, fewest = 10, slowest = 4000000, most_in_one = 6 }
 
----Adds each frame's time to the latest that was rendered.
----@param frames Table
----@param rendered Table some of them
----@return Table rendered with `dur` up to the next, and its number of `presents`
-function generation.merge(frames, rendered)
-  local totals = frames
-    :asof(rendered, { as = "leader" })
-    :where "leader"
-    :group("ts = leader.ts", "dur = sum(dur), presents = count()")
-  return rendered
-    :join(totals, { as = "all", on = "ts" })
-    :select "*, dur = all.dur or dur, presents = all.presents or 1"
-end
+generation.merge = core.merge
 
 ---Unlabelled generation shows as bursts: a long interval, and then one or more that are nearly 0.
 ---@param frames Table of one stream, in order
 ---@return Table? rendered nil when no scene has such bursts
 function generation.from_bursts(frames)
-  -- Most streams have too few sudden drops to be worth a closer look.
+  -- Most streams have too few short frames, or sudden drops, to be worth a closer look.
+  local short, long = frames:value "p5(dur), p95(dur)"
+  if short > BURSTS.short * long then return nil end
   if (frames:value "p5(gap(dur))" or 0) > -BURSTS.slowest / 2 then return nil end
 
-  local paced = pace.judge(frames)
-  local means = paced:group("scene = pace.scene", "mean = mean(dur)")
-  local marked = paced
-    :join(means, { as = "own", on = { "pace.scene", "scene" } })
-    :select("*, is_short = dur < $short * own.mean", BURSTS)
-  local bursty = generation
-    .merge(marked, marked:where "not is_short")
+  local slices = pace.slices(frames):select "ts, scene"
+  ---@param scenes Table with `scene` and `short`
+  ---@return Table rendered each with its `slice`
+  local function merged(scenes)
+    local marked = frames:asof(slices:join(scenes, { as = "own", on = "scene" }), { as = "slice" })
+    return core.merge(marked, marked:where "not (dur < slice.own.short)")
+  end
+  local scenes = frames
+    :asof(slices, { as = "slice" })
+    :group("scene = slice.scene", "short = $short * mean(dur)", BURSTS)
+  local rendered = merged(scenes)
+  local bursty = rendered
     :group(
-      "scene = pace.scene",
-      "leaders = count(), bursts = count(presents > 1 and presents <= $most_in_one), each = p50(dur)",
+      "scene = slice.scene, short = slice.own.short",
+      "leaders = count(), bursts = count(presents > 1 and presents <= $most_in_one), each = mean(dur)",
       BURSTS
     )
     :where("bursts >= $fewest and bursts >= $regular * leaders and each >= $slowest", BURSTS)
-  if #bursty == 0 then return nil end
-  local rendered = marked
-    :join(bursty, { as = "bursty", on = { "pace.scene", "scene" } })
-    :where "not (is_short and bursty)"
-  return generation.merge(frames, rendered)
+  return #bursty == #scenes and rendered or #bursty > 0 and merged(bursty) or nil
 end
 
 return generation

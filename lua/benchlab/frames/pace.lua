@@ -20,13 +20,19 @@ local SETTINGS = {
 local MOST_LISTED = 3
 
 ---@param frames Table of one stream, in order, with `ts` and a `dur` above 0
----@return Table paced the same, each with its `pace`: `typical`, `limit` and `scene`
-function pace.judge(frames)
+---@return Table slices a row for each few frames, with their `typical`, `limit` and `scene`
+function pace.slices(frames)
   local limits = {}
   for _, name in ipairs(SETTINGS) do
     limits[name] = rules.get(name)
   end
-  return frames:asof(core.slices(frames, limits), { as = "pace" })
+  return core.slices(frames, limits)
+end
+
+---@param frames Table likewise
+---@return Table paced the same, each with its slice as `pace`
+function pace.judge(frames)
+  return frames:asof(pace.slices(frames), { as = "pace" })
 end
 
 ---@param paced Table

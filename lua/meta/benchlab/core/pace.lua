@@ -10,4 +10,10 @@ local pace = {}
 ---@return Table
 function pace.slices(frames, limits) end
 
+---Adds each frame's time to the latest that is kept.
+---@param frames Table in order
+---@param kept Table `frames:where(...)`
+---@return Table kept with that as `dur`, and how many `presents` it stands for
+function pace.merge(frames, kept) end
+
 return pace
