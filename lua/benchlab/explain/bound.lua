@@ -170,7 +170,7 @@ local OTHER_BOUNDS = {
     end,
   },
   contention = {
-    "it could run, but has no CPU, for %s",
+    "it waits for a CPU for %s",
     function(part)
       local process = part.holder and part.holder.process
       return process

@@ -1,9 +1,9 @@
--- Whether stutters come at a fixed period, which suggests something that polls.
+-- Whether hitches come at a fixed period, which suggests something that polls.
 
 local rules = require "benchlab.rules"
 
 ---@param times integer[] rising
----@param frame_time number a stutter starts with its frame, so it can be early by this much
+---@param frame_time number a hitch starts with its frame, so it can be early by this much
 ---@return integer? period
 return function(times, frame_time)
   if #times < rules.get "period_repeats" then return nil end
@@ -14,7 +14,7 @@ return function(times, frame_time)
   table.sort(gaps)
   local median = gaps[(#gaps + 1) // 2]
   local tolerance = math.max(rules.get "period_tolerance" * median, frame_time)
-  -- Stutters that merely follow one another have no period.
+  -- Hitches that merely follow one another have no period.
   if tolerance > median / 10 then return nil end
 
   local total, regular = 0, 0

@@ -187,7 +187,7 @@ local function conclusion(stream, entry)
     entry.process or summary.name(stream),
     rate,
     units.counted(entry.hitches, "hitch", "hitches"),
-    stream.bound and (" In an ordinary frame, %s."):format(stream.bound.says) or "",
+    stream.bound and (" What limits that rate: %s."):format(stream.bound.says) or "",
     set_apart and " " .. set_apart or ""
   )
 end

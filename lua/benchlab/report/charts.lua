@@ -199,8 +199,10 @@ local function add_frames(made, trace, options)
   local hitches = query.table(explainer:hitches(), "ts:moment, dur:time, open")
   local chart = frame_chart(explainer.frames, hitches, trace.span)
   for open in hitches:where "open":rows() do
-    table.insert(chart.x, open.ts // 1000 / 1e6)
-    table.insert(chart.series[1].y, open.dur // 1000 / 1e3)
+    for _, ts in ipairs { open.ts, open.ts + open.dur } do
+      table.insert(chart.x, ts // 1000 / 1e6)
+      table.insert(chart.series[1].y, open.dur // 1000 / 1e3)
+    end
   end
   table.insert(made.charts, 1, chart)
   made.slow = explained_frames(explainer, options)
