@@ -46,7 +46,7 @@ rules.define {
   refresh_rates = { 50, 60, 72, 75, 90, 100, 120, 144, 165, 170, 175, 180, 240, 280, 360, 480 },
 
   compositors = { "dwm.exe", "gamescope*", "kwin_*", "gnome-shell", "Xorg", "Xwayland" },
-  recorders = { "perf", "perf_*", "benchlab*", "xperf.exe", "PresentMon*" },
+  recorders = { "perf", "perf_4.*", "perf_5.*", "benchlab", "benchlab.exe", "xperf.exe", "PresentMon*" },
   -- Processes that only pass requests on. A wait that one ends is followed to its client.
   relays = { "wineserver*", "dbus-daemon", "dbus-broker" },
   -- Threads that run another's graphics commands, and the module in which each polls for more.
@@ -93,8 +93,10 @@ rules.define {
   -- These hold a compiler beside the rest of a graphics driver.
   drivers_with_compilers = {
     "amdxc*.dll", "amdxx*.dll", "atidxx*.dll", "amdvlk*.dll", "atio6axx.dll",
-    "libvulkan_radeon.so", "libvulkan_intel.so", "libvulkan_lvp.so", "*_dri.so", "libgallium*.so",
+    "libvulkan_radeon.so", "libvulkan_intel.so", "radeonsi_dri.so", "iris_dri.so", "libgallium*.so",
   },
+  -- These draw on the CPU, so time in them is a compile only beside a compiler proper.
+  software_drivers = { "swrast_dri.so", "libvulkan_lvp.so" },
 
   devices = {
     ["nvlddmkm.sys"] = "the NVIDIA GPU", ["amdkmdag.sys"] = "the AMD GPU",
@@ -170,6 +172,10 @@ rules.add "stopped" {
     local culprit = claim:most(stopped_by)
     local how, hint = table.unpack(STOPPED_BY[culprit] or { "stopped by " .. culprit })
     local waker = claim:most "waker"
+    if is_sleep(claim:most "reason") then
+      how, hint =
+        "in one sleep, most likely frozen by its cgroup,", hint .. " A signal can end a sleep too."
+    end
     return {
       culprit = culprit,
       hint = hint,
@@ -310,8 +316,11 @@ rules.add "contention" {
   hint = "Close or reschedule that program, or raise the game's priority.",
   test = function(frame, limit)
     local is_recorder = rules.matcher "recorders"
+    -- By name, since a build or a browser is many processes.
+    local IDLE = {}
     local function holder_of(part)
-      return part.holder and part.holder.process
+      local process = part.holder and part.holder.process
+      return process and (process.pid == 0 and IDLE or process.name or tostring(process))
     end
     local claim = frame:claim(limit.share, function(part)
       return part.state == "ready" and not (part.holder and is_recorder(part.holder.process.name))
@@ -333,13 +342,13 @@ rules.add "contention" {
     if not holder or held < claim.time / 4 and frame.trace.info.quirks.some_processes then
       match.says = match.says .. " but had no CPU; the capture does not say who had it"
       match.hint = rules.advice_to_record(frame.trace)
-    elseif holder.pid == 0 then
+    elseif holder == IDLE then
       match.says = match.says .. " while the CPU was idle"
       match.hint = "Check the thread's affinity, and the settings that save power."
     else
-      match.culprit = holder.name or tostring(holder)
+      match.culprit = holder
       match.says = ("%s while %s held the CPU"):format(match.says, match.culprit)
-      match.hint = holder == frame.thread.process
+      match.hint = holder == frame.thread.process.name
           and "The game has more threads than CPUs: use fewer workers, or lower their priority."
         or nil
     end
@@ -413,29 +422,33 @@ rules.add "shader_compile" {
   test = function(frame, limit)
     local is_compiler, has_compiler =
       rules.matcher "compilers", rules.matcher "drivers_with_compilers"
-    local in_compiler, in_driver = 0, 0
-    for _, part in ipairs(frame.parts) do
-      in_compiler = in_compiler + (is_compiler(part.module) and part.unusual or 0)
-      in_driver = in_driver + (has_compiler(part.module) and part.unusual or 0)
+    local is_software = rules.matcher "software_drivers"
+    local function unusual_in(is_listed)
+      local total = 0
+      for _, part in ipairs(frame.parts) do
+        total = total + (is_listed(part.module) and part.unusual or 0)
+      end
+      return total
     end
-    local is_all_driver = in_driver
-      >= math.max(limit.driver_time, limit.driver_share * frame.excess.dur)
-    local with_driver = is_all_driver or in_compiler >= in_driver / 2
+    local in_compiler, in_driver = unusual_in(is_compiler), unusual_in(has_compiler)
+    local is_beside = in_compiler >= (in_driver + unusual_in(is_software)) / 2
+    local is_alone = in_driver >= math.max(limit.driver_time, limit.driver_share * frame.excess.dur)
     local function module_of(part)
-      return (is_compiler(part.module) or with_driver and has_compiler(part.module)) and part.module
+      local counts = is_compiler(part.module)
+        or (is_beside or is_alone) and has_compiler(part.module)
+        or is_beside and is_software(part.module)
+      return counts and part.module
     end
     local claim = frame:claim(limit.share, function(part)
       return module_of(part) and part.unusual
     end)
     if not claim then return end
     local module = claim:most(module_of)
+    local says = is_beside and "%s spent about %s compiling shaders in %s"
+      or "%s spent about %s in the driver %s, most likely compiling shaders, though a large upload looks the same"
     return {
       culprit = module,
-      says = ("%s spent about %s compiling shaders in %s"):format(
-        claim.who,
-        time(claim.time),
-        module
-      ),
+      says = says:format(claim.who, time(claim.time), module),
       evidence = function()
         return what_ran(claim)
       end,
@@ -459,10 +472,11 @@ end
 
 ---@param frame Frame
 ---@param claim Claim
+---@param thread Row
 ---@return string words on where the thread ran, or on why that is not known
 ---@return string? module
 ---@return string? hint
-local function where_it_ran(frame, claim)
+local function where_it_ran(frame, claim, thread)
   local trace = frame.trace
   local _, unsampled = claim:most(function(part)
     return not part.module
@@ -480,7 +494,7 @@ local function where_it_ran(frame, claim)
       "Look at the firmware or, in a virtual machine, at the host."
   end
   local module = leading_module(frame, claim, function(part)
-    return part.thread == claim.thread.thread and part.module
+    return part.thread.name == thread.name and part.module
   end)
   if not module then return "; the samples are too few, or too spread, to name a module" end
   local caller = rules.matcher "kernel_code"(module) and leading_module(frame, claim, "caller")
@@ -506,7 +520,7 @@ rules.add "cpu_bound" {
       return is_work(part) and part.thread == frame.thread
     end)
     if not claim then return end
-    local where, module, hint = where_it_ran(frame, claim)
+    local where, module, hint = where_it_ran(frame, claim, frame.thread)
     return {
       culprit = module,
       hint = hint,
@@ -560,16 +574,28 @@ rules.add "blocked" {
       return is_work(part) and part.thread ~= frame.thread
     end)
     if not claim then return end
-    local thread = claim.thread.thread
+    -- The threads of a pool have one name, or differ by a number.
+    local function family_of(part)
+      return (part.thread.name or tostring(part.thread.tid)):match "^(.-%D)%d*$" or part.thread.tid
+    end
+    local family = claim:most(family_of)
+    local thread, own_time = claim:most(function(part)
+      return family_of(part) == family and part.thread
+    end)
+    local at = frame:link(thread)
     local is_own = thread.process == frame.thread.process or thread.process.name == thread.name
-    local says = "the render thread waited for %s%s which ran for %s more than usual%s"
+    local took_cpu = frame.waiting < claim.time / 4 and frame.ready > claim.time / 2
     return {
+      at = at,
       culprit = thread.name or thread.tid,
-      says = says:format(
-        claim.who:gsub(",$", ""),
-        is_own and "," or (" of %s,"):format(thread.process),
+      hint = took_cpu and "Speed up that thread's work, or give it another CPU." or nil,
+      says = ("the render thread %s %s%s%s, which ran for %s more than usual%s"):format(
+        took_cpu and "gave up its CPU to" or "waited for",
+        at.name,
+        is_own and "" or (" of %s"):format(thread.process),
+        own_time < 0.8 * claim.time and " and others" or "",
         time(claim.time),
-        (where_it_ran(frame, claim))
+        (where_it_ran(frame, claim, thread))
       ),
       evidence = function()
         return what_ran(claim)

@@ -131,23 +131,33 @@ static bool find_long_frame(finder *f, size_t count, double *long_frame) {
     return true;
 }
 
-/* From a long frame on, for as long as others follow closely. Its kind is play if it is only a
- * hitch or a few. */
+/* Frames that are each about as long as the one before, for many seconds, are a slow part of play.
+ */
+static bool is_slow_play(const finder *f, bl_scene stretch, double total) {
+    size_t even = 0;
+    for (size_t i = stretch.first + 1; i < stretch.end; i++)
+        even += !differ(f, (double)f->frames[i - 1], (double)f->frames[i]);
+    return total >= 4 * f->limits->loading_time && even >= (stretch.end - stretch.first) * 3 / 4;
+}
+
+/* From a long frame on, for as long as others follow with hardly any play between them. Its kind is
+ * play if it is only some hitches. */
 static bl_scene find_stretch(const finder *f, size_t first, size_t count, double long_frame) {
     enum { FEWEST_LOADING = 3, FIRST_FRAMES = 3 };
     bl_scene stretch = {first, first, BL_PLAY};
-    double total = 0, longest = 0, gap = 0;
+    double total = 0, longest = 0, gap = 0, play = 0;
     size_t found = 0;
-    for (size_t i = first; i < count && gap <= 2 * long_frame; i++) {
+    for (size_t i = first; i < count && gap <= 5 * long_frame && play <= 0.6 * long_frame; i++) {
         double frame = (double)f->frames[i];
-        gap += frame;
+        gap += frame, play += frame < 0.4 * long_frame ? frame : 0;
         if (frame < long_frame) continue;
-        total += frame, longest = BL_MAX(longest, frame), found++;
-        stretch.end = i + 1, gap = 0;
+        total += gap, longest = BL_MAX(longest, frame), found++;
+        stretch.end = i + 1, gap = play = 0;
     }
     if (longest >= f->limits->pause_time) stretch.kind = BL_PAUSE;
     if (found >= FEWEST_LOADING && total >= f->limits->loading_time) stretch.kind = BL_LOADING;
     if (first < FIRST_FRAMES) stretch = (bl_scene){0, stretch.end, BL_LOADING};
+    if (found >= FEWEST_LOADING && is_slow_play(f, stretch, total)) stretch.kind = BL_PLAY;
     return stretch;
 }
 

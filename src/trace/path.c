@@ -141,6 +141,14 @@ static source source_of(const walker *w, uint32_t wait) {
     return (source){waker_of(w, (uint32_t)idle), waker, end_of(w, (uint32_t)idle)};
 }
 
+/* The end of the trace also ends a wait, but then no state follows it. */
+static bool ends_in_span(const walker *w, uint32_t row) {
+    if (end_of(w, row) > w->span_end) return false;
+    if (w->state[row] != BL_WAITING || waker_of(w, row) != NONE) return true;
+    place next = seek(w, &w->paths->by_thread, (size_t)w->thread[row], end_of(w, row));
+    return next.at < next.end;
+}
+
 static bool is_in_chain(const walker *w, int32_t thread) {
     for (int i = 0; i < w->depth; i++)
         if (w->chain[i] == thread) return true;
@@ -161,7 +169,7 @@ static void emit(walker *w, uint32_t row, int64_t from, int64_t to, int32_t hold
                    waker == NONE ? BL_NIL32 : waker,
                    holder == NONE ? BL_NIL32 : holder,
                    (int8_t)followed,
-                   (int8_t)(end_of(w, row) <= w->span_end)};
+                   (int8_t)ends_in_span(w, row)};
     w->failed |= w->pieces.count >= BL_MOST_ROWS || !bl_array_add(&w->pieces, added);
 }
 
@@ -181,7 +189,7 @@ static void follow(walker *w, uint32_t row, int64_t from, int64_t to, int32_t th
 static void walk_wait(walker *w, uint32_t row, int64_t from, int64_t to) {
     source s = source_of(w, row);
     int32_t feeder = w->paths->feeder[w->thread[row]] - 1;
-    if (end_of(w, row) > w->span_end) s = (source){feeder, NONE, to};
+    if (!ends_in_span(w, row)) s = (source){feeder, NONE, to};
     if (s.thread == NONE && bl_column_get(w->driver, row) == BL_NIL) s.thread = feeder;
     if (is_own_cause(w, row)) s.thread = NONE;
     int64_t since = BL_MIN(BL_MAX(s.since, from), to);

@@ -57,6 +57,16 @@ local function is_refresh_rate(fps)
   return false
 end
 
+---@return number time between the quartiles of the render thread's waiting in a frame
+function Ordinary:waits_vary_by()
+  local spread = self.trace:has "states"
+    and self.trace.states
+      :during(self.frames, { as = "frame", on = "thread" })
+      :group("frame", "waited = sum(state == 'waiting' and dur or 0)")
+      :value "p75(waited) - p25(waited)"
+  return spread or 0
+end
+
 ---Frames that are even although they have time to spare are being held back.
 ---@return Bound?
 function Ordinary:paced()
@@ -74,7 +84,11 @@ function Ordinary:paced()
       and not (sleeps(part) or part.transfer or part.in_fault)
   end)
   local is_even = high - low <= EVEN * low
-  if slept >= (is_even and SLACK or 0.5) and slept >= waited then
+  -- A short sleep is a cap only if it gives way to the work. Many loops sleep for a fixed moment.
+  local least = not is_even and 0.5
+    or self:waits_vary_by() > 2 * (high - low) + 50000 and SLACK
+    or 0.25
+  if slept >= least and slept >= waited then
     local says = "a frame cap holds it at %.1f FPS: it sleeps for %s"
     return { cause = "sleep", culprit = "frame cap", says = says:format(fps, self:each(slept)) }
   elseif waited >= SLACK and high - low <= 3 * EVEN * low and is_refresh_rate(fps) then
@@ -209,14 +223,14 @@ end
 
 ---@param known Known
 ---@param stream TraceStream
----@return Bound? bound of the longest scene of play in the window
-return function(known, stream)
-  local scene = pace.scenes(stream.paced):where "kind == 'play'":sort "-dur"[1]
-  local all = scene
-    and pace
-      .ordinary(stream.paced)
-      :where("thread and pace.scene == $scene", { scene = scene.scene })
-  if not all or #all == 0 then return nil end
+---@param scene Row
+---@return Bound?
+return function(known, stream, scene)
+  local all = (scene.kind == "play" and pace.ordinary(stream.paced) or stream.paced):where(
+    "thread and pace.scene == $number",
+    { number = scene.scene }
+  )
+  if #all == 0 then return nil end
   -- Spread over the scene, and in no step with anything periodic.
   local frames = all:sort "ts * 2654435761 % 65521":take(MOST_FRAMES):sort "ts"
   local case = { frames = {}, usual = {} }

@@ -168,7 +168,8 @@ end
 ---@param typical number
 local function excuse_missed_refresh(case, typical)
   local frames, pacing = sum(case.frames, "dur") / typical, nil
-  if math.abs(frames - math.floor(frames + 0.5)) > ON_THE_BEAT then return end
+  local off_the_beat = math.abs(frames - math.floor(frames + 0.5))
+  if off_the_beat > ON_THE_BEAT then return end
   for _, part in ipairs(case.parts) do
     local is_in_all = part.state == "waiting" and part.usual_count >= 0.8 * #case.frames
     if is_in_all and part.excess > 0 and part.usual > (pacing and pacing.usual or 0) then
@@ -181,7 +182,9 @@ local function excuse_missed_refresh(case, typical)
     + sum(case.parts, "shared")
     - pacing.excess
     - pacing.shared
-  if slack >= typical / 50 and others >= 0.7 * slack then
+  -- With next to no slack, only a frame that is right on the beat shows that this wait paces it.
+  local is_paced = slack >= typical / 50 or off_the_beat <= ON_THE_BEAT / 10
+  if is_paced and others >= math.max(0.7 * slack, rules.get "least_excess") then
     pacing.excess, pacing.shared = math.max(pacing.excess - typical, 0), 0
   end
 end

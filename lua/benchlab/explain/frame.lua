@@ -28,6 +28,7 @@ local frames = {}
 ---@field open boolean
 ---@field neighbours Frame[]
 ---@field claim fun(self: Frame, share: number, choose: fun(part: Part): any): Claim?
+---@field link fun(self: Frame, thread: Row): Subject one of the threads on its path
 ---@field claims Claim[] so far
 ---@field case Slow
 ---@field known Known
@@ -267,6 +268,7 @@ function frames.examine(known, cases)
     local frame = new_frame(known, case, case.row)
     local own = excess.assign(known.trace, case, case.typical)
     frame.parts, frame.transfers, frame.claims, frame.claim = case.parts, case.transfers, {}, claim
+    frame.link = link_of
     frame.open = type(case.row) == "table" and case.row.open == true
     frame.excess = excess_of(frame, own)
     examined[i] = frame

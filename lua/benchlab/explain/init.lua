@@ -21,12 +21,16 @@ local explain = {}
 ---@field warnings string[]
 ---@field stutter number?
 ---@field package case_makers table<integer, fun(row: Row|OpenFrame): Slow> by swap chain
+---@field package bounds table<integer, table<integer, Bound>> by swap chain and scene
 ---@field package found Hitch[]?
 local Explainer = {}
 Explainer.__index = Explainer
 
 ---Frames that are examined together, which bounds the memory that it takes.
 local BATCH = 64
+
+---How many of a stream's longest scenes are given a bound.
+local SCENES = 6
 
 local KERNEL = query.table { { module = "[kernel]" } }
 
@@ -145,19 +149,56 @@ function Explainer:slowest(count)
 end
 
 ---@param swap_chain integer
----@return Bound? bound nil but for a main stream
+---@return Bound? bound of its longest scene of play; nil but for a main stream
+---@return table<integer, Bound> by_scene those of its longest scenes and its slowest, by number
 function Explainer:bound(swap_chain)
   for _, stream in ipairs(self.streams) do
-    if stream.address == swap_chain and stream.is_main then return find_bound(self, stream) end
+    if stream.address == swap_chain and stream.is_main then
+      local scenes, found = pace.scenes(stream.paced), self.bounds[swap_chain]
+      local play = scenes:where "kind == 'play'":sort "-dur"
+      if not found then
+        found = {}
+        for _, some in ipairs {
+          scenes:sort "-dur":take(SCENES),
+          play:take(1),
+          play:sort "avg_fps":take(1),
+        } do
+          for scene in some:rows() do
+            found[scene.scene] = found[scene.scene] or find_bound(self, stream, scene)
+          end
+        end
+        self.bounds[swap_chain] = found
+      end
+      local main = play[1] or scenes:sort "-dur"[1]
+      return main and found[main.scene], found
+    end
   end
-  return nil
+  return nil, {}
+end
+
+---A slowdown that lasts is a scene, and has no hitches, but is felt all the same.
+---@param stream TraceStream
+---@return string?
+function Explainer:slowdown(stream)
+  local play = pace.scenes(stream.paced):where "kind == 'play'"
+  local usual, slowest = play:sort "-dur"[1], play:sort "avg_fps"[1]
+  if not usual or slowest.avg_fps > usual.avg_fps / 1.5 then return nil end
+  local bound = select(2, self:bound(stream.address))[slowest.scene]
+  return ("For %s from %.1f s it ran at %.1f FPS instead of %.1f%s."):format(
+    units.time(slowest.dur),
+    slowest.ts / 1e9,
+    slowest.avg_fps,
+    usual.avg_fps,
+    bound and (": %s"):format(verdict.name(bound)) or ""
+  )
 end
 
 ---A stretch that was taken for loading may be the very trouble, so its longest frame is explained.
 ---@return string?
-function Explainer:set_apart()
+function Explainer:about_scenes()
   local sentences = {}
   for _, stream in ipairs(self.streams) do
+    sentences[#sentences + 1] = stream.is_main and self:slowdown(stream) or nil
     sentences[#sentences + 1] = stream.is_main
         and pace.set_apart(pace.scenes(stream.paced), function(scene)
           local own =
@@ -181,8 +222,8 @@ function Explainer:summarise()
     count = count + (stream.is_main and #stream.paced or 0)
   end
   local frame_time = self.frames:value "p50(dur)" or 0
-  local words, set_apart = verdict.in_words(hitches, count, frame_time), self:set_apart()
-  return verdict.by_cause(hitches, frame_time), words .. (set_apart and " " .. set_apart or "")
+  local words, scenes = verdict.in_words(hitches, count, frame_time), self:about_scenes()
+  return verdict.by_cause(hitches, frame_time), words .. (scenes and " " .. scenes or "")
 end
 
 ---@param found Explanation|Hitch
@@ -241,6 +282,7 @@ function explain.new(trace, rows, has_gpu)
     paths = paths_of[whole],
     streams = streams.of(trace, rows),
     case_makers = {},
+    bounds = {},
     rules = {},
     not_checked = {},
     warnings = {},

@@ -55,7 +55,6 @@ return function(stream)
       local is_apart = other.ts < case.frames[1].ts or other.ts > row.ts
       case.usual[#case.usual + 1] = is_apart and other.pace.scene == nearest.scene and other or nil
     end
-    if #case.usual == 0 then case.usual = { row } end
     return case
   end
 end

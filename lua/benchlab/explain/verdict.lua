@@ -44,6 +44,17 @@ function verdict.by_cause(hitches, frame_time)
     :sort "-lost"
 end
 
+---@param rows Table of one cause, largest first
+---@return string
+local function culprits_of(rows)
+  local named = rows:where "culprit"
+  if #named == 0 then return "" end
+  return (" (%s%s)"):format(
+    named[1].culprit,
+    named[1].lost < 0.8 * rows:value "sum(lost)" and " and others" or ""
+  )
+end
+
 ---@param hitches Hitch[] in order of time
 ---@param frames integer how many there were in all
 ---@param frame_time number
@@ -62,14 +73,15 @@ function verdict.in_words(hitches, frames, frame_time)
     end
   end
   local causes, period = verdict.by_cause(hitches, frame_time), find_period(times, frame_time)
+  local largest = causes:group("cause", "lost = sum(lost)"):sort "-lost"[1]
   return ("%s of %s %s%s, and lost %s. The largest part, %s, was %s.%s"):format(
     units.count(#hitches),
     counted,
     #hitches == 1 and "was a hitch" or "were hitches",
     period and ", one every " .. units.time(period) or "",
     units.time(causes:value "sum(lost)"),
-    units.time(causes[1].lost),
-    verdict.name(causes[1]),
+    units.time(largest.lost),
+    largest.cause .. culprits_of(causes:where("cause == $cause", { cause = largest.cause })),
     frozen
   )
 end

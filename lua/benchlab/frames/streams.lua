@@ -83,7 +83,7 @@ local function find_open_frame(trace, stream)
   local thread, ts = last.thread, last.ts + last.dur
   local later =
     trace.frames:during { ts = ts + 1, dur = 1 << 61 }:where("process == $owner", stream)
-  if not thread or not last.pace.limit or #later > 0 then return nil end
+  if not thread or #later > 0 then return nil end
   local stop = math.min(thread.ts + thread.dur, trace.info.last)
   local tail = {
     ts = ts,
@@ -95,7 +95,8 @@ local function find_open_frame(trace, stream)
     open = true,
     until_exit = stop < trace.info.last,
   }
-  if tail.dur < math.max(rules.get "freeze_time", 2 * last.pace.limit) then return nil end
+  local usual = math.min(last.pace.limit or last.pace.typical, rules.get "pause_time" / 4)
+  if tail.dur < math.max(rules.get "freeze_time", 2 * usual) then return nil end
   if seems_to_play_on(trace, tail) then return nil end
   if tail.until_exit then stop_before_death(trace, tail) end
   return tail

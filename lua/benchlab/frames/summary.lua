@@ -24,6 +24,7 @@ local summary = {}
 ---@field instant Table? generated frames that took no time, and so are not among `frames`
 ---@field open OpenFrame?
 ---@field bound Bound?
+---@field scene_bounds table<integer, Bound>?
 ---@field metrics Metric[]
 ---@field dropped integer?
 ---@field is_focus boolean?
@@ -147,6 +148,29 @@ function summary.generation_warning(stream)
   )
 end
 
+---@param stream Stream
+---@return Table
+local function scenes_of(stream)
+  local scenes, bounds, columns = pace.scenes(stream.paced), {}, "ts, dur, kind, frames, avg_fps"
+  for number, bound in pairs(stream.scene_bounds or {}) do
+    bounds[#bounds + 1] = { scene = number, cause = bound.cause, culprit = bound.culprit }
+  end
+  if #bounds == 0 then return scenes:select(columns) end
+  return scenes
+    :join(query.table(bounds, "scene, cause, culprit"), { as = "bound", on = "scene" })
+    :select(columns .. ", cause = bound.cause, culprit = bound.culprit")
+end
+
+---Slow frames that come all the time are no hitches, since their neighbours are no better.
+---@param stream Stream
+---@return string?
+local function unevenness(stream)
+  local share = #pace.ordinary(stream.paced):where "dur >= 1.9 * pace.typical" / #stream.paced
+  local says =
+    "Its pacing is uneven: %.0f%% of frames take twice the typical time, too many to count as hitches."
+  return share >= 0.1 and says:format(100 * share) or nil
+end
+
 ---@param out Sheet
 ---@param stream Stream
 ---@param entry table its figures
@@ -156,7 +180,7 @@ local function write_pace(out, stream, entry)
     out:table(scenes, {
       key = false,
       title = "Its scenes",
-      labels = { ts = "from", dur = "length", avg_fps = "avg FPS" },
+      labels = { ts = "from", dur = "length", avg_fps = "avg FPS", cause = "bound by" },
     })
   end
   out:facts {
@@ -168,26 +192,30 @@ local function write_pace(out, stream, entry)
     { "Ordinary frame", stream.bound and stream.bound.says },
   }
   local set_apart = pace.set_apart(scenes)
+  local uneven = unevenness(stream)
   if set_apart then out:note(set_apart) end
+  if uneven then out:note(uneven) end
 end
 
 ---@param stream Stream
 ---@param entry table its figures
 ---@return string
 local function conclusion(stream, entry)
-  local set_apart = pace.set_apart(entry.scenes)
+  local set_apart, uneven = pace.set_apart(entry.scenes), unevenness(stream)
   local frames, time = entry.scenes:where "kind == 'play'":value "sum(frames), sum(dur)"
   local rate = set_apart and frames > 0 and ("%.1f FPS in play, with"):format(1e9 * frames / time)
-    or entry.rendered_fps and ("%.1f FPS rendered and %.1f displayed, with"):format(
+    or entry.rendered_fps and ("%.1f FPS rendered and %.1f displayed%s, with"):format(
       entry.rendered_fps,
-      entry.displayed_fps
+      entry.displayed_fps,
+      stream.generation == "bursts" and " (if its bursts are generated frames)" or ""
     )
     or ("%.1f FPS, with a 1%% low of %.1f and"):format(entry.avg_fps, entry.low_1_fps)
-  return ("%s averaged %s %s.%s%s"):format(
+  return ("%s averaged %s %s.%s%s%s"):format(
     entry.process or summary.name(stream),
     rate,
     units.counted(entry.hitches, "hitch", "hitches"),
     stream.bound and (" What limits that rate: %s."):format(stream.bound.says) or "",
+    uneven and " " .. uneven or "",
     set_apart and " " .. set_apart or ""
   )
 end
@@ -201,7 +229,7 @@ function summary.write(out, streams, stutter)
     entries[i] = json.object(summary.figures(stream, stutter), MEMBERS)
     local entry, bound = entries[i], stream.bound
     details[i], entry.metrics = measure(stream)
-    entry.scenes = pace.scenes(stream.paced):select "ts, dur, kind, frames, avg_fps"
+    entry.scenes = scenes_of(stream)
     entry.bound = bound and json.object(bound, { "cause", "culprit", "says" })
     if stream.generation then
       entry.rendered_fps, entry.displayed_fps = summary.rates(stream)
@@ -287,7 +315,9 @@ function summary.streams_of_trace(trace, focus, explainer)
   for _, stream in ipairs(all) do
     warnings[#warnings + 1] = summary.generation_warning(stream)
     stream.is_focus = stream.owner == focus
-    stream.bound = explainer and stream.is_focus and explainer:bound(stream.address) or nil
+    if explainer and stream.is_focus then
+      stream.bound, stream.scene_bounds = explainer:bound(stream.address)
+    end
     streams[#streams + 1] = #stream.frames > 0 and stream or nil
   end
   summary.rank(streams, function(stream)

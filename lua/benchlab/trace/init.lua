@@ -88,7 +88,7 @@ end
 ---@param frame Row of `hitches` or `frames`
 function Trace:explain(frame)
   local problem = require("benchlab.explain.prompt").explain(self, frame)
-  if problem then error(problem, 2) end
+  if problem then error(problem, 0) end
 end
 
 ---The same trace from one moment to another. Spans are clipped to it. A frame is kept whole, in the

@@ -173,6 +173,16 @@ describe("the work of a frame", function()
     )
   end)
 
+  it("is no compile in a software renderer alone", function()
+    assert_cause(
+      "cpu_bound",
+      "swrast_dri.so",
+      explain_stall(function(g, render)
+        g:run(render, 60 * MS, "swrast_dri.so")
+      end)
+    )
+  end)
+
   it("has no culprit when the samples are too few to tell", function()
     local found = explain_stall(function(g, render)
       for _, module in ipairs { "a.so", "b.so", "c.so" } do
@@ -221,7 +231,44 @@ describe("the work of a frame", function()
   end)
 end)
 
+describe("culprits of one name", function()
+  it("are added up, be they processes or the threads of a pool", function()
+    assert_cause(
+      "contention",
+      "cc1",
+      explain_stall(function(g, render)
+        for pid = 100, 170, 10 do
+          g:preempt(render, g:thread(pid, "cc1", 0), 4 * MS)
+        end
+        g:preempt(render, g:thread(70, "backup", 0), 6 * MS)
+      end)
+    )
+    assert_cause(
+      "blocked",
+      "worker4",
+      explain_stall(function(g, render)
+        for i, time in ipairs { 6, 6, 6, 7, 9 } do
+          local thread = g:thread(40 + i, i == 5 and "audio" or "worker" .. i, 1)
+          g:hand_over(render, thread, function()
+            g:run(thread, time * MS)
+          end)
+        end
+      end)
+    )
+  end)
+end)
+
 describe("the recorder", function()
+  it("is not any program with a name like its own", function()
+    assert_cause(
+      "contention",
+      "perf_test",
+      explain_stall(function(g, render)
+        g:preempt(render, g:thread(70, "perf_test", 0), 20 * MS)
+      end)
+    )
+  end)
+
   it("is never the culprit", function()
     for _, found in ipairs {
       explain_stall(function(g, render)
@@ -569,6 +616,21 @@ describe("a missed refresh", function()
           wait_for_refresh(g, "poll")
           g:run(g.render, 14 * MS)
           if number == 30 then g:run(g.render, 4 * MS, "libai.so") end
+        end)
+      end)
+    )
+  end)
+
+  it("is blamed on the work when there was hardly any slack", function()
+    assert_cause(
+      "cpu_bound",
+      "libai.so",
+      explain(function(g)
+        g:play(function()
+          g:run(g.render, 3 * MS, "libai.so")
+        end, function()
+          g:run(g.render, 16400)
+          wait_for_refresh(g, "sleep")
         end)
       end)
     )

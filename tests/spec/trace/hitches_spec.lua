@@ -118,6 +118,21 @@ describe("a hitch", function()
     })
   end)
 
+  it("may be one of many long frames, as long as the game plays between them", function()
+    local function storm(number)
+      return number % 11 == 0 and 150 or 16
+    end
+    local hitches, scenes = judge { { 200, 16 }, { 330, storm }, { 200, 16 } }
+    assert.same({ 30, "play 730" }, { #hitches, scenes })
+  end)
+
+  it("may be in a long stretch of slow but even play", function()
+    assert.same(
+      { { 1241 }, "play 1200, play 81" },
+      { judge { { 1200, 16 }, { 40, 125 }, { 1, 400 }, { 40, 125 } } }
+    )
+  end)
+
   it("may be a freeze in play, or be in a game that is slow throughout", function()
     assert.same({ { 201 }, "play 401" }, { judge { { 200, 16 }, { 1, 2500 }, { 200, 16 } } })
     assert.same({ { 51 }, "play 101" }, { judge { { 50, 150 }, { 1, 400 }, { 50, 150 } } })
@@ -168,6 +183,46 @@ describe("a report", function()
     )
     assert.near(1500e6, found.dur_ns, 1e6)
     assert.matches("never ended.*the end of the capture", report.verdict)
+  end)
+
+  it(
+    "does not take a wait that the capture cuts off for a timeout, after loading either",
+    function()
+      local found = linux_game.explain(function(g)
+        g:address(g.render, "ntdll.so")
+        steady(g, 150)
+        g:wait(g.render, "sleep", 10)
+        steady(g, 8, 300 * MS)
+        g:present()
+        g:block(g.render, "futex")
+        g:pass(3000 * MS)
+      end)
+      assert.same({ true, "waiting" }, { found.open, found.cause })
+      assert.matches("nothing woke it", found.says)
+    end
+  )
+
+  it("explains a game that hangs before it has played at all", function()
+    local found = linux_game.explain(function(g)
+      steady(g, 2, 200 * MS)
+      g:present()
+      g:run(g.render, 2000 * MS, "libai.so")
+    end)
+    assert.same({ true, "cpu_bound", "libai.so" }, { found.open, found.cause, found.culprit })
+  end)
+
+  it("gives a slowdown of some seconds its cause", function()
+    local report = linux_game.report(function(g)
+      local backup = g:thread(70, "backup", 0)
+      steady(g, 300)
+      for _ = 1, 50 do
+        steady(g, 1)
+        g:preempt(g.render, backup, 40 * MS)
+      end
+      steady(g, 200)
+    end)
+    assert.matches("it ran at 20.0 FPS instead of [%d.]+: contention %(backup%)", report.verdict)
+    assert.equal("backup", report.frames[1].scenes[2].culprit)
   end)
 
   local function die_after(time)
@@ -337,6 +392,13 @@ describe("what bounds an ordinary frame", function()
         g:wait(g.render, "poll", 16667 - g.now % 16667 - 10, compositor)
       end)))
     end
+  end)
+
+  it("is not a frame cap when the loop sleeps for a fixed moment", function()
+    assert.same({ "cpu_bound", "game" }, (bound(function(g, number)
+      g:run(g.render, 15 * MS + number % 3 * 100)
+      g:wait(g.render, "sleep", MS)
+    end)))
   end)
 
   it("is not vsync at a rate that no display has", function()

@@ -107,6 +107,15 @@ describe("generated frames", function()
   end)
 end)
 
+describe("slow frames that come all the time", function()
+  it("are no hitches, but are called uneven pacing", function()
+    local path = log_of(function(_, number)
+      return { { number % 3 == 0 and 50 or 16.7 } }
+    end)
+    assert.matches("uneven: 33%% of frames", cli.json { "trace", "frames", path }.verdict)
+  end)
+end)
+
 describe("a window on a log", function()
   it("has the frames that start in it, counted from the log's start", function()
     for _, start in ipairs { 0, 5000000 } do

@@ -86,7 +86,8 @@ local function compare_frames(old, new, args)
       or not old.streams[1].generation and "the new capture has"
       or "both captures have"
     sheet:warn(
-      which .. " generated frames, so all figures but the displayed rate are of rendered frames"
+      which
+        .. " generated frames, or bursts that look like them, so all figures but the displayed rate are of rendered frames"
     )
   end
   if before.process ~= after.process then
