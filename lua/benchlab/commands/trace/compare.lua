@@ -87,7 +87,8 @@ local function compare_frames(old, new, args)
       or "both captures have"
     sheet:warn(
       which
-        .. " generated frames, or bursts that look like them, so all figures but the displayed rate are of rendered frames"
+        .. " generated frames, or bursts that look like them, "
+        .. "so all figures but the displayed rate are of rendered frames"
     )
   end
   if before.process ~= after.process then
