@@ -159,8 +159,8 @@ rules.add "stopped" {
   test = function(frame, limit)
     local stop_reason, is_sleep = rules.matcher "stop_reasons", rules.matcher "sleep_reasons"
     local function stopped_by(part)
-      -- The old freezer leaves a sleeper as it is. Nothing else makes a sleep longer and then has
-      -- another process end it.
+      -- The old freezer leaves a sleeper as it is. Its only mark is a longer sleep that another
+      -- process ends, which a signal can leave too.
       local is_thawed = frame.trace.words.system == "linux"
         and is_sleep(part.reason)
         and part.waker

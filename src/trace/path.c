@@ -35,7 +35,7 @@ static const void *data_of(const bl_store *store, const char *name) {
     return (column->index ? column->index : column)->data;
 }
 
-static const bl_store *threads_of(const bl_store *states) {
+static bl_store *threads_of(const bl_store *states) {
     return bl_store_column(states, "thread")->kind.target;
 }
 
@@ -323,7 +323,7 @@ static bl_column *column_of(const walker *w, size_t offset, size_t width, bl_kin
 }
 
 static bl_store *tabulate(const walker *w, bl_store *spans) {
-    bl_store *states = w->paths->states, *threads = bl_store_column(states, "thread")->kind.target;
+    bl_store *states = w->paths->states, *threads = threads_of(states);
     bl_column *rows = COLUMN(w, state, .type = BL_INTEGER);
     bl_store *store = bl_store_gather(states, rows, w->pieces.count);
     bl_store_put(store, "began", NULL, bl_column_lookup(rows, bl_store_column(states, "ts")));

@@ -1,5 +1,6 @@
 -- What changed: how much of a frame's extra time each of its parts is to blame for.
 
+local pace = require "benchlab.frames.pace"
 local query = require "benchlab.query"
 local rules = require "benchlab.rules"
 
@@ -167,8 +168,7 @@ end
 ---@param case Case
 ---@param typical number
 local function excuse_missed_refresh(case, typical)
-  local frames, pacing = sum(case.frames, "dur") / typical, nil
-  local off_the_beat = math.abs(frames - math.floor(frames + 0.5))
+  local off_the_beat, pacing = pace.off_the_beat(sum(case.frames, "dur"), typical), nil
   if off_the_beat > ON_THE_BEAT then return end
   for _, part in ipairs(case.parts) do
     local is_in_all = part.state == "waiting" and part.usual_count >= 0.8 * #case.frames

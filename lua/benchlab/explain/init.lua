@@ -222,8 +222,9 @@ function Explainer:summarise()
     count = count + (stream.is_main and #stream.paced or 0)
   end
   local frame_time = self.frames:value "p50(dur)" or 0
-  local words, scenes = verdict.in_words(hitches, count, frame_time), self:about_scenes()
-  return verdict.by_cause(hitches, frame_time), words .. (scenes and " " .. scenes or "")
+  local totals = verdict.by_cause(hitches, frame_time)
+  local words, scenes = verdict.in_words(hitches, totals, count, frame_time), self:about_scenes()
+  return totals, words .. (scenes and " " .. scenes or "")
 end
 
 ---@param found Explanation|Hitch

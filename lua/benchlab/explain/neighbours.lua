@@ -27,12 +27,9 @@ end
 ---@return boolean
 local function follows_late_frame(before, row, typical)
   if not before or before.ts + before.dur ~= row.ts then return false end
-  local function off_the_beat(dur)
-    return math.abs((dur / typical + 0.5) % 1 - 0.5)
-  end
   return before.dur > 1.03 * typical
-    and off_the_beat(row.dur) > 0.03
-    and off_the_beat(before.dur + row.dur) < 0.02
+    and pace.off_the_beat(row.dur, typical) > 0.03
+    and pace.off_the_beat(before.dur + row.dur, typical) < 0.02
 end
 
 ---@param stream TraceStream

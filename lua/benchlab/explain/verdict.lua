@@ -56,10 +56,11 @@ local function culprits_of(rows)
 end
 
 ---@param hitches Hitch[] in order of time
+---@param causes Table what `verdict.by_cause` makes of them
 ---@param frames integer how many there were in all
 ---@param frame_time number
 ---@return string
-function verdict.in_words(hitches, frames, frame_time)
+function verdict.in_words(hitches, causes, frames, frame_time)
   local counted, times, frozen = units.counted(math.max(frames, #hitches), "frame"), {}, ""
   if frames + #hitches == 0 then return "The focus process presented no frames here." end
   if #hitches == 0 then return ("None of %s was a hitch."):format(counted) end
@@ -72,7 +73,7 @@ function verdict.in_words(hitches, frames, frame_time)
       )
     end
   end
-  local causes, period = verdict.by_cause(hitches, frame_time), find_period(times, frame_time)
+  local period = find_period(times, frame_time)
   local largest = causes:group("cause", "lost = sum(lost)"):sort "-lost"[1]
   return ("%s of %s %s%s, and lost %s. The largest part, %s, was %s.%s"):format(
     units.count(#hitches),

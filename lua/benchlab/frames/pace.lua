@@ -75,4 +75,12 @@ function pace.set_apart(scenes, remark)
   return ("Set apart from play, and not counted as hitches: %s."):format(table.concat(listed, "; "))
 end
 
+---@param dur number
+---@param typical number
+---@return number frames how far a time is from a whole number of typical frames, from 0 to 0.5
+function pace.off_the_beat(dur, typical)
+  local frames = dur / typical
+  return math.abs(frames - math.floor(frames + 0.5))
+end
+
 return pace

@@ -13,7 +13,7 @@ local system = require "benchlab.core.os"
 ---@field from integer on the monotonic clock; before this, the inode may have been another file's
 
 ---@class FileNames
----@field package mounts Mount[]
+---@field package mounts { prefix: string, device: string }[] each prefix ends with a slash
 ---@field package opens OpenWatch? nil without the privilege to be told of every open
 ---@field package pid integer?
 ---@field package looked_at integer
@@ -31,8 +31,7 @@ function FileNames:note(link)
   if not path or not inode or self.count >= MOST_NAMES then return end
   local device
   for _, mount in ipairs(self.mounts) do
-    local prefix = mount.folder:gsub("/?$", "/", 1)
-    if path:sub(1, #prefix) == prefix then device = mount.device end
+    if path:sub(1, #mount.prefix) == mount.prefix then device = mount.device end
   end
   local id = ("[inode %d on %s]"):format(inode, device)
   local names = self.by_id[id] or {}
@@ -103,8 +102,9 @@ end
 ---@param pid integer? the launched program, whose open files an ordinary user can list
 ---@return FileNames
 return function(pid)
-  local mounts, on_disks = list_mounts(), {}
-  for _, mount in ipairs(mounts) do
+  local mounts, on_disks = {}, {}
+  for i, mount in ipairs(list_mounts()) do
+    mounts[i] = { prefix = mount.folder:gsub("/?$", "/", 1), device = mount.device }
     on_disks[#on_disks + 1] = mount.source:find "^/dev/" and mount.folder or nil
   end
   local opens = core.watch_opens(on_disks)
