@@ -3,6 +3,7 @@
 
 local cli = require "tests.support.cli"
 local json = require "benchlab.json"
+local luassert = require "luassert"
 local recordings = require "tests.support.recordings"
 
 local linux_game = {}
@@ -229,6 +230,20 @@ function linux_game.explain(script, options)
     explained[1][name] = type(value) ~= "userdata" and value or nil
   end
   return explained[1]
+end
+
+-- The explanation of one stall, which is given the game and its render thread.
+function linux_game.explain_stall(stall, options)
+  return linux_game.explain(function(g)
+    if options and options.has_load then g:add_load() end
+    g:play(function()
+      stall(g, g.render)
+    end)
+  end, options)
+end
+
+function linux_game.assert_cause(cause, culprit, found)
+  luassert.same({ cause, culprit }, { found.cause, found.culprit }, found.says)
 end
 
 return linux_game
