@@ -16,7 +16,8 @@ extern const luaL_Reg bl_native_modules[];
 extern const bl_embedded bl_lua_modules[]; /* bytecode, by module name */
 extern const bl_embedded bl_assets[];      /* by their path in the source tree */
 
-/* Lets `require` find every embedded module, ahead of any file. */
+/* Lets `require` find every embedded module: benchlab's ahead of any file, and those of other
+ * projects unless the user has one of that name. */
 void bl_embedded_install(lua_State *L);
 
 #endif

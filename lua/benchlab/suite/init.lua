@@ -108,6 +108,8 @@ function suite.load(script, seed)
   suite.current = { script = script, folder = folder, cases = {}, named = {}, defaults = {} }
   if not script.embedded then
     package.path = ("%s/?.lua;%s/?/init.lua;%s"):format(folder, folder, package.path)
+    local suffix = require("benchlab.core.native").suffix
+    package.cpath = ("%s/?%s;%s"):format(folder, suffix, package.cpath)
   end
   require("benchlab").seed = seed
   math.randomseed(seed)
