@@ -43,7 +43,13 @@ local function plan(path)
   local mode = lfs.attributes(path, "mode")
   if (mode and mode ~= "file") or files.is_device(path) then return path, nil end
   local target = system.resolve(path) or path
-  return ("%s.%08x.part"):format(target, math.random(0) & 0xFFFFFFFF), target
+  return ("%s.%s.part"):format(target, require("benchlab.temporary").name():sub(-8)), target
+end
+
+---@param path string
+---@return boolean is_file whether saving there makes or replaces a file, and feeds no stream
+function output.is_file(path)
+  return path ~= "-" and select(2, plan(path)) ~= nil
 end
 
 ---Raises now if `path` could not be written later, so that no long run is lost to a typing slip.
@@ -53,6 +59,7 @@ function output.probe(path)
   if lfs.attributes(path, "mode") == "directory" then check(path, nil, "it is a folder") end
   local draft, target = plan(path)
   if not target then return end
+  local _leftover <close> = system.leftover(draft)
   local file, reason = io.open(draft, "wb")
   check(path, file, reason)
   assert(file):close()
@@ -78,6 +85,21 @@ function output.probe_all(args, options, inputs)
   end
 end
 
+---Takes the files out of a failed run's options, so that it neither replaces a good one nor leaves
+---one with nothing in it. Standard output, devices and pipes still get what there is.
+---@param args table
+---@param options string[] those of `args` that name outputs
+function output.withhold(args, options)
+  for _, name in ipairs(options) do
+    if args[name] and output.is_file(args[name]) then
+      require("benchlab.terminal").note(
+        ("%s is not written: there is no result."):format(args[name])
+      )
+      args[name] = nil
+    end
+  end
+end
+
 ---Saves text, or all that a function writes. If that fails, an earlier file stays as it was.
 ---@param path string "-" for standard output
 ---@param content string|fun(write: Write)
@@ -89,6 +111,7 @@ function output.save(path, content)
   if path == "-" then return produce(output.write) end
 
   local draft, target = plan(path)
+  local _leftover <close> = target and system.leftover(draft)
   local _cleanup <close> = setmetatable({}, {
     __close = function()
       if target then os.remove(draft) end

@@ -66,7 +66,7 @@ local function contents(file)
 end
 
 ---Runs a program to its end, with no input and its output captured unless redirected. It is
----killed at its time-out, and on a Ctrl-C that benchlab has caught.
+---killed at its time-out, and on a Ctrl-C or a termination that benchlab has caught.
 ---@param program Program
 ---@return Outcome? outcome nil when it could not be started
 ---@return string? message
@@ -82,9 +82,9 @@ function process.run(program)
   local deadline = program.timeout_ns and system.now() + program.timeout_ns
   local outcome, timed_out
   repeat
+    if timed_out or (system.interrupted() and not was_interrupted) then child:kill() end
     outcome = child:wait(deadline and math.max(0, deadline - system.now()))
     timed_out = timed_out or not outcome and deadline and system.now() >= deadline or nil
-    if timed_out or (system.interrupted() and not was_interrupted) then child:kill() end
   until outcome
   ---@cast outcome Outcome
   outcome.out, outcome.err, outcome.timed_out = contents(out), contents(err), timed_out

@@ -2,6 +2,7 @@
 #include "bind/module.h"
 #include "os/clock.h"
 #include "os/file.h"
+#include "os/leftovers.h"
 #include "os/terminal.h"
 
 #include <stdlib.h>
@@ -23,7 +24,7 @@ static int terminal_width(lua_State *L) {
 
 static int catch_interrupt(lua_State *L) {
     if (lua_toboolean(L, 1))
-        bl_interrupt_catch(NULL);
+        bl_interrupt_catch(lua_toboolean(L, 2) ? BL_ONLY_CTRL_C : BL_ANY_REQUEST, NULL);
     else
         bl_interrupt_release();
     return 0;
@@ -32,6 +33,23 @@ static int catch_interrupt(lua_State *L) {
 static int interrupted(lua_State *L) {
     lua_pushboolean(L, bl_interrupted());
     return 1;
+}
+
+#define LEFTOVER "benchlab.leftover"
+
+static int leftover(lua_State *L) {
+    const char *path = luaL_checkstring(L, 1);
+    int *ticket = lua_newuserdatauv(L, sizeof *ticket, 0);
+    *ticket = bl_leftover_add(path);
+    luaL_setmetatable(L, LEFTOVER);
+    return 1;
+}
+
+static int forget_leftover(lua_State *L) {
+    int *ticket = luaL_checkudata(L, 1, LEFTOVER);
+    bl_leftover_forget(*ticket);
+    *ticket = -1;
+    return 0;
 }
 
 static int replace(lua_State *L) {
@@ -57,11 +75,15 @@ static int executable(lua_State *L) {
 }
 
 BL_MODULE(os) {
+    static const luaL_Reg leftover_methods[] = {
+        {"__close", forget_leftover}, {"__gc", forget_leftover}, {0}};
+    bl_define_class(L, LEFTOVER, leftover_methods);
     static const luaL_Reg functions[] = {
         {"now", now},
         {"terminal_width", terminal_width},
         {"catch_interrupt", catch_interrupt},
         {"interrupted", interrupted},
+        {"leftover", leftover},
         {"replace", replace},
         {"resolve", resolve},
         {"executable", executable},

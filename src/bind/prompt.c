@@ -31,7 +31,7 @@ static int read_line(lua_State *L) {
     const char *prompt = luaL_checkstring(L, 1);
     luaL_checktype(L, COMPLETER, LUA_TFUNCTION);
     size_t length;
-    bl_interrupt_catch(NULL);
+    bl_interrupt_catch(BL_ONLY_CTRL_C, NULL);
     const char *line = bl_editor_read(prompt, complete, L, &length);
     if (line) {
         lua_pushlstring(L, line, length);
@@ -59,9 +59,9 @@ static int call(lua_State *L) {
     lua_settop(L, 2);
     lua_rotate(L, 1, 1);
     running = L;
-    bl_interrupt_catch(stop_lua);
+    bl_interrupt_catch(BL_ONLY_CTRL_C, stop_lua);
     bool done = lua_pcall(L, 0, 0, 1) == LUA_OK;
-    bl_interrupt_catch(NULL);
+    bl_interrupt_catch(BL_ONLY_CTRL_C, NULL);
     lua_sethook(L, NULL, 0, 0);
     lua_pushboolean(L, done);
     lua_replace(L, 1);

@@ -1,5 +1,6 @@
 -- benchlab convert: any tool's results as Go's format or as our report.
 
+local failure = require "benchlab.failure"
 local files = require "benchlab.files"
 local json = require "benchlab.json"
 local options = require "benchlab.measure.options"
@@ -35,6 +36,9 @@ return {
 
   run = function(args)
     local from = results.load(args.input)
+    if not from.records[1] and output.is_file(args.output) then
+      failure.raise("%s is not written: there is no result", args.output)
+    end
     output.save(args.output, args.format == "json" and as_report(from) or function(write)
       require("benchlab.results.write.go").write(write, from)
     end)

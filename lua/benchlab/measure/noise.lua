@@ -126,7 +126,9 @@ function noise.measure(length_ns, count, megabytes, each)
   local n, runs = sampler:calibrate(1e8, length_ns), {}
   while #runs < count and not system.interrupted() do
     runs[#runs + 1] = run_once(sampler, n, runs[#runs])
-    each(#runs, runs[#runs])
+    -- After a hang-up there may be no terminal to write to, and the runs must still be saved.
+    local shown, problem = pcall(each, #runs, runs[#runs])
+    if not shown and not system.interrupted() then error(problem, 0) end
   end
   if not runs[1] then failure.raise "interrupted before the first run" end
   local report = noise.summarize(runs, n)

@@ -13,6 +13,8 @@ local values = require "benchlab.cli.values"
 
 local run = {}
 
+local OUTPUTS = { "json", "html", "cpuprofile", "memprofile" }
+
 ---Writes a run as it goes.
 ---@class RunWriter
 ---@field result fun(result: BenchResult)
@@ -54,10 +56,14 @@ end
 ---@param args table
 ---@param running BenchSession
 local function save(args, running)
-  if args.json then output.save(args.json, json.encode(running.report)) end
-  if args.html then
-    output.save(args.html, require("benchlab.measure.page").of_run(running.report))
+  local report = running.report
+  if report.interrupted or report.failures[1] then
+    if not report.results[1] then output.withhold(args, OUTPUTS) end
+    if not next(running.profiles.cpu) then output.withhold(args, { "cpuprofile" }) end
+    if not next(running.profiles.memory) then output.withhold(args, { "memprofile" }) end
   end
+  if args.json then output.save(args.json, json.encode(report)) end
+  if args.html then output.save(args.html, require("benchlab.measure.page").of_run(report)) end
   for kind, path in pairs { cpu = args.cpuprofile, memory = args.memprofile } do
     output.save(path, require("benchlab.results.write.pprof").encode(kind, running.profiles[kind]))
   end
@@ -96,7 +102,7 @@ function run.cases(cases, args, chosen)
     return 0
   end
   local suite = cases[1] and cases[1].suite.script.path
-  output.probe_all(args, { "json", "html", "cpuprofile", "memprofile" }, { suite })
+  output.probe_all(args, OUTPUTS, { suite })
 
   system.catch_interrupt(true)
   local running <close> = session.open(chosen, cases[1] and cases[1].suite.defaults or {})

@@ -142,6 +142,7 @@ local function start_perf(r)
     if game then game:let_go() end
     steps.delay(request.delay).run()
   end
+  steps.check_not_stopped()
   r.began = system.now()
   if r.access.reach == "nothing" then return end
   local pids = not is_whole and (game and tostring(game.pid) or own_processes()) or nil
@@ -150,7 +151,9 @@ local function start_perf(r)
       and watch_files(game and game.pid)
     or nil
   r.throttling = game and watch_throttling(game.pid)
-  r.perf = perf.start(perf.arguments(r.wanted, r.access, r.path, pids))
+  local started, run = pcall(perf.start, perf.arguments(r.wanted, r.access, r.path, pids))
+  if not started then os.remove(r.path) end
+  r.perf = failure.check(started and run or nil, run)
 end
 
 ---@param r LinuxRecording

@@ -204,6 +204,7 @@ function perf.start(arguments)
   if ours:wait(0) and ours:receive() then return self end
   local ending = child:wait(1e9)
   child:kill()
+  steps.check_not_stopped()
   error(ending and self:complaint(ending) or "perf did not start to record", 0)
 end
 

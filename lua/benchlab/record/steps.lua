@@ -33,6 +33,11 @@ function steps.wait(label, seconds, is_over, meanwhile)
   terminal.progress(nil)
 end
 
+---For steps that come before the recording: raises if there has been a request to stop.
+function steps.check_not_stopped()
+  if core.stop_requested() then failure.raise "stopped before anything was recorded" end
+end
+
 ---@param seconds number
 ---@return Step
 function steps.delay(seconds)
@@ -41,7 +46,7 @@ function steps.delay(seconds)
     run = function()
       terminal.note(("Recording starts in %g s."):format(seconds))
       steps.wait("Waiting:", seconds)
-      if core.stop_requested() then failure.raise "stopped before anything was recorded" end
+      steps.check_not_stopped()
       -- An Enter that was typed meanwhile must not end the recording as it starts.
       for _ = 1, system.terminal_width(io.stderr) and 100 or 0 do
         core.pause(0, true)

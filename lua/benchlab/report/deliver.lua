@@ -28,11 +28,22 @@ function deliver.probe(args, inputs)
   output.probe_all(args, OUTPUTS, inputs)
 end
 
+---A report of which every section failed goes to no file.
+---@param built Report
+---@param args table
+function deliver.withhold_failed(built, args)
+  for _, sheet in ipairs(built.sheets) do
+    if not sheet.errors[1] then return end
+  end
+  if built.sheets[1] then output.withhold(args, OUTPUTS) end
+end
+
 ---@param built Report
 ---@param args table
 ---@param format string? of the JSON, when it is not a trace's report
 ---@return integer status
 function deliver.report(built, args, format)
+  deliver.withhold_failed(built, args)
   if args.json then output.save(args.json, require "benchlab.render.json"(built, format)) end
 
   local is_taken = args.json == "-"

@@ -49,7 +49,8 @@ function download.fetch(url, path, label)
   local curl <close>, message = process.start(program)
   if not curl then return "unreachable", message end
 
-  system.catch_interrupt(true)
+  local _unfinished <close> = system.leftover(path)
+  system.catch_interrupt(true, true)
   local ending
   repeat
     local size = units.bytes(lfs.attributes(path, "size") or 0)

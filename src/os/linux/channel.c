@@ -1,6 +1,8 @@
 #define _GNU_SOURCE
 #include "os/channel.h"
 
+#include "os/linux/signals.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -39,6 +41,9 @@ bool bl_channel_adopt(bl_channel *channel, bl_error *error) {
     channel->handle = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
     if (channel->handle < 0 || !freopen("/dev/null", "r", stdin))
         return bl_fail(error, "%s", strerror(errno));
+    /* Only its parent stops a worker gently. One that anyone else terminates has failed. */
+    bl_terminations_handle(SIG_DFL, 0);
+    bl_terminations_keep();
     sigaction(SIGHUP, &(struct sigaction){.sa_handler = end_group}, NULL);
     prctl(PR_SET_PDEATHSIG, SIGHUP);
     return true;

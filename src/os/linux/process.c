@@ -2,6 +2,7 @@
 #include "os/process.h"
 
 #include "os/clock.h"
+#include "os/linux/signals.h"
 #include "os/linux/timeval.h"
 
 #include <errno.h>
@@ -63,6 +64,11 @@ static int spawn(pid_t *id, const bl_launch *launch, const char *const *environm
     return code;
 }
 
+/* What `kill` takes to reach it. */
+static pid_t target_of(const bl_process *process) {
+    return (pid_t)(process->own_group ? -process->handle : process->handle);
+}
+
 bool bl_process_start(bl_process *process, const bl_launch *launch, bl_error *error) {
     const char **changed = launch->environment ? changed_environment(launch->environment) : NULL;
     if (launch->environment && !changed) return bl_out_of_memory(error);
@@ -77,6 +83,7 @@ bool bl_process_start(bl_process *process, const bl_launch *launch, bl_error *er
         return bl_fail(error, "cannot run %s: it is not in PATH", program);
     if (code) return bl_fail(error, "cannot run %s: %s", program, strerror(code));
     *process = (bl_process){.handle = id, .id = id, .own_group = launch->own_group};
+    bl_child_add(target_of(process));
     return true;
 }
 
@@ -85,7 +92,7 @@ static bool reap(bl_process *process, int flags) {
     struct rusage usage = {0};
     pid_t ended = wait4((pid_t)process->handle, &status, flags, &usage);
     if (ended == 0 || (ended < 0 && errno == EINTR)) return false;
-    process->handle = 0;
+    bl_process_release(process);
     process->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     process->ended_by = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : NULL;
     process->user_ns = bl_timeval_ns(usage.ru_utime);
@@ -107,8 +114,7 @@ bool bl_process_wait(bl_process *process, int64_t timeout_ns) {
 }
 
 static void send_signal(const bl_process *process, int number) {
-    pid_t id = (pid_t)process->handle;
-    if (id) kill(process->own_group ? -id : id, number);
+    if (process->handle) kill(target_of(process), number);
 }
 
 void bl_process_interrupt(const bl_process *process) {
@@ -121,6 +127,7 @@ void bl_process_kill(bl_process *process) {
 }
 
 void bl_process_release(bl_process *process) {
+    bl_child_forget(target_of(process));
     process->handle = 0;
 }
 

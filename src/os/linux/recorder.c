@@ -1,6 +1,8 @@
 #define _GNU_SOURCE
 #include "os/recorder.h"
 
+#include "os/linux/signals.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -26,11 +28,11 @@ static void note_request(int number) {
 }
 
 void bl_stop_defer(bool on) {
-    struct sigaction action = {.sa_handler = on ? note_request : SIG_DFL, .sa_flags = SA_RESTART};
+    struct sigaction action = {.sa_handler = on ? note_request : bl_signal_end,
+                               .sa_flags = SA_RESTART};
     if (on) requested = false;
     sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGHUP, &action, NULL);
+    bl_terminations_handle(action.sa_handler, SA_RESTART);
 }
 
 bool bl_stop_requested(void) {

@@ -2,6 +2,7 @@
 #include "os/terminal.h"
 
 #include "os/clock.h"
+#include "os/linux/signals.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -24,6 +25,7 @@ static void do_nothing(int number) {
 void bl_terminal_prepare(void) {
     handle(SIGPIPE, do_nothing);
     handle(SIGXFSZ, do_nothing);
+    bl_interrupt_release();
 }
 
 int bl_terminal_width(FILE *stream) {
@@ -35,21 +37,21 @@ int bl_terminal_width(FILE *stream) {
 static void note_interrupt(int number) {
     long long now = bl_clock_now(), earlier = 0;
     bool first = atomic_compare_exchange_strong(&interrupted_at, &earlier, now);
-    if (!first && now - earlier > 1000000000) {
-        handle(number, SIG_DFL);
-        raise(number);
-    }
+    if (!first && now - earlier > 1000000000) bl_signal_end(number);
     if (on_interrupt) on_interrupt();
 }
 
-void bl_interrupt_catch(void (*notify)(void)) {
+void bl_interrupt_catch(bl_requests caught, void (*notify)(void)) {
     bl_interrupt_clear();
     on_interrupt = notify;
+    /* Even if it was ignored, as in a script's background job: it is how workers are stopped. */
     handle(SIGINT, note_interrupt);
+    bl_terminations_handle(caught == BL_ANY_REQUEST ? note_interrupt : bl_signal_end, 0);
 }
 
 void bl_interrupt_release(void) {
-    handle(SIGINT, SIG_DFL);
+    bl_signal_handle(SIGINT, bl_signal_end, 0);
+    bl_terminations_handle(bl_signal_end, 0);
     bl_interrupt_clear();
 }
 

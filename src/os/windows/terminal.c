@@ -1,6 +1,7 @@
 #include "os/terminal.h"
 
 #include "os/clock.h"
+#include "os/leftovers.h"
 #include "os/windows/system.h"
 
 #include <fcntl.h>
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 
 static atomic_llong interrupted_at;
-static atomic_bool is_caught;
+static atomic_bool catches_ctrl_c, catches_closing;
 static void (*volatile on_interrupt)(void);
 static HANDLE interruption; /* an event, which each Ctrl-C sets to break one wait */
 
@@ -61,8 +62,10 @@ void bl_interrupt_note(void) {
 /* Runs on a thread of its own. FALSE lets the system end the process. */
 static BOOL WINAPI on_control(DWORD kind) {
     long long earlier = interrupted_at;
-    bool is_closing = kind == CTRL_CLOSE_EVENT;
-    if (!is_caught || (!is_closing && earlier && bl_clock_now() - earlier > 1000000000)) {
+    bool is_closing = kind != CTRL_C_EVENT && kind != CTRL_BREAK_EVENT;
+    bool is_insisting = earlier && bl_clock_now() - earlier > 1000000000;
+    if (is_closing ? !catches_closing : !catches_ctrl_c || is_insisting) {
+        bl_leftovers_remove();
         restore_console();
         return FALSE;
     }
@@ -95,14 +98,15 @@ int bl_terminal_width(FILE *stream) {
     return screen.srWindow.Right - screen.srWindow.Left + 1;
 }
 
-void bl_interrupt_catch(void (*notify)(void)) {
+void bl_interrupt_catch(bl_requests caught, void (*notify)(void)) {
     bl_interrupt_clear();
     on_interrupt = notify;
-    is_caught = true;
+    catches_ctrl_c = true;
+    catches_closing = caught == BL_ANY_REQUEST;
 }
 
 void bl_interrupt_release(void) {
-    is_caught = false;
+    catches_ctrl_c = catches_closing = false;
     bl_interrupt_clear();
 }
 

@@ -76,9 +76,12 @@ local function run(args)
   end
 
   local built = report.build(trace, sections, settings)
+  deliver.withhold_failed(built, args)
   local can_fold = trace:has "samples" and settings.focus
   if args.folded and can_fold then
-    output.save(args.folded, require("benchlab.report.folded").text(trace, settings.focus))
+    local stacks = require("benchlab.report.folded").text(trace, settings.focus)
+    if stacks == "" then output.withhold(args, { "folded" }) end
+    if args.folded then output.save(args.folded, stacks) end
   end
   if args.perfetto then output.save(args.perfetto, require "benchlab.report.perfetto"(trace)) end
   if args.html then

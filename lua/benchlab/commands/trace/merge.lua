@@ -4,6 +4,7 @@ local failure = require "benchlab.failure"
 local folder = require "benchlab.record.folder"
 local lfs = require "lfs"
 local output = require "benchlab.output"
+local system = require "benchlab.core.os"
 local terminal = require "benchlab.terminal"
 local toolkit = require "benchlab.record.toolkit"
 
@@ -27,6 +28,7 @@ return {
     local xperf, message = toolkit.find "xperf"
     if not xperf then failure.raise("%s; 'trace analyze' takes the files unmerged too", message) end
     arguments[#arguments + 1] = folder.absolute(args.out)
+    local _unfinished <close> = system.leftover(args.out)
     if not toolkit.merge(arguments) then
       terminal.warn "the merge may not be whole: keep its parts"
     end

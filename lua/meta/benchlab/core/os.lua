@@ -12,9 +12,19 @@ function system.now() end
 ---@return integer? columns nil when the stream is not a terminal
 function system.terminal_width(stream) end
 
----While caught, Ctrl-C only sets the flag that `interrupted` reads. Either way clears the flag.
+---While caught, Ctrl-C and terminations (SIGTERM, SIGHUP, a console that closes) only set the flag
+---that `interrupted` reads. Either way clears the flag.
 ---@param caught boolean
-function system.catch_interrupt(caught) end
+---@param only_ctrl_c boolean? for where it cancels a step: a termination still ends the process
+function system.catch_interrupt(caught, only_ctrl_c) end
+
+---Closing or collecting it calls the removal off.
+---@class Leftover
+
+---Has a file or folder removed if Ctrl-C or a termination ends this process.
+---@param path string which need not exist yet
+---@return Leftover
+function system.leftover(path) end
 
 ---@return boolean
 function system.interrupted() end
