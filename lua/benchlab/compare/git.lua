@@ -15,12 +15,20 @@ local git = {}
 local UNBOUND =
   { GIT_DIR = false, GIT_WORK_TREE = false, GIT_INDEX_FILE = false, GIT_COMMON_DIR = false }
 
+---What a shallow clone lacks: earlier commits, and as a rule all other branches.
+local FETCH_ALL = 'git fetch --unshallow origin "+refs/heads/*:refs/remotes/origin/*"'
+
+local function check_not_interrupted()
+  if system.interrupted() then failure.raise "interrupted" end
+end
+
 ---@param folder string
 ---@param ... string
 ---@return string? line
 ---@return string? message
 local function run(folder, ...)
   local out, message = process.output { cwd = folder, env = UNBOUND, "git", ... }
+  check_not_interrupted()
   return out and out:gsub("\n$", ""), message and message:match "[^\n]*"
 end
 
@@ -32,7 +40,31 @@ local function build(line, folder)
   program.cwd, program.env, program.own_group = folder, UNBOUND, true
   program.stdout, program.stderr = io.stderr, io.stderr
   local outcome = failure.check(process.run(program))
+  check_not_interrupted()
   if outcome.status ~= 0 then failure.raise("--build %s", process.describe(outcome)) end
+end
+
+---@param root string
+---@param revision string
+---@return string? commit
+local function commit_of(root, revision)
+  return (
+    run(root, "rev-parse", "--verify", "--quiet", "--end-of-options", revision .. "^{commit}")
+  )
+end
+
+---@param root string
+---@param revision string that is not there
+---@param is_shallow boolean
+local function raise_missing(root, revision, is_shallow)
+  local missing = ("there is no revision '%s' in %s"):format(revision, root)
+  if commit_of(root, "origin/" .. revision) then
+    failure.raise("%s (did you mean 'origin/%s'?)", missing, revision)
+  elseif is_shallow then
+    local hint = "%s, which is a shallow clone: run %s, or in GitHub Actions set fetch-depth: 0"
+    failure.raise(hint, missing, FETCH_ALL)
+  end
+  failure.raise("%s (see git log)", missing)
 end
 
 ---@param revision string
@@ -47,18 +79,16 @@ function git.check_out(revision, script, scratch, build_line)
     failure.raise("--git needs %s to be in a repository: %s", script.path, message)
   end
   ---@cast root -nil
-  local commit = run(
-    root,
-    "rev-parse",
-    "--verify",
-    "--quiet",
-    "--end-of-options",
-    revision .. "^{commit}"
-  ) or failure.raise("there is no revision '%s' in %s (see git log)", revision, root)
+  local is_shallow = run(root, "rev-parse", "--is-shallow-repository") == "true"
+  local commit = commit_of(root, revision) or raise_missing(root, revision, is_shallow)
 
   local tree = scratch .. "/tree"
   terminal.progress("checking out " .. revision)
   failure.check(run(scratch, "clone", "--quiet", "--shared", "--no-checkout", "--", root, tree))
+  -- A shallow repository lends nothing, and its clone has only what its own branches lead to.
+  if is_shallow then
+    failure.check(run(tree, "fetch", "--quiet", "--update-shallow", root, commit))
+  end
   failure.check(run(tree, "checkout", "--quiet", "--detach", commit))
   if build_line then build(build_line, tree) end
 
