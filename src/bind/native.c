@@ -2,6 +2,7 @@
 #include "bench/kernels.h"
 #include "bind/bench/case.h"
 #include "os/library.h"
+#include "os/stamp.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -35,15 +36,38 @@ static void add_kernels(lua_State *L, const bl_kernel *kernels) {
 }
 
 /* FNV-1a. It names the files of a cache that only its user writes, so it need not resist anyone. */
-static int fingerprint(lua_State *L) {
-    size_t size;
-    const char *bytes = luaL_checklstring(L, 1, &size);
-    uint64_t hash = 0xCBF29CE484222325;
-    for (size_t i = 0; i < size; i++) hash = (hash ^ (uint8_t)bytes[i]) * 0x100000001B3;
+static const uint64_t EMPTY_HASH = 0xCBF29CE484222325;
+
+static uint64_t hash_more(uint64_t hash, const void *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++) hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001B3;
+    return hash;
+}
+
+static void push_hash(lua_State *L, uint64_t hash) {
     char digits[17];
     snprintf(digits, sizeof digits, "%016" PRIx64, hash);
     lua_pushstring(L, digits);
+}
+
+static int fingerprint(lua_State *L) {
+    size_t size;
+    const char *bytes = luaL_checklstring(L, 1, &size);
+    push_hash(L, hash_more(EMPTY_HASH, bytes, size));
     return 1;
+}
+
+static int stamp_files(lua_State *L) {
+    uint64_t hash = EMPTY_HASH;
+    int64_t newest = 0;
+    for (const char *line = luaL_checkstring(L, 1), *end; (end = strchr(line, '\n'));
+         line = end + 1, lua_pop(L, 1)) {
+        bl_stamp stamp = bl_stamp_of(lua_pushlstring(L, line, (size_t)(end - line)));
+        hash = hash_more(hash, &stamp, sizeof stamp);
+        if (stamp.changed_ns > newest) newest = stamp.changed_ns;
+    }
+    push_hash(L, hash);
+    lua_pushinteger(L, newest);
+    return 2;
 }
 
 static int new_buffer(lua_State *L) {
@@ -104,8 +128,13 @@ BL_MODULE(native) {
     static const luaL_Reg buffer_methods[] = {
         {"read", buffer_read}, {"write", buffer_write}, {"__len", buffer_length}, {0}};
     static const luaL_Reg functions[] = {
-        {"open", open_library},       {"find", find},         {"is_hook", is_hook},
-        {"fingerprint", fingerprint}, {"buffer", new_buffer}, {0},
+        {"open", open_library},
+        {"find", find},
+        {"is_hook", is_hook},
+        {"fingerprint", fingerprint},
+        {"buffer", new_buffer},
+        {"stamp", stamp_files},
+        {0},
     };
     bl_define_class(L, BL_BUFFER, buffer_methods);
     luaL_newmetatable(L, BL_HOOK);

@@ -1,5 +1,6 @@
--- Compiles native hooks, and caches the library until a source, a header or a flag changes.
+-- The command that compiles native hooks, and the library that it gives: cached, or built now.
 
+local cache = require "benchlab.suite.cache"
 local core = require "benchlab.core.native"
 local embedded = require "benchlab.core.embedded"
 local files = require "benchlab.files"
@@ -21,7 +22,13 @@ local FLAGS = { "-O2", "-g", "-falign-functions=64", "-falign-loops=64" }
 
 ---A DLL needs none of these, and Clang for Windows refuses them.
 local ELF_FLAGS = IS_WINDOWS and {} or { "-fPIC", "-fno-semantic-interposition" }
-local LIBRARIES = IS_WINDOWS and {} or { "-lm", "-pthread" }
+
+---What compilers, linkers and their usual wrappers take from the environment.
+local VARIABLES = [[
+  PATH CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LIBRARY_PATH COMPILER_PATH GCC_EXEC_PREFIX
+  LD_RUN_PATH LDEMULATION GNUTARGET SOURCE_DATE_EPOCH CCC_OVERRIDE_OPTIONS
+  NIX_CFLAGS_COMPILE NIX_LDFLAGS OMPI_CC OMPI_CXX MPICH_CC MPICH_CXX
+]]
 
 ---@param path string
 ---@return { variable: string, program: string }? language nil when it is not a source file
@@ -58,60 +65,14 @@ local function joined(...)
   return all
 end
 
----The library that belongs to the present contents of the files that `stem`.inputs lists.
----@param stem string
----@param folder string
----@return string? path which need not exist
-local function library_path(stem, folder)
-  local inputs, contents = files.read(stem .. ".inputs"), {}
-  if not inputs then return nil end
-  for path in inputs:gmatch "[^\n]+" do
-    contents[#contents + 1] = files.read(files.is_absolute(path) and path or folder .. "/" .. path)
-      or ""
-  end
-  return ("%s-%s%s"):format(stem, core.fingerprint(table.concat(contents, "\0")), core.suffix)
-end
-
----@param rules string as `cc -MM` writes them for make
----@return string paths one a line
-local function prerequisites(rules)
-  local paths = {}
-  for word in rules:gsub("\\\r?\n", " "):gsub("\\ ", "\0"):gmatch "%S+" do
-    local path = word:gsub("%z", " "):gsub("\\([#:])", "%1"):gsub("%$%$", "$")
-    if not path:find ":$" then paths[#paths + 1] = path end
-  end
-  return table.concat(paths, "\n")
-end
-
 ---@param words string[]
 ---@param folder string
----@return Outcome? outcome
----@return string? message
-local function run(words, folder)
-  local outcome, message = require("benchlab.process").run { cwd = folder, table.unpack(words) }
-  if not outcome then return nil, message .. "; install a compiler, or name one in CC or CXX" end
-  if outcome.status == 0 then return outcome end
-  return nil, "the compiler failed:\n" .. outcome.err:gsub("%s+$", "")
-end
-
----@param words string[] the compiler, its flags and the sources
----@param stem string
----@param folder string
----@return string? path
----@return string? message
-local function compile(words, stem, folder)
-  local output = require "benchlab.output"
-  local listed, message = run(joined(words, { "-MM", "-w" }), folder)
-  if not listed then return nil, message end
-  output.save(stem .. ".inputs", prerequisites(listed.out))
-
-  local path = assert(library_path(stem, folder))
-  local draft = ("%s.%x.part"):format(path, system.now())
-  local built, reason = run(joined(words, LIBRARIES, { "-shared", "-o", draft }), folder)
-  if not built then return nil, reason end
-  if built.err ~= "" then require("benchlab.terminal").note((built.err:gsub("%s+$", ""))) end
-  local replaced, why = system.replace(draft, path)
-  return replaced and path or nil, why
+---@return string fingerprint of all that decides a build, other than files
+local function key_of(words, folder)
+  local environment = VARIABLES:gsub("%S+", function(name)
+    return (os.getenv(name) or "") .. "\0"
+  end)
+  return core.fingerprint(table.concat(joined({ folder, environment }, words), "\0"))
 end
 
 ---@param sources NativeSources
@@ -132,18 +93,20 @@ function compiler.build(sources, folder)
 
   local header = assert(embedded.read "include/benchlab.h")
   local include = compiler.cache_folder() .. "/" .. core.fingerprint(header)
-  words = joined(words, FLAGS, ELF_FLAGS, { "-isystem", include }, sources, sources.flags)
-  local stem = include
-    .. "/"
-    .. core.fingerprint(system.resolve(folder) .. table.concat(words, "\0"))
-  local path = library_path(stem, folder)
-  if path and lfs.attributes(path, "mode") then return path end
+  local command = joined(words, FLAGS, ELF_FLAGS, { "-isystem", include }, sources, sources.flags)
+  folder = assert(system.resolve(folder))
+  local stem = include .. "/" .. key_of(command, folder)
+  local path = cache.find(stem)
+  if path then return path end
 
   local made, message = files.make_folder(include)
   if not made then return nil, message end
-  require("benchlab.output").save(include .. "/benchlab.h", header)
+  if files.read(include .. "/benchlab.h") ~= header then
+    require("benchlab.output").save(include .. "/benchlab.h", header)
+  end
   require("benchlab.terminal").progress("compiling " .. sources[1])
-  path, message = compile(words, stem, folder)
+  local build = require "benchlab.suite.build"
+  path, message = build { compiler = words, words = command, folder = folder, stem = stem }
   require("benchlab.terminal").progress(nil)
   return path, message
 end

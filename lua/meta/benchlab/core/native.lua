@@ -20,6 +20,12 @@ function native.is_hook(value) end
 ---@return string digits sixteen, in hexadecimal
 function native.fingerprint(bytes) end
 
+---Looks at files without reading them.
+---@param paths string each with "\n" after it
+---@return string fingerprint which changes when one of them does, or comes, or goes
+---@return integer newest when the last of them changed, in ns since 1970
+function native.stamp(paths) end
+
 ---Bytes for native hooks, aligned to 64. Offsets start at 0, and `#` gives the size.
 ---@class Buffer
 local Buffer = {}
