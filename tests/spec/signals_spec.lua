@@ -233,3 +233,20 @@ describe("a termination", function()
     end
   )
 end)
+
+describe("Ctrl-C at a terminal", function()
+  it("removes the temporary folders of a command that does not catch it", function()
+    local script = [[local folder = require("benchlab.temporary").folder()
+      assert(require("benchlab.files").make_folder(folder.path .. "/a/b"))
+      require("benchlab.output").save(folder.path .. "/a/b/file", "text")
+      io.stderr:write "busy\n"
+      while true do end]]
+    local temporary = scratch.folder()
+    local arguments = { "lua", scratch.file("a.lua", script), env = { TMPDIR = temporary } }
+    console.converse(arguments, function(type_in, expect)
+      expect "busy"
+      type_in "\3"
+    end)
+    assert.same({}, names_in(temporary))
+  end)
+end)
