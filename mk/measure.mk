@@ -27,7 +27,9 @@ bench-measure: $(BENCHLAB) $(BUILD)/empty_gbench
 $(BUILD)/empty_gbench: tests/bench/empty_gbench.cc
 	$(CXX) -O2 -o $@ $< -lbenchmark -pthread
 
-TRIALS ?= 100
-bench-ab: packages-run
+PACKAGES_ab := libsqlite3-dev libjansson-dev gzip
+
+TRIALS ?= 10
+bench-ab: packages-ab
 	@$(SUBMAKE) -j$(JOBS) all
-	@$(BENCHLAB) lua tests/bench/ab.lua $(TRIALS)
+	@$(BENCHLAB) lua tests/bench/ab/trial.lua $(TRIALS) '$(GROUP)'

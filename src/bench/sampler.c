@@ -1,7 +1,6 @@
 #include "bench/sampler.h"
 
 #include "os/clock.h"
-#include "os/cpu.h"
 #include "os/terminal.h"
 
 #include <math.h>
@@ -130,16 +129,27 @@ bool bl_sampler_run(bl_sampler *s, uint64_t n) {
     return !s->c.error;
 }
 
+static int64_t gained(int64_t before, int64_t after) {
+    return before == BL_NOT_COUNTED ? BL_NOT_COUNTED : after - before;
+}
+
 int64_t bl_sampler_run_watched(bl_sampler *s, uint64_t n) {
-    bl_usage before, after;
-    bl_usage_read(&before);
-    if (before.waits == BL_NOT_COUNTED) return bl_sampler_run(s, n), -1;
-    int64_t used = -bl_cpu_time();
+    bl_batch *batch = &s->batch;
+    bl_scheduling before, after;
+    bl_scheduling_read(&before);
+    int64_t delay = bl_scheduling_delay();
     bl_sampler_run(s, n);
-    used += bl_cpu_time();
-    bl_usage_read(&after);
-    if (after.waits != before.waits || s->now != monotonic) return -1;
-    return s->batch.elapsed_ns > used ? s->batch.elapsed_ns - used : 0;
+    batch->delay_ns = gained(delay, bl_scheduling_delay());
+    bl_scheduling_read(&after);
+    batch->scheduling = (bl_scheduling){
+        .cpu_ns = after.cpu_ns - before.cpu_ns,
+        .helpers_ns = after.helpers_ns - before.helpers_ns,
+        .waits = gained(before.waits, after.waits),
+        .preemptions = gained(before.preemptions, after.preemptions),
+    };
+    if (batch->scheduling.waits != 0 || s->now != monotonic) return -1;
+    int64_t lost = batch->elapsed_ns - batch->scheduling.cpu_ns;
+    return lost > 0 ? lost : 0;
 }
 
 bool bl_sampler_calibrate(bl_sampler *s, int64_t warmup_ns, int64_t sample_ns, uint64_t *n) {

@@ -3,6 +3,7 @@
 #define BL_BENCH_SAMPLER_H
 
 #include "os/counter.h"
+#include "os/scheduling.h"
 
 #include <benchlab.h>
 #include <stdatomic.h>
@@ -23,6 +24,8 @@ typedef struct {
     int64_t elapsed_ns; /* all that the batch took */
     uint64_t suspensions;
     bl_total totals[BL_MOST_TOTALS]; /* of the counters, in their order */
+    bl_scheduling scheduling;        /* these two only after bl_sampler_run_watched */
+    int64_t delay_ns;
 } bl_batch;
 
 typedef struct bl_sampler bl_sampler;
@@ -54,9 +57,9 @@ bool bl_sampler_count(bl_sampler *sampler, bl_counter *const *counters, size_t c
 /* Runs `n` operations and fills `batch`. With a `reset`, each is timed on its own. */
 bool bl_sampler_run(bl_sampler *sampler, uint64_t n);
 
-/* Likewise, and returns for how long the system ran something else in the batch's place. That is
- * -1, unknown, when the batch waited for something itself, or the system cannot tell whether it
- * did. */
+/* Likewise, and notes how the batch was scheduled. Returns for how long the system ran something
+ * else in its place. That is -1, unknown, when the batch waited for something itself, or the system
+ * cannot tell whether it did. */
 int64_t bl_sampler_run_watched(bl_sampler *sampler, uint64_t n);
 
 /* Warms up for `warmup_ns`, or until Ctrl-C, and finds how many operations take `sample_ns`,

@@ -239,6 +239,16 @@ static int run(lua_State *L) {
     return 4;
 }
 
+static int scheduling(lua_State *L) {
+    const bl_batch *batch = &bl_check_sampler(L, 1)->batch;
+    lua_pushinteger(L, batch->scheduling.cpu_ns);
+    lua_pushinteger(L, batch->scheduling.helpers_ns);
+    lua_pushinteger(L, batch->delay_ns);
+    lua_pushinteger(L, batch->scheduling.waits);
+    lua_pushinteger(L, batch->scheduling.preemptions);
+    return 5;
+}
+
 static int total(lua_State *L) {
     const bl_sampler *s = bl_check_sampler(L, 1);
     lua_Integer index = luaL_checkinteger(L, 2);
@@ -292,9 +302,11 @@ static int suspend(lua_State *L) {
 
 BL_MODULE(bench) {
     static const luaL_Reg methods[] = {
-        {"call", call_hook}, {"point_at", point_at},     {"bind", bind_hooks},
-        {"count", count},    {"calibrate", calibrate},   {"run", run},
-        {"total", total},    {"time_calls", time_calls}, {0},
+        {"call", call_hook},        {"point_at", point_at},
+        {"bind", bind_hooks},       {"count", count},
+        {"calibrate", calibrate},   {"run", run},
+        {"total", total},           {"time_calls", time_calls},
+        {"scheduling", scheduling}, {0},
     };
     static const luaL_Reg functions[] = {{"case", new_case}, {"suspend", suspend}, {0}};
     bl_define_class(L, CASE, methods);

@@ -1,7 +1,8 @@
 /* benchlab.core.machine: processors, caches and clocks. */
 #include "bench/clocks.h"
 #include "bind/module.h"
-#include "os/cpu.h"
+#include "os/library.h"
+#include "os/scheduling.h"
 
 static void set_text(lua_State *L, const char *key, const char *text) {
     if (*text) bl_set_string(L, key, text);
@@ -69,7 +70,27 @@ static int usage(lua_State *L) {
     lua_newtable(L);
     bl_set_integer(L, "user_ns", totals.user_ns);
     bl_set_integer(L, "system_ns", totals.system_ns);
+    bl_set_integer(L, "peak_bytes", totals.peak_bytes);
     if (totals.preemptions != BL_NOT_COUNTED) bl_set_integer(L, "preemptions", totals.preemptions);
+    return 1;
+}
+
+static int runnable(lua_State *L) {
+    int threads = bl_runnable_threads();
+    if (threads == BL_NOT_COUNTED) return 0;
+    lua_pushinteger(L, threads);
+    return 1;
+}
+
+static void add_library(const char *path, void *state) {
+    lua_State *L = state;
+    lua_pushstring(L, path);
+    lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+}
+
+static int libraries(lua_State *L) {
+    lua_newtable(L);
+    bl_library_each(add_library, L);
     return 1;
 }
 
@@ -91,6 +112,8 @@ BL_MODULE(machine) {
         {"confine", confine},
         {"current", current},
         {"usage", usage},
+        {"runnable", runnable},
+        {"libraries", libraries},
         {"clock_limits", clock_limits},
         {"tick_frequency", tick_frequency},
         {0},

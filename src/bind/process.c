@@ -1,6 +1,7 @@
 /* benchlab.core.process: child processes. benchlab.process is the friendlier face of this. */
 #include "os/process.h"
 #include "bind/module.h"
+#include "os/scheduling.h"
 
 #define PROCESS "benchlab.process"
 
@@ -62,6 +63,19 @@ static int wait_for(lua_State *L) {
     return 1;
 }
 
+static int follow(lua_State *L) {
+    int64_t cpu_ns, delay_ns;
+    if (!bl_scheduling_follow(luaL_checkudata(L, 1, PROCESS), &cpu_ns, &delay_ns)) return 0;
+    lua_pushinteger(L, cpu_ns);
+    lua_pushinteger(L, delay_ns);
+    return 2;
+}
+
+static int has_children(lua_State *L) {
+    lua_pushboolean(L, bl_has_children());
+    return 1;
+}
+
 static int id(lua_State *L) {
     lua_pushinteger(L, ((bl_process *)luaL_checkudata(L, 1, PROCESS))->id);
     return 1;
@@ -91,10 +105,12 @@ static int divert(lua_State *L) {
 
 BL_MODULE(process) {
     static const luaL_Reg methods[] = {
-        {"wait", wait_for},   {"id", id},         {"interrupt", interrupt}, {"kill", kill_now},
-        {"release", release}, {"__gc", kill_now}, {"__close", kill_now},    {0},
+        {"wait", wait_for},    {"id", id},           {"interrupt", interrupt},
+        {"kill", kill_now},    {"release", release}, {"__gc", kill_now},
+        {"__close", kill_now}, {"follow", follow},   {0},
     };
-    static const luaL_Reg functions[] = {{"start", start}, {"divert", divert}, {0}};
+    static const luaL_Reg functions[] = {
+        {"start", start}, {"divert", divert}, {"has_children", has_children}, {0}};
     bl_define_class(L, PROCESS, methods);
     luaL_newlib(L, functions);
     bl_set_string(L, "null_device", bl_null_device);

@@ -37,12 +37,12 @@ void bl_machine_describe(bl_machine *machine);
 
 enum { BL_NOT_COUNTED = -1 };
 
-/* Running totals for all threads of this process. The last two may be BL_NOT_COUNTED. */
+/* Running totals for all threads of this process. */
 typedef struct {
     int64_t user_ns, system_ns;
     int64_t children_ns; /* CPU time of the children that have been waited for */
-    int64_t waits;       /* times that it gave up the CPU itself */
-    int64_t preemptions; /* times that the CPU was taken from it */
+    int64_t preemptions; /* times that the CPU was taken from it, or BL_NOT_COUNTED */
+    int64_t peak_bytes;  /* the most memory that has been resident */
 } bl_usage;
 
 void bl_usage_read(bl_usage *usage);

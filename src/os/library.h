@@ -25,6 +25,9 @@ typedef struct {
 
 bool bl_library_locate(const void *address, bl_place *place);
 
+/* Calls `visit` with the path of each library that is loaded. */
+void bl_library_each(void (*visit)(const char *path, void *context), void *context);
+
 /* ".so" or ".dll". */
 extern const char bl_library_suffix[];
 

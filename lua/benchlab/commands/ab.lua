@@ -44,12 +44,18 @@ Usage: benchlab ab OLD.lua NEW.lua [FILTER...] [options]
     add(
       parser,
       "--max-time MS",
-      "For each case; longer only if it is slow (1000).",
+      "The limit for a case that stays undecided (the case's own, or 20s).",
+      options.milliseconds
+    )
+    add(
+      parser,
+      "--warmup MS",
+      "In every launch (the case's own, or what it is seen to need).",
       options.milliseconds
     )
     add(parser, "--launches N", "Exactly this many launches of each side.", values.integer, 1)
     options.declare_workers(parser)
-    parser:flag("--no-pin", "Let the workers use every CPU, for code that has threads.")
+    parser:flag("--no-pin", "Use every CPU, as code with threads does anyway.")
   end,
 
   run = function(args)
@@ -78,12 +84,15 @@ Usage: benchlab ab OLD.lua NEW.lua [FILTER...] [options]
       labels = { args.git or old.script.path, args.git and "the working tree" or new.script.path },
       filters = args.words,
       metric = args.metric,
-      threshold = args.threshold / 100,
       alpha = args.alpha,
-      budget_ns = args.max_time or 1e9,
+      settings = {
+        threshold = args.threshold,
+        max_time = args.max_time,
+        warmup = args.warmup,
+        pin = args.pin or args.no_pin and false,
+      },
       launches = args.launches,
       seed = options.seed(args),
-      pin = args.pin or args.no_pin and false,
       timeout_ns = options.timeout(args),
     })
     return present.comparison(comparison, args)

@@ -18,9 +18,9 @@ return {
   run = function(args)
     present.probe(args, { args.old, args.new })
     local old, new = results.load(args.old), results.load(args.new)
-    local rules = { metric = args.metric, threshold = args.threshold / 100, alpha = args.alpha }
+    local rules =
+      { metric = args.metric, threshold = (args.threshold or 5) / 100, alpha = args.alpha }
     local comparison = independent.compare(old, new, rules)
-    if not comparison.results[1] then table.insert(comparison.warnings, "nothing was compared") end
     return present.comparison(comparison, args)
   end,
 }

@@ -1,18 +1,10 @@
 -- What the launches of a paired comparison say. The launch is the unit of every test and interval.
 
+local stalls = require "benchlab.compare.stalls"
 local stats = require "benchlab.core.stats"
-local wording = require "benchlab.measure.wording"
+local timing = require "benchlab.compare.timing"
 
 local estimate = {}
-
----The test for stalls gets this share of alpha, on top of the main test's.
-local STALL_ALPHA = 0.1
-
-local PROVEN_STALLS = "the slowdown comes as rare stalls: a typical sample changed by %s"
-local SUSPECTED_STALLS = "the mean changed by %s, through rare stalls of the code or the machine"
-
----Stands in for a time of 0, which a coarse clock can give.
-local TINY = 1e-12
 
 ---A change, as a fraction of the old value.
 ---@class Change
@@ -22,90 +14,37 @@ local TINY = 1e-12
 ---@field p number?
 ---@field rising boolean? which way it went, even if by no fraction
 
----@param values number[]
----@return number
-local function total(values)
-  local sum = 0
-  for _, value in ipairs(values) do
-    sum = sum + value
+---One launch. Values are per operation, and ratios are logarithms of new over old.
+---@class LaunchFigures
+---@field values number[] of the metric, by side
+---@field old_ns number
+---@field ratio number of the times
+---@field means number[] of the times, by side
+---@field excesses number[] as benchlab.compare.stalls has them
+
+---@param pairs SamplePair[]
+---@param how LaunchPlan
+---@param metric string
+---@return LaunchFigures
+function estimate.launch(pairs, how, metric)
+  local times, means, counted = timing.times(pairs, how.timing), {}, {}
+  for side = 1, 2 do
+    local n, ns, total = 0, 0, 0
+    for i, pair in ipairs(pairs) do
+      local sample = pair[side]
+      n, ns, total = n + sample.n, ns + times[side][i] * sample.n, total + sample.counted
+    end
+    means[side], counted[side] = ns / n, total / n
   end
-  return sum
-end
-
----@param rounds Round[]
----@param figure fun(old: number[], new: number[]): number
----@param member "ns"|"metric"?
----@return number[] figures one a launch
-local function each_launch(rounds, figure, member)
-  local figures = {}
-  for i, round in ipairs(rounds) do
-    local sides = round[member or "metric"]
-    figures[i] = figure(sides[1], sides[2])
-  end
-  return figures
-end
-
-local function typical_ratio(old, new)
-  local ratios = {}
-  for i = 1, #old do
-    ratios[i] = math.log(math.max(new[i], TINY) / math.max(old[i], TINY))
-  end
-  return stats.median(ratios)
-end
-
-local function mean_ratio(old, new)
-  return math.log(total(new) / total(old))
-end
-
-local function mean_difference(old, new)
-  return (total(new) - total(old)) / #old
-end
-
-local function smallest(old, new)
-  return math.min(stats.quantile(old, 0), stats.quantile(new, 0))
-end
-
----@param figures number[]
----@param alpha number
----@param as_change fun(figure: number): number?
----@return Change
-local function test(figures, alpha, as_change)
-  local shift = stats.signed_rank(figures, 1 - alpha)
+  local old_ns = how.by_mean and means[1] or stats.median(times[1])
+  local ratio = how.by_mean and math.log(means[2] / means[1]) or stats.median(times.ratios)
   return {
-    change = as_change(shift.estimate),
-    low = shift.low and as_change(shift.low),
-    high = shift.high and as_change(shift.high),
-    p = shift.p,
-    rising = shift.estimate > 0,
+    values = metric == "time" and { old_ns, old_ns * math.exp(ratio) } or counted,
+    old_ns = old_ns,
+    ratio = ratio,
+    means = means,
+    excesses = stalls.excesses(times),
   }
-end
-
-local function from_logarithm(figure)
-  return math.exp(figure) - 1
-end
-
----@param rounds Round[]
----@return number change of the mean over all their samples
-local function pooled_change(rounds)
-  local old, new = 0, 0
-  for _, round in ipairs(rounds) do
-    old, new = old + total(round.metric[1]), new + total(round.metric[2])
-  end
-  return new / old - 1
-end
-
----@param rounds Round[]
----@param member "ns"|"metric"
----@param center fun(values: number[]): number
----@return number
-local function old_level(rounds, member, center)
-  return stats.median(each_launch(rounds, function(old)
-    return center(old)
-  end, member))
-end
-
-local function mean(values)
-  return total(values) / #values
 end
 
 ---@class Estimate: Change
@@ -117,67 +56,48 @@ end
 ---@field changes number[] launch by launch
 ---@field old_samples number[] likewise
 ---@field new_samples number[]
----@field mean_change number?
----@field stalls "proven"|"suspected"?
----@field warnings string[]
-
----Medians hide rare stalls, so the means are tested too, and take over where they show more.
----@param result Estimate
----@param rounds Round[]
----@param alpha number
----@param threshold number
-local function look_for_stalls(result, rounds, alpha, threshold)
-  local means = test(each_launch(rounds, mean_ratio), alpha * STALL_ALPHA, from_logarithm)
-  local typical = assert(result.change)
-  result.mean_change = pooled_change(rounds)
-  -- A stall that needs many operations to come about shows only in the long first launch.
-  local worst = math.max(result.mean_change, pooled_change { rounds[1] })
-  local is_beyond = means.change > threshold
-    and means.change - typical > math.max(threshold, typical)
-  if means.p < alpha * STALL_ALPHA and is_beyond then
-    result.stalls = "proven"
-    result.change, result.low, result.high = means.change, means.low, means.high
-    result.p, result.rising = means.p / STALL_ALPHA, true
-    result.old, result.old_ns = old_level(rounds, "metric", mean), old_level(rounds, "ns", mean)
-    result.warnings[1] = PROVEN_STALLS:format(wording.change(typical))
-  elseif worst > threshold and worst - typical > threshold / 2 and typical <= threshold then
-    result.stalls = "suspected"
-    result.warnings[1] = SUSPECTED_STALLS:format(wording.change(worst))
-  end
-end
 
 ---Positive values are compared by ratio. A counter that can be 0 is compared by difference.
----@param rounds Round[]
----@param alpha number
----@param threshold number
+---@param launches LaunchFigures[]
+---@param alpha number that the interval leaves out
 ---@param metric string
 ---@return Estimate
-function estimate.of(rounds, alpha, threshold, metric)
-  local is_positive = stats.quantile(each_launch(rounds, smallest), 0) > 0
-  local center = is_positive and stats.median or mean
-  local old = old_level(rounds, "metric", center)
-  local as_change = is_positive and from_logarithm
-    or function(difference)
-      return difference == 0 and 0 or old ~= 0 and difference / math.abs(old) or nil
-    end
-  local figures = each_launch(rounds, is_positive and typical_ratio or mean_difference)
-
-  local result = test(figures, alpha, as_change) --[[@as Estimate]]
-  result.old, result.old_ns = old, old_level(rounds, "ns", stats.median)
-  result.launches, result.warnings, result.changes = #rounds, {}, {}
-  result.old_samples, result.new_samples = {}, {}
-  for i, figure in ipairs(figures) do
-    result.old_samples[i] = center(rounds[i].metric[1])
-    result.new_samples[i] = center(rounds[i].metric[2])
-    result.changes[#result.changes + 1] = as_change(figure)
+function estimate.of(launches, alpha, metric)
+  local olds, news, old_times, ratios = {}, {}, {}, {}
+  for i, launch in ipairs(launches) do
+    olds[i], news[i] = launch.values[1], launch.values[2]
+    old_times[i], ratios[i] = launch.old_ns, launch.ratio
   end
-  if is_positive then look_for_stalls(result, rounds, alpha, threshold) end
+  local old = stats.median(olds)
+  local is_positive = stats.quantile(olds, 0) > 0 and stats.quantile(news, 0) > 0
+  local function as_change(figure)
+    if is_positive then return math.exp(figure) - 1 end
+    return figure == 0 and 0 or old ~= 0 and figure / math.abs(old) or nil
+  end
+  local figures, changes = {}, {}
+  for i = 1, #launches do
+    figures[i] = is_positive and math.log(news[i] / olds[i]) or news[i] - olds[i]
+    changes[#changes + 1] = as_change(figures[i])
+  end
 
   -- The machine's speed wanders between launches, so the new level is known best from the old.
-  result.new = is_positive and result.old * (1 + result.change) or old + stats.median(figures)
-  result.new_ns = metric == "time" and result.new
-    or result.old_ns * math.exp(stats.median(each_launch(rounds, typical_ratio, "ns")))
-  return result
+  local shift, old_ns = stats.signed_rank(figures, 1 - alpha), stats.median(old_times)
+  local new = is_positive and old * math.exp(shift.estimate) or old + stats.median(figures)
+  return {
+    change = as_change(shift.estimate),
+    low = shift.low and as_change(shift.low),
+    high = shift.high and as_change(shift.high),
+    p = shift.p,
+    rising = shift.estimate > 0,
+    old = old,
+    new = new,
+    old_ns = old_ns,
+    new_ns = metric == "time" and new or old_ns * math.exp(stats.median(ratios)),
+    launches = #launches,
+    changes = changes,
+    old_samples = olds,
+    new_samples = news,
+  }
 end
 
 return estimate

@@ -67,6 +67,31 @@ local function raise_missing(root, revision, is_shallow)
   failure.raise("%s (see git log)", missing)
 end
 
+---Lists of folders in which programs look for code.
+local SEARCH_PATHS = [[
+  PATH LD_LIBRARY_PATH LIBRARY_PATH CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LUA_PATH LUA_CPATH
+  LUA_PATH_5_4 LUA_CPATH_5_4 PYTHONPATH NODE_PATH PERL5LIB RUBYLIB CLASSPATH
+]]
+
+---Where a search path leads into the working tree, the old side looks in its own checkout first.
+---@param root string of the working tree
+---@param tree string of the checkout
+---@return table<string, string> changes to the environment
+local function redirected_paths(root, tree)
+  local changes = {}
+  for name in SEARCH_PATHS:gmatch "%S+" do
+    local separator = (name:find "^LUA" or system.platform == "windows") and ";" or ":"
+    changes[name] = os.getenv(name)
+      and os.getenv(name):gsub("[^" .. separator .. "]+", function(entry)
+        local folder, pattern = entry:match "^([^?]*)([/\\].-%?.*)$"
+        folder = files.is_absolute(entry) and system.resolve(folder or entry)
+        if not folder or (folder .. "/"):sub(1, #root + 1) ~= root .. "/" then return nil end
+        return tree .. folder:sub(#root + 1) .. (pattern or "") .. separator .. entry
+      end)
+  end
+  return changes
+end
+
 ---@param revision string
 ---@param script Script the suite in the working tree
 ---@param scratch string an empty folder
@@ -100,7 +125,15 @@ function git.check_out(revision, script, scratch, build_line)
     and run(".", "rev-parse", "--show-prefix")
   local twin = below and tree .. "/" .. below or nil
   if twin and not lfs.attributes(twin) then twin = tree end
-  return { script = old, cwd = twin, cache = scratch .. "/native" }
+  root = system.resolve(root) or root
+  return {
+    script = old,
+    cwd = twin,
+    env = redirected_paths(root, tree),
+    cache = scratch .. "/native",
+    working_tree = root,
+    checkout = tree,
+  }
 end
 
 return git

@@ -1,149 +1,150 @@
 -- Measures two versions against each other on a machine that will not hold still.
 --
--- The two take turns at very short samples, in random order, so that whatever the machine does
--- meets both. But a process also keeps its luck, in physical pages, addresses and hash seeds, for
--- as long as it lives. So both are launched many times, and each launch counts once.
+-- The two take turns at short samples, so that whatever the machine does meets both. But a process
+-- is also a little faster or slower for as long as it lives, by the physical pages, addresses and
+-- hash seeds that it happened to get. So both are launched many times, and each launch counts once.
+
+local estimate = require "benchlab.compare.estimate"
+local pilot = require "benchlab.compare.pilot"
+local plan = require "benchlab.compare.plan"
+local sequential = require "benchlab.compare.sequential"
+local timing = require "benchlab.compare.timing"
 
 local paired = {}
 
----So short that most pairs meet no interrupt, which on a virtual machine costs tens of microseconds.
-local SAMPLE_NS = 100e3
+---A batch of the warm-up grows until it takes this long.
+local WARM_BATCH_NS = 5e6
 
----A launch has shown its luck after this long, and further time is better spent on more launches.
-local ENOUGH_NS = 20e6
-local MOST_LAUNCHES = 60
-
----A few pairs say little when a body has a rhythm, as one that feeds a collector has. A launch goes
----on until it has one to two times this many, so that launches end at different beats, or until it
----has used this share of the budget.
-local LEAST_PAIRS, MOST_SHARE = 16, 1 / 25
-
----One version, set up and ready. Closing it ends it.
----@class Contestant
----@field calibrate fun(self: Contestant, sample_ns: number): integer
----@field turn fun(self: Contestant, n: integer): number, number
-
----@alias Side 1|2 the old version, or the new
-
----@class PairedPlan
----@field launch fun(side: Side): Contestant
----@field budget_ns number
----@field least_launches integer that the test needs
----@field launches integer? exactly this many
----@field warm boolean whether a contestant needs a turn before its turns count
----@field seed integer
+---@class PairedRules
+---@field launch fun(first: Side): Launched
 ---@field now fun(): integer
----@field check fun(done: integer)? is called before each launch, and may raise
-
----Per operation, pair by pair, for each side.
----@class Round
----@field ns number[][]
----@field metric number[][]
+---@field progress fun(launches: integer)?
+---@field limit_ns number
+---@field warmup_ns number? as the suite gives it
+---@field launches integer? exactly this many
+---@field may_pin boolean
+---@field is_command boolean
+---@field metric string
+---@field threshold number
+---@field alpha number for the whole suite
+---@field cases integer in it
+---@field seed integer
 
 ---@param seed integer
----@return fun(): Side
-local function coin(seed)
+---@return fun(): number from 0 up to 1
+local function generator(seed)
   local state = seed
   return function()
     state = state * 6364136223846793005 + 1442695040888963407
-    return (state >> 63) + 1
+    return (state >> 11) / (1 << 53)
   end
 end
 
----Launches both, and passes them to `use`.
----@generic T
----@param plan PairedPlan
+---@param launched Launched
+---@param side Side
+---@param operations integer
+---@param how LaunchPlan
+local function warm_up(launched, side, operations, how)
+  local n, spent = how.sizes[side], 0
+  while operations > 0 or spent < how.warm_ns do
+    local sample =
+      launched:turn(side, operations > 0 and math.min(n, operations) or how.sizes[side])
+    operations, spent = operations - sample.n, spent + sample.elapsed
+    n = sample.elapsed < WARM_BATCH_NS and 2 * n or n
+  end
+end
+
+---Launches differ in where they start and end, and samples in their size, so that no rhythm of the
+---code or of the machine favours a side every time.
+---@param launched Launched
+---@param how LaunchPlan
 ---@param first Side
----@param use fun(both: Contestant[]): T
----@return T
-local function with_both(plan, first, use)
-  local one <close> = plan.launch(first)
-  local other <close> = plan.launch(3 - first)
-  local result = use { [first] = one, [3 - first] = other }
-  return result
-end
-
----Equal batches cancel the fixed cost of a batch, so sizes that are near are made the same.
----@param both Contestant[]
----@return integer[] sizes
-local function batch_sizes(both)
-  local old, new = both[1]:calibrate(SAMPLE_NS), both[2]:calibrate(SAMPLE_NS)
-  if old > 2 * new or new > 2 * old then return { old, new } end
-  return { (old + new) // 2, (old + new) // 2 }
-end
-
----@param both Contestant[]
----@param sizes integer[]
----@param toss fun(): Side
----@param is_over fun(pairs: integer): boolean
----@return Round
-local function take_turns(both, sizes, toss, is_over)
-  local round, pair = { ns = { {}, {} }, metric = { {}, {} } }, 0
-  repeat
-    local side = toss()
-    pair = pair + 1
-    for _ = 1, 2 do
-      round.ns[side][pair], round.metric[side][pair] = both[side]:turn(sizes[side])
-      side = 3 - side
+---@param random fun(): number
+---@return SamplePair[]
+local function take_turns(launched, how, first, random)
+  local order, pairs = { first, 3 - first }, {}
+  local stretch, phase = 1 + random() / 4, random() * (how.period or 0)
+  for _, side in ipairs(order) do
+    local n = how.sizes[side]
+    warm_up(launched, side, math.floor(how.warm[side] * stretch + phase * n), how)
+    if how.in_long_turns then
+      pairs[1] = pairs[1] or {}
+      pairs[1][side] = launched:turn(side, how.pairs * n)
     end
-  until is_over(pair)
-  return round
-end
-
----How long it runs depends only on the clock, never on the results so far: stopping at the first
----success would multiply the false alarms.
----@param plan PairedPlan
----@return Round[] rounds one a launch
-function paired.run(plan)
-  local began, toss = plan.now(), coin(plan.seed)
-  local deadline, calibrating = began + plan.budget_ns, 0
-  local sizes = with_both(plan, 1, function(both)
-    local before = plan.now()
-    local found = batch_sizes(both)
-    calibrating = plan.now() - before
-    return found
-  end)
-
-  -- Measuring gets as much time as launching, or less where launching is slow.
-  local overhead = math.max(plan.now() - began - calibrating, 1)
-  local each = overhead + math.max(math.min(overhead, ENOUGH_NS), overhead / 4)
-  local affordable = math.floor((deadline - plan.now()) / each)
-  local count = plan.launches or math.max(plan.least_launches, math.min(MOST_LAUNCHES, affordable))
-  local rounds, spent_launching, first = {}, overhead, toss()
-  while #rounds < count do
-    if plan.check then plan.check(#rounds) end
-    local start, left, measuring = plan.now(), count - #rounds, 0
-    local spare = deadline - start - left * overhead
-    if #rounds >= plan.least_launches and not plan.launches and start + overhead > deadline then
-      break
-    end
-    -- The first launch is a long one, to meet stalls that come only after many operations.
-    local share = math.max(spare, 0) * math.max(1 / left, #rounds == 0 and 0.2 or 0)
-    first = 3 - first
-    rounds[#rounds + 1] = with_both(plan, first, function(both)
-      local before = plan.now()
-      if plan.warm then
-        both[first]:turn(sizes[first])
-        both[3 - first]:turn(sizes[3 - first])
-      end
-      local round = take_turns(both, sizes, toss, function(taken)
-        local enough = taken >= LEAST_PAIRS + #rounds % LEAST_PAIRS and share
-          or MOST_SHARE * plan.budget_ns
-        return plan.now() - before >= math.max(share, enough, 8 * SAMPLE_NS)
-      end)
-      measuring = plan.now() - before
-      return round
-    end)
-    spent_launching = spent_launching + plan.now() - start - measuring
-    overhead = spent_launching / (#rounds + 1)
   end
-  return rounds
+  if how.in_long_turns then return pairs end
+
+  -- The side that warmed up first has lost its caches since, so the first pair does not count.
+  local has_lead_in = how.pairs > 4
+  for i = has_lead_in and 0 or 1, how.pairs do
+    local pair, scale = {}, 0.75 + random() / 2
+    for _, side in ipairs(order) do
+      pair[side] = launched:turn(side, math.floor(how.sizes[side] * scale + 0.5))
+    end
+    pairs[#pairs + 1] = i > 0 and pair or nil
+  end
+  return pairs
 end
 
----@param alpha number
----@return integer launches with which a signed-rank test can reach it with room to spare
-function paired.least_launches(alpha)
-  return math.ceil(math.log(2 / alpha, 2)) + 2
+---@param rules PairedRules
+---@param how LaunchPlan
+---@param first Side
+---@param random fun(): number
+---@return LaunchFigures
+---@return boolean has_helpers
+local function run_launch(rules, how, first, random)
+  local launched <close> = rules.launch(first)
+  if how.is_pinned then launched:pin() end
+  local pairs = take_turns(launched, how, first, random)
+  local has_helpers = timing.behaviour(pairs, 1).has_helpers
+    or timing.behaviour(pairs, 2).has_helpers
+  return estimate.launch(pairs, how, rules.metric), has_helpers
+end
+
+---@class PairedOutcome
+---@field estimate Estimate
+---@field verdict Verdict by the launches alone
+---@field launches LaunchFigures[]
+---@field pilot Pilot
+---@field plan LaunchPlan
+---@field spent_ns number
+
+---@param rules PairedRules
+---@param began integer
+---@param has_helpers boolean
+---@return PairedOutcome? outcome nil when threads or child processes appeared too late for it
+local function attempt(rules, began, has_helpers)
+  local first = pilot.run(rules, has_helpers)
+  if first.is_pinned and first.has_helpers then return nil end
+  local deadline, random = began + rules.limit_ns, generator(rules.seed)
+  local left_ns = math.max(deadline - rules.now(), 0)
+  local least = rules.launches or sequential.least_launches(rules.alpha / rules.cases)
+  local how = plan.after(first, left_ns / math.max(least - 1, 1))
+  local test = sequential.test(rules, 1 + left_ns // how.each_ns)
+
+  local counted = table.move(first.pairs, first.steady_from + 1, #first.pairs, 1, {})
+  local launches, start = { estimate.launch(counted, how, rules.metric) }, rules.now()
+  while true do
+    local each_ns = launches[2] and (rules.now() - start) / (#launches - 1) or how.each_ns
+    local found, verdict = test:look(launches, rules.now() + each_ns > deadline)
+    if found then
+      local outcome = { estimate = found, verdict = verdict, launches = launches }
+      outcome.pilot, outcome.plan, outcome.spent_ns = first, how, rules.now() - began
+      return outcome
+    end
+    if rules.progress then rules.progress(#launches) end
+    local figures, is_helped = run_launch(rules, how, 1 + #launches % 2, random)
+    if is_helped and how.is_pinned then return nil end
+    launches[#launches + 1] = figures
+  end
+end
+
+---Raises when a side fails.
+---@param rules PairedRules
+---@return PairedOutcome
+function paired.run(rules)
+  local began = rules.now()
+  return attempt(rules, began, false) or assert(attempt(rules, began, true))
 end
 
 return paired

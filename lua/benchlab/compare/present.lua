@@ -1,5 +1,7 @@
 -- The options and the output that `ab` and `compare` share.
 
+local fields = require "benchlab.fields"
+local gate = require "benchlab.compare.gate"
 local grid = require "benchlab.render.grid"
 local options = require "benchlab.measure.options"
 local output = require "benchlab.output"
@@ -12,12 +14,28 @@ local wording = require "benchlab.measure.wording"
 
 local present = {}
 
+---@param option string
+---@return Converter
+local function conditions(option)
+  return function(word)
+    local chosen = {}
+    for _, name in ipairs(values.split { word }) do
+      local _, problem = values.choice(option, gate.CONDITIONS)(name)
+      if problem then return nil, problem end
+      chosen[#chosen + 1] = name
+    end
+    return table.concat(chosen, ",")
+  end
+end
+
 ---@param parser table
 ---@param threshold number the default, in percent
 function present.declare(parser, threshold)
+  local about = ("The smallest change that matters (the case's own, or %g)."):format(threshold)
+  options.add(parser, "--threshold PCT", about, values.number, 0)
   options
-    .add(parser, "--threshold PCT", "The smallest change that matters.", values.number, 0)
-    :default(tostring(threshold))
+    .add(parser, "--fail-on LIST", "Also exit with 1 on: inconclusive, missing.", conditions)
+    :count "*"
   options
     .add(parser, "--alpha P", "The accepted chance of a false alarm.", options.probability)
     :default "0.01"
@@ -55,6 +73,9 @@ function present.rows(comparison)
   local rows = {}
   for i, result in ipairs(comparison.results) do
     local word = result.verdict == "regressed" and "REGRESSED" or result.verdict
+    if (result.threshold or comparison.threshold) ~= comparison.threshold then
+      word = ("%s at %g%%"):format(word, result.threshold * 100)
+    end
     if result.settle_ns then
       word = ("%s (about %s would settle it)"):format(word, units.time(result.settle_ns))
     end
@@ -88,11 +109,17 @@ end
 ---@return string[] notes that go beneath the table
 function present.notes(comparison)
   local notes, sharing = {}, {}
+  local noise = {}
   for _, result in ipairs(comparison.results) do
     for _, warning in ipairs(result.warnings) do
-      notes[#notes + 1] = not sharing[warning] and warning or nil
-      sharing[warning] = sharing[warning] or {}
-      table.insert(sharing[warning], result.name)
+      local reason = (result.noise or {})[warning]
+      if reason then
+        noise[reason] = true
+      else
+        notes[#notes + 1] = not sharing[warning] and warning or nil
+        sharing[warning] = sharing[warning] or {}
+        table.insert(sharing[warning], result.name)
+      end
     end
   end
   for i, warning in ipairs(notes) do
@@ -104,6 +131,10 @@ function present.notes(comparison)
     for _, name in ipairs(comparison["only_" .. side]) do
       notes[#notes + 1] = ("%s: only in %s"):format(name, comparison[side])
     end
+  end
+  if next(noise) then
+    local names = table.concat(fields.names(noise), ", ")
+    notes[#notes + 1] = ("single runs were noisy (%s); the JSON has the details"):format(names)
   end
   return notes
 end
@@ -146,25 +177,60 @@ end
 
 ---@param comparison BenchComparison
 ---@param args table
----@return integer status
-function present.comparison(comparison, args)
+local function save(comparison, args)
+  if not comparison.results[1] then output.withhold(args, { "json", "html" }) end
   if args.json then output.save(args.json, verdict.json(comparison)) end
   if args.html then
     output.save(args.html, require("benchlab.measure.page").of_comparison(comparison))
   end
-  local status = verdict.status(comparison)
-  if not options.takes_stdout(args) then
-    -- A reader that stops early, such as `head`, must not turn a regression into a success.
-    local ok, problem = pcall(function()
-      (args.format == "markdown" and write_markdown or write_text)(comparison)
-      output.flush()
-    end)
-    if not ok and problem ~= output.CLOSED then error(problem, 0) end
+end
+
+---A reader that stops early, such as `head`, must not turn a regression into a success.
+---@param write fun(comparison: BenchComparison)
+---@param comparison BenchComparison
+local function show(write, comparison)
+  local ok, problem = pcall(function()
+    write(comparison)
+    output.flush()
+  end)
+  if not ok and problem ~= output.CLOSED then error(problem, 0) end
+end
+
+---@param comparison BenchComparison
+local function write_gate(comparison)
+  local style = comparison.gate.status == 0 and "green" or "red"
+  local line = "Gate: " .. text.printable(comparison.gate.says)
+  output.write("\n", terminal.painter(io.stdout)(style, line), "\n")
+end
+
+---@param comparison BenchComparison
+local function write_markdown_gate(comparison)
+  local markdown = require "benchlab.results.write.markdown"
+  output.write("\n**Gate:** ", markdown.escape(comparison.gate.says), "\n")
+end
+
+---@param comparison BenchComparison
+---@param args table
+---@return integer status
+function present.comparison(comparison, args)
+  local fail_on = {}
+  for _, condition in ipairs(values.split(args.fail_on)) do
+    fail_on[condition] = true
   end
+  comparison.gate = gate.decide(comparison, fail_on)
+  save(comparison, args)
+
+  local is_shown, is_markdown = not options.takes_stdout(args), args.format == "markdown"
+  if is_shown then show(is_markdown and write_markdown or write_text, comparison) end
   for i, doubt in ipairs(present.doubts(comparison)) do
     (i <= #comparison.warnings and terminal.warn or terminal.error)(doubt)
   end
-  return status
+  if is_shown then
+    show(is_markdown and write_markdown_gate or write_gate, comparison)
+  else
+    terminal.note("Gate: " .. comparison.gate.says)
+  end
+  return comparison.gate.status
 end
 
 return present

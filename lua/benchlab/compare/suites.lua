@@ -1,67 +1,83 @@
--- Compares the cases that two suites share, one duel each.
+-- Compares the cases that two suites share, one after another.
 
-local duel = require "benchlab.compare.duel"
-local estimate = require "benchlab.compare.estimate"
+local case = require "benchlab.compare.case"
 local failure = require "benchlab.failure"
 local machine = require "benchlab.measure.machine"
-local paired = require "benchlab.compare.paired"
+local plain_run = require "benchlab.compare.plain_run"
 local selection = require "benchlab.suite.selection"
+local sequential = require "benchlab.compare.sequential"
+local shared_files = require "benchlab.compare.shared_files"
 local system = require "benchlab.core.os"
+local terminal = require "benchlab.terminal"
 local verdict = require "benchlab.compare.verdict"
 local worker = require "benchlab.measure.worker"
+local workers = require "benchlab.compare.workers"
 
 local suites = {}
 
----The first load may compile, so it gets longer than a turn does.
-local LOAD_TIMEOUT_NS = 60e9
+---What a case gets unless the command line or its suite says otherwise. The threshold is in percent.
+suites.STANDARD = { max_time = 20e9, threshold = 1 }
 
 ---@class AbRules
 ---@field labels string[]
 ---@field filters string[]
 ---@field metric string
----@field threshold number
 ---@field alpha number
----@field budget_ns number
+---@field settings BenchSettings from the command line
 ---@field launches integer?
 ---@field seed integer
----@field pin integer|false|nil false for no pinning
 ---@field timeout_ns number?
 
 ---@param origin SuiteOrigin
 ---@param rules AbRules
 ---@return CaseOutline[]
+---@return string said on standard error while it loaded, such as the compiler's warnings
 local function list_cases(origin, rules)
   local log <close> = failure.check(io.tmpfile())
-  local timeout_ns = rules.timeout_ns or LOAD_TIMEOUT_NS
-  local lister <close> = worker.start(
-    origin,
-    { seed = rules.seed, timeout_ns = timeout_ns, stdout = false, stderr = log }
-  )
-  return (lister:call("list", rules.metric))
+  local options = { seed = rules.seed, timeout_ns = rules.timeout_ns, stdout = false, stderr = log }
+  local lister <close> = worker.start(origin, options)
+  local outlines = lister:call("list", rules.metric)
+  log:seek "set"
+  return outlines, (log:read("a"):gsub("%s+$", ""))
 end
 
----@param old SuiteOrigin
----@param new SuiteOrigin
+---@param origins SuiteOrigin[]
 ---@param rules AbRules
----@param comparison BenchComparison gets the names that are on one side only
----@return CaseOutline[] shared
-local function match_cases(old, new, rules, comparison)
-  local all, sides = {}, {}
-  for side, origin in ipairs { old, new } do
-    local ok, cases = pcall(list_cases, origin, rules)
+---@return CaseOutline[] all each name once
+---@return table<string, CaseOutline>[] named by side
+local function list_both(origins, rules)
+  local all, named, earlier = {}, { {}, {} }, ""
+  for side, origin in ipairs(origins) do
+    local ok, outlines, said = pcall(list_cases, origin, rules)
     if not ok then
-      local is_placed = tostring(cases):find(rules.labels[side], 1, true) == 1
-      failure.raise(is_placed and tostring(cases) or ("%s: %s"):format(rules.labels[side], cases))
+      local is_placed = tostring(outlines):find(rules.labels[side], 1, true) == 1
+      failure.raise(
+        is_placed and tostring(outlines) or ("%s: %s"):format(rules.labels[side], outlines)
+      )
     end
-    for _, case in ipairs(cases) do
-      all[#all + 1] = not sides[case.name] and case or nil
-      sides[case.name] = (sides[case.name] or 0) | side
+    if said ~= "" and said ~= earlier then terminal.note(said) end
+    earlier = said
+    for _, outline in ipairs(outlines) do
+      all[#all + 1] = not named[1][outline.name] and outline or nil
+      named[side][outline.name] = outline
     end
   end
-  local shared = {}
-  for _, case in ipairs(selection.cases(all, rules.filters)) do
-    local list = ({ comparison.only_old, comparison.only_new })[sides[case.name]]
-    table.insert(list or shared, list and case.name or case)
+  return all, named
+end
+
+---@param origins SuiteOrigin[]
+---@param rules AbRules
+---@param comparison BenchComparison gets the names that are on one side only
+---@return CaseOutline[][] shared each by side
+local function match_cases(origins, rules, comparison)
+  local shared, all, named = {}, list_both(origins, rules)
+  for _, outline in ipairs(selection.cases(all, rules.filters)) do
+    local old, new = named[1][outline.name], named[2][outline.name]
+    if old and new then
+      shared[#shared + 1] = { old, new }
+    else
+      table.insert(old and comparison.only_old or comparison.only_new, outline.name)
+    end
   end
   if #shared == 0 then
     local which = rules.filters[1] and (" that matches '%s'"):format(rules.filters[1]) or ""
@@ -75,17 +91,51 @@ local function match_cases(old, new, rules, comparison)
   return shared
 end
 
+---Both sides are measured alike. Where their suites differ, the new one decides, but neither side's
+---warm-up is cut.
+---@param old CaseOutline
+---@param new CaseOutline
+---@param rules AbRules
+---@return CaseRules|table
+local function rules_for(old, new, rules)
+  local chosen = require("benchlab.suite.settings").given(
+    rules.settings,
+    new.settings,
+    old.settings,
+    suites.STANDARD
+  )
+  local problem = chosen.pin and machine.cpu_problem(chosen.pin)
+  if problem then failure.raise("%s: %s", new.name, problem) end
+  local warmup = rules.settings.warmup
+    or math.max(old.settings.warmup or 0, new.settings.warmup or 0)
+  return {
+    names = { old.name, new.name },
+    labels = rules.labels,
+    kind = new.kind,
+    cpus = chosen.pin and { chosen.pin },
+    metric = rules.metric,
+    limit_ns = chosen.max_time,
+    warmup_ns = warmup,
+    launches = rules.launches,
+    threshold = chosen.threshold / 100,
+    alpha = rules.alpha,
+  }
+end
+
 ---@param old SuiteOrigin
 ---@param new SuiteOrigin
 ---@param rules AbRules
 ---@return BenchComparison
 function suites.compare(old, new, rules)
-  local comparison = verdict.comparison("paired", rules.labels, rules)
+  local threshold = (rules.settings.threshold or suites.STANDARD.threshold) / 100
+  local comparison = verdict.comparison(
+    "paired",
+    rules.labels,
+    { metric = rules.metric, threshold = threshold, alpha = rules.alpha }
+  )
   comparison.seed = rules.seed
-  local shared = match_cases(old, new, rules, comparison)
-  -- Bonferroni's correction: the chance of any false alarm in the whole suite stays below alpha.
-  local alpha = rules.alpha / #shared
-  local needed = paired.least_launches(alpha) - 2
+  local shared = match_cases({ old, new }, rules, comparison)
+  local needed = sequential.fewest_launches(rules.alpha / #shared)
   if (rules.launches or needed) < needed then
     table.insert(
       comparison.warnings,
@@ -93,37 +143,19 @@ function suites.compare(old, new, rules)
     )
   end
 
-  for i, case in ipairs(shared) do
-    local began, pin = system.now(), rules.pin == nil and case.pin or rules.pin
-    local problem = pin and machine.cpu_problem(pin)
-    if problem then failure.raise("%s: %s", case.name, problem) end
-    local ok, rounds = pcall(
-      duel.run,
-      { label = rules.labels[1], origin = old, name = case.name },
-      { label = rules.labels[2], origin = new, name = case.name },
-      {
-        kind = case.kind,
-        metric = rules.metric,
-        budget_ns = rules.budget_ns,
-        alpha = alpha,
-        seed = rules.seed,
-        launches = rules.launches,
-        cpus = pin and { pin },
-        timeout_ns = rules.timeout_ns,
-        title = ("[%d/%d] %s"):format(i, #shared, case.name),
-      }
-    )
+  local pool <close> = workers.pool({ old, new }, rules, #shared)
+  local environment = machine.environment()
+  for i, outlines in ipairs(shared) do
+    local name, given = outlines[2].name, rules_for(outlines[1], outlines[2], rules)
+    given.title = ("[%d/%d] %s"):format(i, #shared, name)
+    given.cases = #shared
+    local ok, result, pilot = pcall(case.measure, pool, given)
     if ok then
-      local found = estimate.of(rounds, alpha, rules.threshold, rules.metric)
-      local limits = {
-        threshold = rules.threshold,
-        alpha = rules.alpha,
-        cases = #shared,
-        spent_ns = system.now() - began,
-      }
-      table.insert(comparison.results, verdict.paired(case.name, found, limits))
+      shared_files.check(result, pilot.inspections, old)
+      plain_run.add_warnings(result, pilot, given, environment)
+      table.insert(comparison.results, result)
     elseif not system.interrupted() then
-      table.insert(comparison.failures, { name = case.name, error = tostring(rounds) })
+      table.insert(comparison.failures, { name = name, error = tostring(result) })
     end
     comparison.interrupted = system.interrupted() or nil
     if comparison.interrupted then break end

@@ -13,7 +13,13 @@ local verdict = {}
 ---@field old number of the metric
 ---@field new number
 ---@field verdict Verdict
+---@field threshold number
 ---@field warnings string[]
+---@field noise table<string, string>? the name of each warning that any busy machine gives
+---@field is_overturned boolean? something else that was seen speaks against the estimate
+---@field timing Timing?
+---@field stalls "proven"|"suspected"?
+---@field mean_change number?
 ---@field settle_ns number? about how long a run would need to be to reach a verdict
 ---@field launches integer?
 ---@field changes number[]?
@@ -34,6 +40,7 @@ local verdict = {}
 ---@field failures { name: string, error: string }[]
 ---@field warnings string[]
 ---@field interrupted boolean?
+---@field gate Gate?
 
 ---@param method "paired"|"independent"
 ---@param labels string[] of the old side and the new
@@ -73,34 +80,32 @@ end
 ---@param threshold number
 ---@param spent_ns number
 ---@return number?
-local function time_to_settle(change, threshold, spent_ns)
+function verdict.time_to_settle(change, threshold, spent_ns)
   if not change.low or not change.high or not change.change then return nil end
   local size, reach = math.abs(change.change), (change.high - change.low) / 2
   local room = size > threshold and size or math.max(threshold - size, threshold / 4)
   return room > 0 and spent_ns * math.max(2, (reach / room) ^ 2) or nil
 end
 
----@param name string
----@param found Estimate at the level alpha / cases
----@param rules { threshold: number, alpha: number, cases: integer, spent_ns: number }
----@return Compared
-function verdict.paired(name, found, rules)
-  local result = found --[[@as Compared]]
-  local threshold = rules.threshold
-  result.name, result.p = name, math.min(1, found.p * rules.cases)
+---@param change number
+---@param threshold number
+---@return Verdict verdict that it would earn if it were certain
+function verdict.of_size(change, threshold)
+  return change > threshold and "regressed" or change < -threshold and "improved" or "unchanged"
+end
+
+---@param found Change
+---@param threshold number
+---@param alpha number
+---@return Verdict
+function verdict.paired(found, threshold, alpha)
   local is_within = found.low and found.high and found.low >= -threshold and found.high <= threshold
-  result.verdict = verdict.proven(result, threshold, rules.alpha)
-    or is_within and not found.stalls and "unchanged"
-    or "inconclusive"
-  if result.verdict == "inconclusive" then
-    result.settle_ns = time_to_settle(result, threshold, rules.spent_ns)
-  end
-  return result
+  return verdict.proven(found, threshold, alpha) or is_within and "unchanged" or "inconclusive"
 end
 
 local RESULT =
   { "name", "old_ns", "new_ns", "change", "low", "high", "p", "verdict", "old", "new", "warnings" }
-local EXTRA = { "settle_ns", "launches", "changes", "mean_change", "stalls" }
+local EXTRA = { "threshold", "settle_ns", "launches", "changes", "mean_change", "stalls", "timing" }
 local COMPARISON = { "format", "version", "method", "old", "new", "metric", "threshold", "alpha" }
 
 ---@param comparison BenchComparison
@@ -120,16 +125,6 @@ function verdict.json(comparison)
     end
   end
   return json.encode(document)
-end
-
----@param comparison BenchComparison
----@return integer status
-function verdict.status(comparison)
-  if comparison.failures[1] or comparison.interrupted then return 2 end
-  for _, result in ipairs(comparison.results) do
-    if result.verdict == "regressed" then return 1 end
-  end
-  return 0
 end
 
 return verdict

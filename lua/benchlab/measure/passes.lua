@@ -125,11 +125,11 @@ end
 ---A suspension or a reset stops and starts the counters, and each counts a part of that. Reading
 ---one can take a system call, which outweighs a short body. This leaves the case without its body.
 ---@param live Instance
----@param into Measurement
-local function cost_readings(live, into)
-  local stops = into.suspensions + (live.case.benchmark.reset and 1 or 0)
-  if stops == 0 or live.case.kind == "command" then return end
-  into.reading_costs = {}
+---@param suspensions number per operation
+---@return table<string, number>? costs by counter
+local function reading_costs(live, suspensions)
+  local stops, costs = suspensions + (live.case.benchmark.reset and 1 or 0), {}
+  if stops == 0 or live.case.kind == "command" then return nil end
   live.sampler:bind(require("benchlab.core.native").kernels.empty)
   for _, pass in ipairs(live.passes) do
     for _ = 1, pass.names[1] and not pass.allocations and 5 or 0 do
@@ -137,11 +137,24 @@ local function cost_readings(live, into)
       live.sampler:run(1)
       for i, name in ipairs(pass.names) do
         local cost = stops * live.sampler:total(i)
-        into.reading_costs[name] = math.min(into.reading_costs[name] or cost, cost)
+        costs[name] = math.min(costs[name] or cost, cost)
       end
     end
   end
   live:count(nil)
+  return costs
+end
+
+---What measuring costs by itself. The case cannot run after this.
+---@param live Instance
+---@param suspensions number per operation
+---@return table overheads `overhead_ns` and `reading_costs`, as in a Measurement
+function passes.overheads(live, suspensions)
+  local empty = live.case.kind ~= "command" and empty_body(live.case)
+  return {
+    overhead_ns = empty and least_time(empty) or nil,
+    reading_costs = reading_costs(live, suspensions),
+  }
 end
 
 ---@param case Case
@@ -180,7 +193,7 @@ local function run_passes(live, request, into)
     local duration = math.min(request.max_time, request.samples * request.sample_time)
     into.profiles[kind] = require("benchlab.measure.profile").record(live, kind, duration)
   end
-  cost_readings(live, into)
+  into.reading_costs = reading_costs(live, into.suspensions)
 end
 
 ---Every program has a peak. Where its total stays 0, as under Wine, the system keeps no accounts.

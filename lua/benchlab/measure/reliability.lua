@@ -142,6 +142,15 @@ reliability.REASONS = {
   { name = "scaling", check = scaling, noise = true },
 }
 
+---@param name string? of a reason
+---@return boolean
+function reliability.is_noise(name)
+  for _, reason in ipairs(reliability.REASONS) do
+    if reason.name == name then return reason.noise == true end
+  end
+  return false
+end
+
 local GRADES = { [0] = "good", "fair", "poor" }
 
 ---@class Reliability

@@ -11,6 +11,15 @@ local result = {}
 local READING = "%s includes about %s an operation for reading the counters at each suspension or"
   .. " reset; give the body more to do between them"
 
+---@param name string of a counter
+---@param cost number? of reading it, per operation
+---@param value number? that it counted, per operation
+---@return string? warning
+function result.reading_warning(name, cost, value)
+  if not (cost and value) or cost <= 0 or cost <= value / 10 then return nil end
+  return READING:format(name, wording.amount(name, cost))
+end
+
 ---@param made BenchResult
 ---@param measured Measurement
 local function add_counters(made, measured)
@@ -25,10 +34,8 @@ local function add_counters(made, measured)
     table.insert(made.warnings, ("%s was not counted: %s"):format(name, measured.refused[name]))
   end
   for _, name in ipairs(fields.names(measured.reading_costs or {})) do
-    local cost = measured.reading_costs[name]
-    if cost > 0 and cost > (made.counters[name] or math.huge) / 10 then
-      table.insert(made.warnings, READING:format(name, wording.amount(name, cost)))
-    end
+    made.warnings[#made.warnings + 1] =
+      result.reading_warning(name, measured.reading_costs[name], made.counters[name])
   end
 end
 

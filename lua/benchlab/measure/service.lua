@@ -1,5 +1,7 @@
 -- The inside of a worker: it loads one suite, and runs its cases as its parent asks.
 
+local core_machine = require "benchlab.core.machine"
+local core_process = require "benchlab.core.process"
 local counters = require "benchlab.measure.counters"
 local failure = require "benchlab.failure"
 local instance = require "benchlab.measure.instance"
@@ -36,17 +38,22 @@ local function find(name)
     or failure.raise "the suite did not declare it again; it must declare the same at every load"
 end
 
+---@param cpus integer[]
+function handlers.confine(cpus)
+  failure.check(core_machine.confine(cpus))
+end
+
 ---@param request { script: Script, seed: integer, cache: string, quietly: boolean }
 function handlers.load(request)
-  local core, nothing = require "benchlab.core.process", require("benchlab.process").nothing()
+  local nothing = require("benchlab.process").nothing()
   require("benchlab.suite.compiler").cache = request.cache
   require("benchlab.measure.machine").is_worker = true
   shift_heap()
-  core.divert(io.stdout, nothing)
-  core.divert(io.stderr, request.quietly and nothing or nil)
+  core_process.divert(io.stdout, nothing)
+  core_process.divert(io.stderr, request.quietly and nothing or nil)
   suite.load(request.script, request.seed)
-  core.divert(io.stdout, nil)
-  core.divert(io.stderr, nil)
+  core_process.divert(io.stdout, nil)
+  core_process.divert(io.stderr, nil)
 end
 
 ---@param metric string
@@ -55,8 +62,8 @@ function handlers.list(metric)
   counters.check_metric(suite.current.cases, metric)
   local outlines = {}
   for i, case in ipairs(suite.current.cases) do
-    local pin = case.benchmark.pin or case.suite.defaults.pin
-    outlines[i] = { name = case.name, kind = case.kind, pin = pin }
+    local given = require("benchlab.suite.settings").given(case.benchmark, case.suite.defaults)
+    outlines[i] = { name = case.name, kind = case.kind, settings = given }
   end
   return outlines
 end
@@ -74,9 +81,10 @@ function handlers.measure(request, channel)
   return require("benchlab.measure.passes").measure(find(request.name), request)
 end
 
----@param request { name: string, seed: integer, metric: string }
+---@param request { name: string, seed: integer, metric: string, cpus: integer[] }
 function handlers.prepare(request)
   local case, metric = find(request.name), request.metric
+  handlers.confine(request.cpus)
   counters.check_metric({ case }, metric)
   shift_heap()
   live = instance.open(case, request.seed, { [metric] = counters.of(case, { metric })[metric] })
@@ -87,31 +95,56 @@ function handlers.prepare(request)
   end
   local pass = live.passes[#live.passes]
   live:count(pass)
+  metric_index = nil
   for i, name in ipairs(pass.names) do
     if name == metric then metric_index = i end
   end
+  if live.body then live.body.is_followed = true end
 end
 
----@param sample_ns number
----@return integer n
-function handlers.calibrate(sample_ns)
-  return assert(live).sampler:calibrate(8 * sample_ns, sample_ns)
+handlers.has_children = core_process.has_children
+
+---What a plain run would have learnt of the prepared case, which cannot run after this.
+---@class Inspection
+---@field overhead_ns number? of an empty body of its kind
+---@field has_reset boolean
+---@field reading_costs table<string, number>?
+---@field files string[] that its code was loaded from
+---@field sources string[] that its native hooks were built from, if they were asked for
+
+---@param request { suspensions: number, with_sources: boolean } suspensions are per operation
+---@return Inspection
+function handlers.inspect(request)
+  local found = require("benchlab.measure.passes").overheads(assert(live), request.suspensions)
+  ---@cast live -nil
+  found.has_reset = live.case.benchmark.reset ~= nil
+  local code_files = require "benchlab.measure.code_files"
+  found.files = code_files.loaded(live.body)
+  found.sources = request.with_sources and code_files.compiled() or {}
+  return found
 end
 
+---@return integer peak_bytes of this worker
 function handlers.finish()
   local _closing <close> = live
   live = nil
+  return core_machine.usage().peak_bytes
 end
 
----Time in which the system ran something else says nothing about the body, and is left out.
 ---@param message string
 ---@return string reply
 local function take_turn(message)
   local n = messages.TURN_REQUEST:unpack(message)
-  local time, elapsed, preempted = assert(live):run(n)
-  local ns = time * (1 - (preempted or 0) / math.max(elapsed, 1)) / n
+  local time, elapsed, _, suspensions = assert(live):run(n)
   ---@cast live -nil
-  return messages.TURN_REPLY:pack(ns, metric_index and live.sampler:total(metric_index) / n or ns)
+  local cpu, helpers, delay, waits, preemptions = live.sampler:scheduling()
+  if live.body then
+    cpu, helpers, delay = live.body:take_scheduling()
+    preemptions = 0
+  end
+  local counted = metric_index and live.sampler:total(metric_index) or 0
+  local reply = messages.TURN_REPLY
+  return reply:pack(time, elapsed, suspensions, cpu, helpers, delay, waits, preemptions, counted)
 end
 
 ---@param message string

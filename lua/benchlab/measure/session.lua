@@ -11,7 +11,7 @@ local worker = require "benchlab.measure.worker"
 
 local session = {}
 
-local BASELINE_ALPHA = 0.01
+local BASELINE_ALPHA, BASELINE_THRESHOLD = 0.01, 1
 
 ---@class BenchSession
 ---@field report BenchReport
@@ -50,21 +50,22 @@ end
 ---@param title string
 function Session:compare_with_baseline(case, made, request, title)
   local origin, metric = { script = case.suite.script }, self.options.metric
-  local rounds = require("benchlab.compare.duel").run(
-    { label = case.baseline, origin = origin, name = case.baseline },
-    { label = case.name, origin = origin, name = case.name },
-    {
-      kind = case.kind,
-      metric = metric,
-      budget_ns = math.min(request.max_time, 2 * request.samples * request.sample_time),
-      alpha = BASELINE_ALPHA,
-      seed = request.seed,
-      cpus = request.cpus,
-      timeout_ns = self.options.timeout_ns,
-      title = title .. " against its baseline",
-    }
-  )
-  local found = require("benchlab.compare.estimate").of(rounds, BASELINE_ALPHA, 0.01, metric)
+  local pool <close> = require("benchlab.compare.workers").pool({ origin, origin }, self.options, 1)
+  local given = settings.given(self.options.settings, case.benchmark, case.suite.defaults)
+  local limit_ns = math.min(request.max_time, 2 * request.samples * request.sample_time)
+  local found = require("benchlab.compare.case").measure(pool, {
+    names = { case.baseline, case.name },
+    labels = { case.baseline, case.name },
+    title = title .. " against its baseline",
+    kind = case.kind,
+    cpus = request.cpus or request.pin,
+    metric = metric,
+    limit_ns = limit_ns,
+    warmup_ns = given.warmup,
+    threshold = (given.threshold or BASELINE_THRESHOLD) / 100,
+    alpha = BASELINE_ALPHA,
+    cases = 1,
+  })
   made.baseline = {
     name = case.baseline,
     metric = metric,
@@ -72,7 +73,7 @@ function Session:compare_with_baseline(case, made, request, title)
     low = found.low,
     high = found.high,
     p = found.p,
-    significant = found.p < BASELINE_ALPHA,
+    significant = found.p < BASELINE_ALPHA and not found.is_overturned,
   }
   table.move(found.warnings, 1, #found.warnings, #made.warnings + 1, made.warnings)
 end
@@ -85,7 +86,7 @@ function Session:request_for(case, cpu_count)
   local request = settings.resolve(options.settings, case.benchmark, case.suite.defaults)
   request.name, request.seed, request.counters = case.name, options.seed, options.counters
   request.batch, request.calls, request.profiles = options.batch, options.calls, options.profiles
-  request.cpus = request.pin and { request.pin }
+  request.cpus = request.pin and { request.pin } or nil
   if cpu_count and not (request.pin and cpu_count == 1) then
     request.cpus = table.move(core_machine.allowed(), 1, cpu_count, 1, {})
   end
@@ -98,15 +99,6 @@ function Session:fail(name, problem)
   if system.interrupted() then return end
   table.insert(self.report.failures, { name = name, error = tostring(problem) })
   terminal.error(("%s failed: %s"):format(name, problem))
-end
-
----A case that will take turns is held to the limit of turns from the start, with room for the
----stretches in which a worker has nothing to say.
----@param request MeasureRequest
----@return number? ns
-local function silence_limit(request)
-  if request.calls or request.profiles[1] or request.batch then return nil end
-  return math.max(worker.SILENCE_NS, 10 * (request.warmup + request.sample_time))
 end
 
 ---@class BenchJob
@@ -125,7 +117,6 @@ function Session:measure(job, title)
     progress = function(words)
       terminal.progress(title .. ", " .. words)
     end,
-    silence_ns = case.baseline and silence_limit(request),
   }
   local ok, measured = pcall(function()
     return self:worker_for(case):call("measure", request, watch)
@@ -136,6 +127,7 @@ function Session:measure(job, title)
 
   local made = result_of(case, measured, request.outliers, self.report.environment)
   made.name, made.cpus = job.name, job.cpu_count
+  made.threshold = request.threshold and request.threshold / 100
   if made.calls then
     self.frequency = self.frequency or core_machine.tick_frequency()
     made.calls.frequency_hz = self.frequency
@@ -158,7 +150,7 @@ end
 ---@return BenchSession
 function session.open(options, defaults)
   local resolved = settings.resolve(options.settings, defaults)
-  local made = report.new(machine.environment(resolved.pin), resolved)
+  local made = report.new(machine.environment(resolved.pin or nil), resolved)
   made.config.seed = options.seed
   return setmetatable(
     { options = options, report = made, profiles = { cpu = {}, memory = {} } },

@@ -14,11 +14,6 @@ local GRADE_STYLES = { good = "green", fair = "yellow", poor = "red" }
 local EMPTY_BODIES = { lua = "an empty Lua call", command = "starting the shell" }
 local CYCLES_THRESHOLD = 10000
 
-local IS_NOISE = {}
-for _, reason in ipairs(reliability.REASONS) do
-  IS_NOISE[reason.name] = reason.noise
-end
-
 ---@class RunColumn: GridColumn
 ---@field width integer
 ---@field cell fun(result: BenchResult): GridCell
@@ -137,7 +132,7 @@ local function write_details(result, paint, threshold)
   end
   local named_in_row = {}
   for _, reason in ipairs(result.reliability.reasons) do
-    named_in_row[reason.says] = IS_NOISE[reason.name]
+    named_in_row[reason.says] = reliability.is_noise(reason.name)
   end
   for _, warning in ipairs(result.warnings) do
     if not named_in_row[warning] then detail("yellow", "warning: " .. warning) end

@@ -13,9 +13,6 @@ local worker = {}
 ---Raised by a call that Ctrl-C cut short.
 worker.INTERRUPTED = "interrupted"
 
----A worker that takes turns has hung when it is silent for this long.
-worker.SILENCE_NS = 10e9
-
 ---How long a worker gets to hand over its samples after Ctrl-C, and to exit when asked.
 local GRACE_NS = 8e8
 local POLL_NS = 2.5e8
@@ -24,12 +21,15 @@ local POLL_NS = 2.5e8
 ---@class SuiteOrigin
 ---@field script Script
 ---@field cwd string?
+---@field env table<string, string>? changes to the environment
+---@field working_tree string? for a checkout, the folder that it is an earlier revision of
+---@field checkout string? and its own top
 ---@field cache string? for compiled code, if not the usual one
 
 ---@class CaseOutline
 ---@field name string
 ---@field kind HookKind
----@field pin integer?
+---@field settings BenchSettings that the suite gives it, with times in nanoseconds
 
 ---@class WorkerOptions
 ---@field seed integer
@@ -81,7 +81,7 @@ end
 
 ---How to follow a long call.
 ---@class Watch
----@field progress fun(words: string)
+---@field progress fun(words: string)?
 ---@field silence_ns number? after which it has hung, unless the worker has a time-out of its own
 
 ---@param message string
@@ -93,7 +93,7 @@ function Worker:exchange(message, watch)
     if sent then self:await(began, watch and watch.silence_ns) end
     local reply = failure.check(self.channel:receive() or self:raise_death())
     if reply:sub(1, 1) ~= messages.PROGRESS then return reply end
-    if watch then watch.progress(reply:sub(2)) end
+    if watch and watch.progress then watch.progress(reply:sub(2)) end
   end
 end
 
@@ -115,13 +115,12 @@ end
 
 ---Has the prepared case run one batch.
 ---@param n integer
----@return number ns per operation
----@return number metric per operation
-function Worker:turn(n)
-  local reply = self:exchange(messages.TURN_REQUEST:pack(n))
+---@param watch Watch?
+---@return Sample
+function Worker:turn(n, watch)
+  local reply = self:exchange(messages.TURN_REQUEST:pack(n), watch)
   if reply:sub(1, 1) ~= messages.TURN then value_of(reply) end
-  local ns, metric = messages.TURN_REPLY:unpack(reply)
-  return ns, metric
+  return messages.sample(reply, n)
 end
 
 ---Lets the worker exit by itself, which flushes its files, and then kills whatever is left.
@@ -146,16 +145,21 @@ end
 ---Starts a worker and has it load the suite.
 ---@param origin SuiteOrigin
 ---@param options WorkerOptions
+---@param watch Watch?
 ---@return Worker
-function worker.start(origin, options)
+function worker.start(origin, options, watch)
   local channel, theirs = core_channel.open()
   if not channel then error(theirs, 0) end
   local input <close> = theirs --[[@as file*]]
+  local env = { BENCHLAB_SEED = tostring(options.seed) }
+  for name, value in pairs(origin.env or {}) do
+    env[name] = value
+  end
   local child = failure.check(process.start {
     executable(),
     "worker",
     cwd = origin.cwd,
-    env = { BENCHLAB_SEED = tostring(options.seed) },
+    env = env,
     stdin = input,
     stdout = options.stdout,
     stderr = options.stderr,
@@ -169,7 +173,7 @@ function worker.start(origin, options)
     seed = options.seed,
     cache = origin.cache or require("benchlab.suite.compiler").cache_folder(),
     quietly = not options.stderr,
-  })
+  }, watch)
   if loaded then return self end
   self:kill()
   error(problem, 0)

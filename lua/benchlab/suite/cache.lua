@@ -20,6 +20,10 @@ local TICK_NS, COARSE_TICK_NS = 20000000, 2000000000
 ---@field library string the fingerprint of the library, which is also in its name
 ---@field inputs string paths, each with "\n" after it
 
+---The inputs of each library that this process has looked up or built.
+---@type table<string, string>
+cache.used = {}
+
 ---@param paths string[]
 ---@return string lines
 function cache.list(paths)
@@ -77,6 +81,7 @@ function cache.find(stem)
   local stamp, contents, library, inputs = text:match "^(%S+)\n(%x+)\n(%x+)\n(.*)"
   if not stamp then return nil end
   local path = library_path(stem, library)
+  cache.used[stem] = inputs
   local present, newest = core.stamp(inputs .. path .. "\n")
   if present == stamp then return path end
 
@@ -105,6 +110,7 @@ function cache.store(stem, draft, inputs, contents)
     local replaced, message = system.replace(draft, path)
     if not replaced then return nil, message end
   end
+  cache.used[stem] = inputs
   save(stem, { stamp = "-", contents = contents, library = library, inputs = inputs })
   return path
 end

@@ -69,6 +69,8 @@ end
 ---@field user_ns integer
 ---@field system_ns integer
 ---@field peak_rss_bytes integer
+---@field is_followed boolean? whether to keep an account of how its runs are scheduled
+---@field private scheduling { cpu: integer, helpers: integer, delay: integer }
 ---@field private errors file*
 local Bound = {}
 Bound.__index = Bound
@@ -79,7 +81,10 @@ local MOST_QUOTED = 2000
 function Bound:run()
   local earlier = self.errors:seek "end"
   local child <close> = failure.check(process.start(self.program))
-  local ending
+  local cpu, delay, ending
+  if self.is_followed then
+    cpu, delay = child:follow()
+  end
   repeat
     ending = child:wait()
   until ending
@@ -92,6 +97,19 @@ function Bound:run()
   self.user_ns = self.user_ns + ending.user_ns
   self.system_ns = self.system_ns + ending.system_ns
   self.peak_rss_bytes = self.peak_rss_bytes + ending.peak_bytes
+  local totals = self.scheduling
+  totals.cpu, totals.delay = totals.cpu + (cpu or 0), cpu and totals.delay + delay or -1
+  totals.helpers = totals.helpers + (cpu and ending.user_ns + ending.system_ns - cpu or 0)
+end
+
+---How the runs since the last call were scheduled.
+---@return integer cpu_ns of the program's first thread
+---@return integer helpers_ns of its other threads and its children
+---@return integer delay_ns spent waiting for a CPU; -1 when that is unknown
+function Bound:take_scheduling()
+  local totals = self.scheduling
+  self.scheduling = { cpu = 0, helpers = 0, delay = 0 }
+  return totals.cpu, totals.helpers, totals.delay
 end
 
 ---@return string
@@ -129,6 +147,7 @@ function command.bind(hook, texts, folder)
     user_ns = 0,
     system_ns = 0,
     peak_rss_bytes = 0,
+    scheduling = { cpu = 0, helpers = 0, delay = 0 },
   }
   return setmetatable(bound, Bound)
 end

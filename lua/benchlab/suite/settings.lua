@@ -11,7 +11,8 @@ local settings = {}
 ---@field sample_time number|string?
 ---@field warmup number|string?
 ---@field max_time number|string?
----@field pin integer?
+---@field pin integer|false|nil false for every CPU
+---@field threshold number? in percent
 ---@field outliers string?
 ---@field counters table?
 
@@ -20,7 +21,8 @@ settings.FIELDS = {
   sample_time = "number|string",
   warmup = "number|string",
   max_time = "number|string",
-  pin = "number",
+  pin = "number|boolean",
+  threshold = "number",
   outliers = "string",
   counters = "table",
 }
@@ -53,6 +55,10 @@ function settings.problem(given)
   if given.samples and (math.tointeger(given.samples) or 0) < 1 then
     return "field 'samples' takes a whole number, 1 or more"
   end
+  if given.pin == true then return "field 'pin' takes the number of a CPU, or false for all" end
+  if given.threshold and not (given.threshold >= 0 and given.threshold < math.huge) then
+    return "field 'threshold' takes a percentage, 0 or more, such as 2.5"
+  end
   if given.outliers then
     local _, problem =
       require("benchlab.cli.values").choice("outliers", settings.OUTLIERS)(given.outliers)
@@ -64,20 +70,25 @@ function settings.problem(given)
 end
 
 ---@param ... BenchSettings from the strongest to the weakest
----@return table settings with every time in nanoseconds, and without counters
-function settings.resolve(...)
-  local resolved, sources = {}, { ... }
-  sources[#sources + 1] = settings.STANDARD
-  for _, name in ipairs(fields.names(settings.FIELDS)) do
-    for _, source in ipairs(sources) do
-      resolved[name] = resolved[name] or source[name]
+---@return table settings those that are given, with times in nanoseconds, and without counters
+function settings.given(...)
+  local given = {}
+  for name in pairs(settings.FIELDS) do
+    for _, source in ipairs { ... } do
+      if given[name] == nil then given[name] = source[name] end
     end
   end
   for _, name in ipairs(TIMES) do
-    resolved[name] = nanoseconds(resolved[name])
+    given[name] = given[name] and nanoseconds(given[name])
   end
-  resolved.samples, resolved.counters = math.tointeger(resolved.samples), nil
-  return resolved
+  given.samples, given.counters = given.samples and math.tointeger(given.samples), nil
+  return given
+end
+
+---@param ... BenchSettings from the strongest to the weakest
+---@return table settings as from `settings.given`, and the standard ones for the rest
+function settings.resolve(...)
+  return settings.given(settings.given(...), settings.STANDARD)
 end
 
 return settings

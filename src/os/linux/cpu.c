@@ -92,8 +92,8 @@ void bl_usage_read(bl_usage *usage) {
         .user_ns = bl_timeval_ns(own.ru_utime),
         .system_ns = bl_timeval_ns(own.ru_stime),
         .children_ns = bl_timeval_ns(children.ru_utime) + bl_timeval_ns(children.ru_stime),
-        .waits = own.ru_nvcsw,
         .preemptions = own.ru_nivcsw,
+        .peak_bytes = (int64_t)own.ru_maxrss * 1024,
     };
 }
 

@@ -43,3 +43,8 @@ bool bl_library_locate(const void *address, bl_place *place) {
     };
     return true;
 }
+
+void bl_library_each(void (*visit)(const char *path, void *context), void *context) {
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+        if (*map->l_name) visit(map->l_name, context);
+}

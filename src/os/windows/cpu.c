@@ -4,6 +4,7 @@
 #include "os/windows/children.h"
 #include "os/windows/system.h"
 
+#include <psapi.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,12 +64,14 @@ void bl_machine_describe(bl_machine *machine) {
 void bl_usage_read(bl_usage *usage) {
     FILETIME created, ended, kernel = {0}, user = {0};
     GetProcessTimes(GetCurrentProcess(), &created, &ended, &kernel, &user);
+    PROCESS_MEMORY_COUNTERS memory = {0};
+    GetProcessMemoryInfo(GetCurrentProcess(), &memory, sizeof memory);
     *usage = (bl_usage){
         .user_ns = bl_filetime_ns(user),
         .system_ns = bl_filetime_ns(kernel),
         .children_ns = bl_children_cpu_time(),
-        .waits = BL_NOT_COUNTED,
         .preemptions = BL_NOT_COUNTED,
+        .peak_bytes = (int64_t)memory.PeakWorkingSetSize,
     };
 }
 

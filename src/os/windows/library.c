@@ -81,3 +81,11 @@ bool bl_library_locate(const void *address, bl_place *place) {
     };
     return true;
 }
+
+void bl_library_each(void (*visit)(const char *path, void *context), void *context) {
+    HMODULE images[BL_MOST_IMAGES];
+    for (size_t i = 1, count = bl_images_list(images); i < count; i++) {
+        const char *path = path_of(images[i]);
+        if (path) visit(path, context);
+    }
+}

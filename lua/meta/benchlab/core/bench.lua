@@ -34,6 +34,14 @@ function Sampler:calibrate(warmup_ns, sample_ns) end
 ---@return integer suspensions
 function Sampler:run(n) end
 
+---How the latest batch was scheduled. The last three are -1 where the system does not tell.
+---@return integer cpu_ns of its thread
+---@return integer helpers_ns of other threads, and of children that it waited for
+---@return integer delay_ns for which its thread was ready and had no CPU
+---@return integer waits
+---@return integer preemptions
+function Sampler:scheduling() end
+
 ---@param index integer among the totals of the counters, in their order
 ---@return number total in the latest batch
 function Sampler:total(index) end

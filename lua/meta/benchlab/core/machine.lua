@@ -26,8 +26,16 @@ function machine.confine(cpus) end
 ---@return integer cpu
 function machine.current() end
 
----@return { user_ns: integer, system_ns: integer, preemptions: integer? } totals of this process
+---@alias Usage { user_ns: integer, system_ns: integer, peak_bytes: integer, preemptions: integer? }
+
+---@return Usage totals of this process
 function machine.usage() end
+
+---@return integer? threads of the whole machine that are running or ready, besides this one
+function machine.runnable() end
+
+---@return string[] paths of the shared libraries that this process has loaded
+function machine.libraries() end
 
 ---@return number step_ns
 ---@return number cost_ns of a reading

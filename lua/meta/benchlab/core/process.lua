@@ -17,6 +17,11 @@ local Process = {}
 ---@return Ending? ending nil after the time-out, or when Ctrl-C breaks the wait
 function Process:wait(timeout_ns) end
 
+---Waits for its end, which `wait` then gives. Returns nothing where the system keeps no account.
+---@return integer? cpu_ns of its first thread
+---@return integer delay_ns for which that thread, and then ours, was ready and had no CPU
+function Process:follow() end
+
 ---@return integer
 function Process:id() end
 
@@ -47,6 +52,9 @@ function process.start(launch) end
 ---@param stream file* io.stdout or io.stderr
 ---@param to file*? nil puts it back
 function process.divert(stream, to) end
+
+---@return boolean has_children whether this process has a child that it has not waited for
+function process.has_children() end
 
 process.null_device = "/dev/null"
 

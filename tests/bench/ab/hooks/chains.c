@@ -1,17 +1,13 @@
-/* An operation is STEPS dependent steps, so a change of STEPS is a change of known size. */
-#include "benchlab.h"
+/* Workloads of dependent steps: through the multiplier, and through memory. */
+#include "inputs.h"
 
 #include <stdlib.h>
-
-#ifndef STEPS
-#define STEPS 100
-#endif
 
 BL_EXPORT bl_hook chain, make_cycle, chase;
 
 BL_EXPORT int64_t chain(bl_case *c) {
     uint64_t x = c->seed | 1;
-    for (uint64_t left = c->n * STEPS; left; left--) {
+    for (uint64_t left = c->n * WORK; left; left--) {
         x *= 0x9E3779B97F4A7C15;
         x ^= x >> 29;
     }
@@ -46,7 +42,7 @@ BL_EXPORT int64_t make_cycle(bl_case *c) {
 BL_EXPORT int64_t chase(bl_case *c) {
     const line *lines = c->data;
     uint32_t at = position;
-    for (uint64_t left = c->n * STEPS; left; left--) at = lines[at].next;
+    for (uint64_t left = c->n * WORK; left; left--) at = lines[at].next;
     position = at;
     return 0;
 }

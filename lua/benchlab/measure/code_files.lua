@@ -1,0 +1,71 @@
+-- The files that a worker has taken code from: Lua modules, shared libraries and programs.
+
+local core_machine = require "benchlab.core.machine"
+local fields = require "benchlab.fields"
+local files = require "benchlab.files"
+local lfs = require "lfs"
+local search_path = require "benchlab.search_path"
+local system = require "benchlab.core.os"
+
+local code_files = {}
+
+---@param word string of a command
+---@param is_program boolean
+---@return string? path of the file that the word names, unless it is relative to the suite
+local function named_by(word, is_program)
+  if files.is_absolute(word) then return word end
+  for _, folder in ipairs(is_program and not word:find "[/\\]" and search_path() or {}) do
+    if lfs.attributes(folder .. "/" .. word, "mode") == "file" then return folder .. "/" .. word end
+  end
+  return nil
+end
+
+---@param command BoundCommand
+---@return string[] words
+local function words_of(command)
+  if not command.line then return command.program end
+  local words = {}
+  for word in command.line:gmatch "[^%s'\"<>|;&]+" do
+    words[#words + 1] = word
+  end
+  return words
+end
+
+---What is in the cache of compiled hooks is left out, since it is known by its sources.
+---@param names string[]
+---@return string[] paths absolute, with links resolved, each once
+local function existing(names)
+  local paths, cache = {}, require("benchlab.suite.compiler").cache_folder() .. "/"
+  for _, name in ipairs(names) do
+    local path = lfs.attributes(name, "mode") == "file" and system.resolve(name)
+    if path and path:sub(1, #cache) ~= cache then paths[path] = true end
+  end
+  return fields.names(paths)
+end
+
+---@param command BoundCommand? the body, if it is one
+---@return string[] paths
+function code_files.loaded(command)
+  local named = core_machine.libraries()
+  for name in pairs(package.loaded) do
+    local is_ours = name == "benchlab" or name:find "^benchlab%."
+    named[#named + 1] = not is_ours and package.searchpath(name, package.path) or nil
+  end
+  for i, word in ipairs(command and words_of(command) or {}) do
+    named[#named + 1] = named_by(word, i == 1)
+  end
+  return existing(named)
+end
+
+---@return string[] paths of all that went into the native hooks
+function code_files.compiled()
+  local named = {}
+  for _, inputs in pairs(require("benchlab.suite.cache").used) do
+    for path in inputs:gmatch "[^\n]+" do
+      named[#named + 1] = path
+    end
+  end
+  return existing(named)
+end
+
+return code_files

@@ -1,0 +1,32 @@
+/* How the scheduler has treated this thread, and who else wants a CPU. Whatever the system does not
+ * tell is BL_NOT_COUNTED. */
+#ifndef BL_OS_SCHEDULING_H
+#define BL_OS_SCHEDULING_H
+
+#include "os/cpu.h"
+#include "os/process.h"
+
+/* Running totals. */
+typedef struct {
+    int64_t cpu_ns;      /* of this thread */
+    int64_t helpers_ns;  /* of the other threads, and of the children that have been waited for */
+    int64_t waits;       /* times that it went to sleep */
+    int64_t preemptions; /* times that it left the CPU and was still ready to run */
+} bl_scheduling;
+
+void bl_scheduling_read(bl_scheduling *totals);
+
+/* For how long, in all, this thread was ready to run and had no CPU. Only one thread may ask. */
+int64_t bl_scheduling_delay(void);
+
+/* Waits until a child has ended, and leaves it for bl_process_wait. Gives the CPU time of its first
+ * thread, and for how long that thread, and then this one, had to wait for a CPU. */
+bool bl_scheduling_follow(const bl_process *child, int64_t *cpu_ns, int64_t *delay_ns);
+
+/* Whether this process has a child that it has not waited for. */
+bool bl_has_children(void);
+
+/* How many threads of the whole machine are running or ready to, besides this one. */
+int bl_runnable_threads(void);
+
+#endif

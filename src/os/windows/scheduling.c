@@ -1,0 +1,53 @@
+/* Windows tells CPU time, in ticks of about 16 ms. The rest takes a kernel trace. */
+#include "os/scheduling.h"
+
+#include "os/windows/children.h"
+#include "os/windows/system.h"
+
+#include <tlhelp32.h>
+
+static int64_t thread_time(void) {
+    FILETIME created, ended, kernel = {0}, user = {0};
+    GetThreadTimes(GetCurrentThread(), &created, &ended, &kernel, &user);
+    return bl_filetime_ns(kernel) + bl_filetime_ns(user);
+}
+
+/* A tick that fell between the readings would pass for another thread's. */
+void bl_scheduling_read(bl_scheduling *totals) {
+    int64_t cpu_ns, process_ns;
+    do {
+        cpu_ns = thread_time();
+        process_ns = bl_cpu_time();
+    } while (thread_time() != cpu_ns);
+    *totals = (bl_scheduling){.cpu_ns = cpu_ns,
+                              .helpers_ns = process_ns - cpu_ns + bl_children_cpu_time(),
+                              .waits = BL_NOT_COUNTED,
+                              .preemptions = BL_NOT_COUNTED};
+}
+
+int64_t bl_scheduling_delay(void) {
+    return BL_NOT_COUNTED;
+}
+
+bool bl_scheduling_follow(const bl_process *child, int64_t *cpu_ns, int64_t *delay_ns) {
+    (void)child;
+    *cpu_ns = *delay_ns = BL_NOT_COUNTED;
+    return false;
+}
+
+bool bl_has_children(void) {
+    HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
+    if (snapshot == INVALID_HANDLE_VALUE) return false;
+    PROCESSENTRY32W entry = {.dwSize = sizeof entry};
+    bool found = false;
+    for (BOOL more = Process32FirstW(snapshot, &entry); more && !found;
+         more = Process32NextW(snapshot, &entry))
+        found = entry.th32ParentProcessID == GetCurrentProcessId() &&
+                _wcsicmp(entry.szExeFile, L"conhost.exe") != 0;
+    CloseHandle(snapshot);
+    return found;
+}
+
+int bl_runnable_threads(void) {
+    return BL_NOT_COUNTED;
+}
