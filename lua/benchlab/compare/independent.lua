@@ -3,6 +3,7 @@
 local failure = require "benchlab.failure"
 local fields = require "benchlab.fields"
 local go_names = require "benchlab.results.go_names"
+local namesakes = require "benchlab.results.namesakes"
 local records = require "benchlab.results.records"
 local set = require "benchlab.results.set"
 local stats = require "benchlab.core.stats"
@@ -139,6 +140,12 @@ local function compare_one(name, old, new, rules, higher_is_better)
   return result
 end
 
+---@param result Compared of two that may be different benchmarks
+local function withhold_verdict(result)
+  result.verdict, result.warnings = "inconclusive", { namesakes.DOUBT }
+  result.p, result.low, result.high = nil, nil, nil
+end
+
 ---@param old table
 ---@param new table
 ---@return string? warning
@@ -216,6 +223,7 @@ function independent.compare(old, new, rules)
   refuse_metric({ olds, news }, rules.metric)
   local partners, old_stored, new_stored =
     pair_up(olds, news), stored_results(old), stored_results(new)
+  local old_namesakes, new_namesakes = namesakes.of(old), namesakes.of(new)
   for _, before in ipairs(olds) do
     local after, unit = partners[before], unit_for(before, rules.metric)
     if not after then
@@ -231,7 +239,11 @@ function independent.compare(old, new, rules)
       local higher_is_better = better == "higher" or not better and go_names.is_rate(unit)
       local was = sampled(before, unit, old_stored[before.name] or {})
       local is = sampled(after, unit, new_stored[after.name] or {})
-      table.insert(comparison.results, compare_one(before.name, was, is, rules, higher_is_better))
+      local result = compare_one(before.name, was, is, rules, higher_is_better)
+      if old_namesakes[before.record] or new_namesakes[after.record] then
+        withhold_verdict(result)
+      end
+      table.insert(comparison.results, result)
     end
   end
   for _, after in ipairs(news) do

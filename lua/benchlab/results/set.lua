@@ -22,6 +22,7 @@ local set = {}
 ---@field unit_facts table<string, table<string, string>> such as better=higher, by unit
 ---@field warnings string[] each with its file and line
 ---@field doubts table<string, string[]> the measuring tool's own, by benchmark
+---@field shared_names table<string, true> those that several benchmarks had, and their new ones
 ---@field machine table<string, any> what is known of it: cpu, os, arch, host, logical_cpus
 ---@field report BenchReport? when the input is one
 local Set = {}
@@ -144,6 +145,7 @@ function Set:unique(place, name)
   self.repeats[name] = repeats + 1
   if repeats == 0 then return name end
   local renamed = ("%s#%02d"):format(name, repeats)
+  self.shared_names[name], self.shared_names[renamed] = true, true
   self:warn(place, "%s appears again; this one is called %s", name, renamed)
   return renamed
 end
@@ -164,6 +166,7 @@ function set.new(path, format)
     unit_facts = {},
     warnings = {},
     doubts = {},
+    shared_names = {},
     machine = {},
     first_units = {},
     repeats = {},

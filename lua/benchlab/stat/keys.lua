@@ -10,6 +10,7 @@ local keys = {}
 ---@field name string without the number of CPUs
 ---@field file string
 ---@field input ResultSet
+---@field has_namesake boolean?
 
 ---@param subject StatSubject
 ---@param left_out table<string, boolean>? keys that are shown elsewhere

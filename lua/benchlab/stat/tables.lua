@@ -2,6 +2,7 @@
 
 local figures = require "benchlab.stat.figures"
 local go_names = require "benchlab.results.go_names"
+local namesakes = require "benchlab.results.namesakes"
 local projection = require "benchlab.stat.projection"
 local scale = require "benchlab.stat.scale"
 local set = require "benchlab.results.set"
@@ -39,10 +40,16 @@ local function subjects_of(inputs)
   for _, input in ipairs(inputs) do
     -- Beside Go's results, names are spelt as Go would, so that they meet their counterparts.
     local spell = has_go and input.results.format ~= "go" and go_names.speller()
+    local has_namesake = namesakes.of(input.results)
     for _, record in ipairs(input.results.records) do
       local name = spell and spell(record.name) or record.name
-      subjects[#subjects + 1] =
-        { record = record, name = name, file = input.label, input = input.results }
+      subjects[#subjects + 1] = {
+        record = record,
+        name = name,
+        file = input.label,
+        input = input.results,
+        has_namesake = has_namesake[record],
+      }
       for _, key in ipairs(seen[record.config] and {} or record.config.keys) do
         config_keys[#config_keys + 1], seen[key] = not seen[key] and key or nil, true
       end
@@ -126,6 +133,14 @@ local function annotate(cell, residue, unit)
   table.move(doubts, 1, #doubts, #cell.notes + 1, cell.notes)
 end
 
+---@param cell Gathered
+---@param base Gathered
+---@return boolean is_doubtful whether only their positions in two files make them a pair
+local function is_paired_by_position(cell, base)
+  local ours, theirs = cell.subject, base.subject
+  return ours.input ~= theirs.input and (ours.has_namesake or theirs.has_namesake or false)
+end
+
 ---@param by_row GatheredTable
 ---@param unit string
 ---@param is_exact boolean
@@ -148,7 +163,12 @@ local function build(by_row, unit, is_exact, query, residue)
       if cell then
         annotate(cell, residue, unit)
         figures.summarize(cell, is_exact, query)
-        if c > 1 and cells[1] then figures.compare(cell, cells[1], is_exact, query) end
+        local base = c > 1 and cells[1]
+        if base and is_paired_by_position(cell, base) then
+          cell.delta, cell.delta_notes = "?", { namesakes.DOUBT }
+        elseif base then
+          figures.compare(cell, base, is_exact, query)
+        end
       end
     end
     for _, value in ipairs(key) do

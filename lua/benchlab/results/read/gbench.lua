@@ -73,7 +73,7 @@ end
 
 ---@param into ResultSet
 ---@param name string
----@param found { samples: GbenchEntry[], aggregate: GbenchEntry?, first: InputPlace }
+---@param found { samples: GbenchEntry[], aggregates: GbenchEntry[], first: InputPlace }
 local function read_benchmark(into, name, found)
   local seen, renamed = {}, name
   into:unique(found.first, name)
@@ -86,11 +86,34 @@ local function read_benchmark(into, name, found)
     read_sample(into, sample.place, renamed, sample.entry)
   end
   if found.samples[1] then return end
-  if not found.aggregate then
+  if not found.aggregates[1] then
     return into:warn(found.first, "%s has no times, and is left out", name)
   end
-  into:warn(found.aggregate.place, "%s has only aggregates; their centre is the one sample", name)
-  read_sample(into, found.aggregate.place, name, found.aggregate.entry)
+  for i, centre in ipairs(found.aggregates) do
+    renamed = i > 1 and into:unique(centre.place, name) or name
+    into:warn(centre.place, "%s has only aggregates; their centre is the one sample", renamed)
+    read_sample(into, centre.place, renamed, centre.entry)
+  end
+end
+
+---Notes the names that were registered twice, even if only one of the two ran.
+---@param into ResultSet
+---@param entries any[]
+local function find_shared_names(into, entries)
+  local firsts = {}
+  for _, entry in ipairs(entries) do
+    local name = type(entry) == "table" and entry.run_name
+    if type(name) == "string" then
+      local first = firsts[name] or entry
+      firsts[name] = first
+      if
+        first.family_index ~= entry.family_index
+        or first.per_family_instance_index ~= entry.per_family_instance_index
+      then
+        into.shared_names[name] = true
+      end
+    end
+  end
 end
 
 ---@param into ResultSet
@@ -99,6 +122,7 @@ end
 return function(into, source, document)
   local context, place_of = set.table(document.context), set.entry_places(source, "name")
   into:describe_machine { logical_cpus = context.num_cpus, host = context.host_name }
+  find_shared_names(into, document.benchmarks)
   local names, found = {}, {}
   for index, entry in ipairs(document.benchmarks) do
     local place = place_of(index)
@@ -111,13 +135,15 @@ return function(into, source, document)
     elseif not entry.big_o and not entry.rms then
       local name, aggregate = identify(entry)
       names[#names + 1] = not found[name] and name or nil
-      found[name] = found[name] or { samples = {}, first = place }
+      found[name] = found[name] or { samples = {}, aggregates = {}, first = place }
       local rank, best =
-        entry.aggregate_unit ~= "percentage" and STANDS_IN[aggregate], found[name].aggregate
+        entry.aggregate_unit ~= "percentage" and STANDS_IN[aggregate], found[name].aggregates[1]
       if not aggregate then
         table.insert(found[name].samples, { place = place, entry = entry })
       elseif rank and (not best or rank < best.rank) then
-        found[name].aggregate = { place = place, entry = entry, rank = rank }
+        found[name].aggregates = { { place = place, entry = entry, rank = rank } }
+      elseif rank and rank == best.rank and aggregate ~= "unnamed" then
+        table.insert(found[name].aggregates, { place = place, entry = entry })
       end
     end
   end
