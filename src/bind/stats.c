@@ -5,12 +5,18 @@
 
 #include <math.h>
 
-/* Pushes a copy of the list at `index`. */
-static double *check_values(lua_State *L, int index, size_t *count) {
+/* Room on the stack for a short list, which most are. */
+typedef struct {
+    double values[64];
+} room;
+
+/* Copies the list at `index` into the room, or else into a userdata that it pushes. */
+static double *check_values(lua_State *L, int index, room *spare, size_t *count) {
     luaL_checktype(L, index, LUA_TTABLE);
     *count = lua_rawlen(L, index);
     luaL_argcheck(L, *count > 0, index, "no values");
-    double *values = lua_newuserdatauv(L, *count * sizeof *values, 0);
+    size_t size = *count * sizeof(double);
+    double *values = size <= sizeof *spare ? spare->values : lua_newuserdatauv(L, size, 0);
     for (size_t i = 0; i < *count; i++) {
         bool is_number = lua_rawgeti(L, index, (lua_Integer)i + 1) == LUA_TNUMBER;
         values[i] = lua_tonumber(L, -1);
@@ -30,7 +36,8 @@ static int summary(lua_State *L) {
     static const char *const trimmings[] = {"keep", "trim", "trim-severe", NULL};
     bl_trimming trimming = (bl_trimming)luaL_checkoption(L, 2, "keep", trimmings);
     size_t count;
-    double *values = check_values(L, 1, &count);
+    room spare;
+    double *values = check_values(L, 1, &spare, &count);
     bl_summary s = bl_summarize(values, count, trimming);
     const struct {
         const char *name;
@@ -58,7 +65,8 @@ static int summary(lua_State *L) {
 static int quantile(lua_State *L) {
     double share = check_share(L, 2);
     size_t count;
-    double *values = check_values(L, 1, &count);
+    room spare;
+    double *values = check_values(L, 1, &spare, &count);
     bl_sort_doubles(values, count);
     lua_pushnumber(L, bl_quantile(values, count, share));
     return 1;
@@ -73,7 +81,8 @@ static int median(lua_State *L) {
 static int median_interval(lua_State *L) {
     double confidence = check_share(L, 2);
     size_t count, low, high;
-    double *values = check_values(L, 1, &count);
+    room spare;
+    double *values = check_values(L, 1, &spare, &count);
     if (!bl_median_interval(count, confidence, &low, &high)) return 0;
     bl_sort_doubles(values, count);
     lua_pushnumber(L, values[low]);
@@ -85,7 +94,9 @@ static int u_test(lua_State *L) {
     bool exact = lua_toboolean(L, 3);
     size_t a_count, b_count;
     luaL_checktype(L, 2, LUA_TTABLE);
-    double *a = check_values(L, 1, &a_count), *b = check_values(L, 2, &b_count), p;
+    room a_spare, b_spare;
+    double *a = check_values(L, 1, &a_spare, &a_count), *b = check_values(L, 2, &b_spare, &b_count);
+    double p;
     if (!bl_u_test(a, a_count, b, b_count, exact, &p)) return luaL_error(L, "out of memory");
     lua_pushnumber(L, p);
     return 1;
@@ -94,7 +105,8 @@ static int u_test(lua_State *L) {
 static int signed_rank(lua_State *L) {
     double confidence = check_share(L, 2);
     size_t count;
-    double *values = check_values(L, 1, &count);
+    room spare;
+    double *values = check_values(L, 1, &spare, &count);
     bl_shift shift;
     if (!bl_signed_rank_test(values, count, confidence, &shift))
         return luaL_error(L, "out of memory");
@@ -108,15 +120,21 @@ static int signed_rank(lua_State *L) {
     return 1;
 }
 
+static int distinct(lua_State *L) {
+    size_t a_count, b_count;
+    luaL_checktype(L, 2, LUA_TTABLE);
+    room a_spare, b_spare;
+    double *a = check_values(L, 1, &a_spare, &a_count), *b = check_values(L, 2, &b_spare, &b_count);
+    lua_pushinteger(L, (lua_Integer)bl_count_distinct(a, a_count, b, b_count));
+    return 1;
+}
+
 BL_MODULE(stats) {
     static const luaL_Reg functions[] = {
-        {"summary", summary},
-        {"quantile", quantile},
-        {"median", median},
-        {"median_interval", median_interval},
-        {"u_test", u_test},
-        {"signed_rank", signed_rank},
-        {0},
+        {"summary", summary},   {"quantile", quantile},
+        {"median", median},     {"median_interval", median_interval},
+        {"u_test", u_test},     {"signed_rank", signed_rank},
+        {"distinct", distinct}, {0},
     };
     luaL_newlib(L, functions);
     return 1;

@@ -40,7 +40,8 @@ static bool exact_p(walk w, size_t score, double *p) {
     ways[0] = 1;
     while (next_run(&w)) {
         size_t seen = w.a_seen + w.b_seen, tied = w.a_tied + w.b_tied;
-        for (size_t k = (seen < w.a_count ? seen : w.a_count) + 1; k-- > 0;) {
+        size_t fewest = seen > w.b_count ? seen - w.b_count : 0;
+        for (size_t k = (seen < w.a_count ? seen : w.a_count) + 1; k-- > fewest;) {
             for (size_t taken = 1; taken <= tied && k + taken <= w.a_count; taken++) {
                 size_t gain = taken * (2 * (seen - k) + tied - taken);
                 double picks = choose(tied, taken), *to = ways + (k + taken) * width;
@@ -80,6 +81,14 @@ bool bl_u_test(double *a, size_t a_count, double *b, size_t b_count, bool exact,
     double distance = fabs((double)score - (double)middle) / 2 - 0.5;
     *p = fmin(1, 2 * bl_normal_cdf(-distance / sqrt(variance)));
     return true;
+}
+
+size_t bl_count_distinct(double *a, size_t a_count, double *b, size_t b_count) {
+    bl_sort_doubles(a, a_count);
+    bl_sort_doubles(b, b_count);
+    size_t runs = 0;
+    for (walk w = {.a = a, .b = b, .a_count = a_count, .b_count = b_count}; next_run(&w);) runs++;
+    return runs;
 }
 
 enum { MOST_EXACT_SIGNED = 200 };

@@ -10,6 +10,9 @@
  * Otherwise p is the normal approximation, corrected for ties and for continuity. */
 bool bl_u_test(double *a, size_t a_count, double *b, size_t b_count, bool exact, double *p);
 
+/* How many different values two samples have between them. */
+size_t bl_count_distinct(double *a, size_t a_count, double *b, size_t b_count);
+
 typedef struct {
     double p;
     double estimate;  /* Hodges and Lehmann's: the median of the means of all pairs */

@@ -9,7 +9,17 @@ static int ascending(const void *a, const void *b) {
 }
 
 void bl_sort_doubles(double *values, size_t count) {
-    qsort(values, count, sizeof *values, ascending);
+    enum { FEW = 32 };
+    if (count > FEW) {
+        qsort(values, count, sizeof *values, ascending);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        double value = values[i];
+        size_t to = i;
+        for (; to > 0 && values[to - 1] > value; to--) values[to] = values[to - 1];
+        values[to] = value;
+    }
 }
 
 double bl_quantile(const double *sorted, size_t count, double share) {

@@ -82,10 +82,8 @@ end
 local function is_too_noisy(result, old, new, threshold)
   local noise = 0
   for _, side in ipairs { old, new } do
-    noise = math.max(
-      noise,
-      side.median ~= 0 and stats.summary(side.values).iqr / math.abs(side.median) or 0
-    )
+    local iqr = stats.quantile(side.values, 0.75) - stats.quantile(side.values, 0.25)
+    noise = math.max(noise, side.median ~= 0 and iqr / math.abs(side.median) or 0)
   end
   -- How far the change is from earning another verdict.
   local margin = math.abs(math.abs(result.change or math.huge) - threshold)
@@ -171,8 +169,10 @@ local function pair_up(olds, news)
     local found = { {}, {} }
     for side, list in ipairs { olds, news } do
       for _, series in ipairs(list) do
-        local key = is_loose and go_names.spell(series.record.name) or series.name
-        if not partners[series] then found[side][key] = found[side][key] == nil and series end
+        if not partners[series] then
+          local key = is_loose and go_names.spell(series.record.name) or series.name
+          found[side][key] = found[side][key] == nil and series
+        end
       end
     end
     for key, old in pairs(found[1]) do

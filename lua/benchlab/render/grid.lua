@@ -24,24 +24,29 @@ function grid.lines(columns, rows, paint)
   end
   if labelled then rows = table.move(rows, 1, #rows, 2, { header }) end
 
-  local words, widths = {}, {}
-  for r, row in ipairs(rows) do
-    words[r] = {}
+  -- Of every cell, row after row.
+  local words, taken, count = {}, {}, 0
+  local widths = {}
+  for _, row in ipairs(rows) do
     for c = 1, #columns do
       local cell = row[c] or ""
-      words[r][c] = text.printable(type(cell) == "string" and cell or cell[1])
-      widths[c] = math.max(widths[c] or 0, text.width(words[r][c]))
+      local word = text.printable(type(cell) == "string" and cell or cell[1])
+      local width = text.width(word)
+      count = count + 1
+      words[count], taken[count] = word, width
+      if width >= (widths[c] or 0) then widths[c] = width end
     end
   end
 
-  local lines = {}
+  local lines, cells, paddings = {}, {}, {}
   for r, row in ipairs(rows) do
-    local cells = {}
-    for c, column in ipairs(columns) do
-      local cell, word = row[c], words[r][c]
-      local padding = (" "):rep(widths[c] - text.width(word))
+    for c = 1, #columns do
+      local at = (r - 1) * #columns + c
+      local cell, word, spare = row[c], words[at], widths[c] - taken[at]
+      local padding = paddings[spare] or (" "):rep(spare)
+      paddings[spare] = padding
       if type(cell) == "table" and word ~= "" then word = paint(cell.style, word) end
-      cells[c] = column.right and padding .. word or word .. padding
+      cells[c] = columns[c].right and padding .. word or word .. padding
     end
     lines[r] = table.concat(cells, "  "):match "^(.*%S)" or ""
   end

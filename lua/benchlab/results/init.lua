@@ -21,10 +21,12 @@ end
 ---@param source string
 ---@return string? format
 local function text_format(source)
-  source = "\n" .. source
-  if source:find "\nBenchmark%S*[ \t]+%d+[ \t]" then return "go" end
-  if source:find "\ntest [^\n]* %.%.%. " or source:find "\ntest result: " then return "libtest" end
-  return source:find "\nBenchmark%S" and "go" or source:find "\ngoos: " and "go" or nil
+  local function has_line(pattern)
+    return source:find("^" .. pattern) or source:find("\n" .. pattern)
+  end
+  if has_line "Benchmark%S*[ \t]+%d+[ \t]" then return "go" end
+  if has_line "test [^\n]* %.%.%. " or has_line "test result: " then return "libtest" end
+  return (has_line "Benchmark%S" or has_line "goos: ") and "go" or nil
 end
 
 ---@param source string decoded text
@@ -38,7 +40,7 @@ function results.parse(source, path)
     format = json_format(document)
   end
   -- Colours survive in logs that were saved from a terminal.
-  source = format and source or source:gsub("\27%[[%d;]*m", "")
+  if not format and source:find("\27", 1, true) then source = source:gsub("\27%[[%d;]*m", "") end
   format = format or not document and text_format(source) or nil
   if not format then
     local problem = source:find "%S" and "holds no results of " .. KNOWN or "is empty"
@@ -70,11 +72,15 @@ end
 
 local MOST_WARNINGS = 20
 
+---Most of what a command makes of its inputs lives until it ends, so looking for garbage is waste.
+local COLLECTOR_PAUSE = 400
+
 ---Reads an input that a command was given, and shows its warnings.
 ---@param path string
 ---@return ResultSet
 function results.load(path)
   local terminal = require "benchlab.terminal"
+  collectgarbage("incremental", COLLECTOR_PAUSE)
   local loaded = require("benchlab.failure").check(results.read(path))
   for i, warning in ipairs(loaded.warnings) do
     if i > MOST_WARNINGS then

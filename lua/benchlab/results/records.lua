@@ -47,8 +47,8 @@ end
 
 local FIRST_COUNTERS = { alloc_bytes = "1", allocs = "2" }
 
----Adds a record for each sample. A counter with fewer samples than the time, as allocations have,
----gives its figure to the remaining records, so that every line of Go's format is complete.
+---Adds each sample. A counter with fewer samples than the time, as allocations have,
+---gives its figure to the remaining samples, so that every line of Go's format is complete.
 ---@param into ResultSet
 ---@param place InputPlace
 ---@param result table a BenchResult, or what a file has in the place of one
@@ -61,22 +61,29 @@ function records.add(into, place, result)
   end)
   local procs = math.tointeger(result.cpus)
   local name = procs and result.name:match("^(.*)%-%d+$")
+  local counted = {}
+  for _, counter in ipairs(counter_names) do
+    local values = set.table(set.table(sampled[counter]).values)
+    counted[#counted + 1] = counter ~= "time"
+        and { unit = go_names.unit(counter), values = values, figure = counters[counter] or false }
+      or nil
+  end
+  local sample =
+    { name = name or result.name, procs = name and procs, iterations = result.iters_per_sample }
   for i, ns in ipairs(result.samples_ns) do
-    local sample = {
-      name = name or result.name,
-      procs = name and procs,
-      iterations = result.iters_per_sample,
-      "ns/op",
-      ns,
-    }
-    for _, unit in ipairs(set.is_number(ns) and ns > 0 and rate_units or {}) do
-      table.move({ unit, rates[unit] * 1e9 / ns }, 1, 2, #sample + 1, sample)
+    local filled = 2
+    sample[1], sample[2] = "ns/op", ns
+    for r = 1, rate_units[1] and set.is_number(ns) and ns > 0 and #rate_units or 0 do
+      local unit = rate_units[r]
+      sample[filled + 1], sample[filled + 2], filled = unit, rates[unit] * 1e9 / ns, filled + 2
     end
-    for _, counter in ipairs(counter_names) do
-      local value = set.table(set.table(sampled[counter]).values)[i] or counters[counter] or false
-      if counter ~= "time" then
-        table.move({ go_names.unit(counter), value }, 1, 2, #sample + 1, sample)
-      end
+    for c = 1, #counted do
+      local counter = counted[c]
+      sample[filled + 1], sample[filled + 2] = counter.unit, counter.values[i] or counter.figure
+      filled = filled + 2
+    end
+    for stale = #sample, filled + 1, -1 do
+      sample[stale] = nil
     end
     into:add(place, sample)
   end
@@ -98,6 +105,7 @@ end
 ---@param b ResultConfig
 ---@return string? key of which they have different values
 local function differing_key(a, b)
+  if a == b then return nil end
   for _, key in ipairs(b.keys) do
     if a.values[key] ~= b.values[key] then return key end
   end
@@ -112,6 +120,7 @@ local MERGED = "%s appears again under another '%s', and is merged; `stat` keeps
 ---@return string[] warnings about names that repeat
 function records.series(from)
   local list, by_key, packages, warnings, warned = {}, {}, {}, {}, {}
+  local join = set.joiner()
   for _, record in ipairs(from.records) do
     local name = set.full_name(record)
     local key = (record.config.values.pkg or "") .. "\n" .. name
@@ -129,14 +138,13 @@ function records.series(from)
       warned[series] = true
     end
     for i, unit in ipairs(record.units) do
-      local value = record.values[i]
+      local factor = 1
       -- `stat` shows times in this unit, so it takes the two for the same.
       if unit == "sec/op" then
-        unit, value = "ns/op", value * 1e9
+        unit, factor = "ns/op", 1e9
       end
       series.units[#series.units + 1] = not series.values[unit] and unit or nil
-      series.values[unit] = series.values[unit] or {}
-      table.insert(series.values[unit], value)
+      series.values[unit] = join(series.values[unit], record.values[i], factor)
     end
   end
   for _, series in ipairs(list) do
@@ -151,7 +159,7 @@ end
 ---@return BenchResult
 local function result_of(series, doubts)
   local report, stats = require "benchlab.results.report", require "benchlab.core.stats"
-  local samples_ns, batch, work = series.values["ns/op"], series.record.iterations, {}
+  local samples_ns, batch, work = series.values["ns/op"], series.record.iterations[1], {}
   local median_ns = stats.median(samples_ns)
   for unit, amount in pairs { ["MB/s"] = "bytes", ["items/s"] = "items" } do
     -- Sample by sample, since the median rate need not belong to the median time.

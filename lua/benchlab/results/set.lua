@@ -1,15 +1,21 @@
--- Results from any tool, in one shape: Go's, in which a record is one sample of one benchmark.
+-- Results from any tool, in one shape: Go's, in which a sample has a name and values with units.
+
+local lists = require "benchlab.core.lists"
 
 local set = {}
 
+---A unit and its value, then the next unit and its value, and so on.
+---@alias ResultSample { name: string, procs: integer?, iterations: any, [integer]: any }
+
+---Samples of one benchmark that have the same configuration and units.
 ---@class ResultRecord
 ---@field name string without Go's "Benchmark" and "-N"
 ---@field procs integer? that N
 ---@field config ResultConfig
----@field place InputPlace
----@field iterations integer
+---@field place InputPlace of the first
+---@field iterations integer[] of each sample
 ---@field units string[] in order, as Go spells them
----@field values number[] one for each unit
+---@field values number[][] for each unit, of each sample
 
 ---Keys in the order of their first appearance, and each key's value. It is never changed.
 ---@alias ResultConfig { keys: string[], values: table<string, string> }
@@ -18,6 +24,7 @@ local set = {}
 ---@field path string
 ---@field format string
 ---@field records ResultRecord[]
+---@field order ResultRecord[] that of each sample, as they came
 ---@field config ResultConfig what the next record gets
 ---@field unit_facts table<string, table<string, string>> such as better=higher, by unit
 ---@field warnings string[] each with its file and line
@@ -84,14 +91,62 @@ end
 
 local LONGEST_NAME = 65536
 
----Adds one sample. A value that cannot be used is left out, with a warning.
----@param place InputPlace
----@param sample { name: string, procs: integer?, iterations: any, [integer]: any } unit, value...
-function Set:add(place, sample)
-  local name, units, values, seen = sample.name, {}, {}, {}
-  if #name > LONGEST_NAME then
-    return self:warn(place, "a name of over %d bytes is left out", LONGEST_NAME)
+---@param count any
+---@return integer
+local function iterations_of(count)
+  local whole = type(count) == "number" and count >= 1 and math.tointeger(count // 1)
+  return whole or 1
+end
+
+---@param units string[]
+---@param sample ResultSample
+---@return boolean fits whether it has just those units, and no value to look twice at
+local function fits(units, sample)
+  for i = 1, #units do
+    local unit, value = sample[2 * i - 1], sample[2 * i]
+    if unit ~= units[i] or type(value) ~= "number" then return false end
+    if not (value > 0 and value <= LARGEST or value == 0 and unit ~= "ns/op") then return false end
   end
+  return #sample == 2 * #units
+end
+
+---Adds one sample, and does not keep the table. A value that cannot be used is left out, with a
+---warning.
+---@param place InputPlace
+---@param sample ResultSample
+---@param add_alike fun(iterations: integer[], values: number[][])? adds more that need no check
+function Set:add(place, sample, add_alike)
+  local record, had = self.open_records[sample.name], 0 ---@type ResultRecord?, integer
+  if
+    record
+    and record.config == self.config
+    and record.procs == sample.procs
+    and fits(record.units, sample)
+  then
+    local values = record.values
+    had = #record.iterations
+    for i = 1, #values do
+      values[i][had + 1] = sample[2 * i]
+    end
+    record.iterations[had + 1] = iterations_of(sample.iterations)
+  else
+    record = self:new_record(place, sample)
+    if not record then return end
+  end
+  if add_alike then add_alike(record.iterations, record.values) end
+  local order = self.order
+  for i = #order + 1, #order + #record.iterations - had do
+    order[i] = record
+  end
+end
+
+---@private
+---@param place InputPlace
+---@param sample ResultSample
+---@return string[] units
+---@return any[] usable the sample, without what is warned of as left out
+function Set:sift(place, sample)
+  local name, units, usable, seen = sample.name, {}, {}, {}
   for i = 1, #sample, 2 do
     local unit, value = sample[i], sample[i + 1]
     if not set.is_number(value) then
@@ -102,22 +157,45 @@ function Set:add(place, sample)
       self:warn(place, "%s: %s is given twice; the first is used", name, unit)
     else
       if unit == "ns/op" and value == 0 then self:warn(place, "%s: its time is zero", name) end
-      units[#units + 1], values[#values + 1], seen[unit] = unit, value, true
+      units[#units + 1], seen[unit] = unit, true
+      table.move(sample, i, i + 1, #usable + 1, usable)
     end
   end
-  if not units[1] then return end
-  local iterations = set.is_number(sample.iterations) and math.tointeger(sample.iterations // 1)
-    or 1
-  table.insert(self.records, {
+  return units, usable
+end
+
+---It is likely to have the units of the record before it, and as many samples.
+---@private
+---@param place InputPlace
+---@param sample ResultSample its first
+---@return ResultRecord? record nil if the sample has nothing of use
+function Set:new_record(place, sample)
+  local name, before = sample.name, self.records[#self.records]
+  if #name > LONGEST_NAME then
+    return self:warn(place, "a name of over %d bytes is left out", LONGEST_NAME)
+  end
+  local units, usable = before and before.units, sample ---@type string[], any[]
+  if not (units and fits(units, sample)) then
+    units, usable = self:sift(place, sample)
+  end
+  if not units[1] then return nil end
+  local room, values = before and #before.iterations or 1, {}
+  for i = 1, #units do
+    values[i] = lists.starting_with(usable[2 * i], room)
+  end
+  local record = {
     name = name,
     procs = sample.procs,
     config = self.config,
     place = place,
-    iterations = math.max(iterations, 1),
+    iterations = lists.starting_with(iterations_of(sample.iterations), room),
     units = units,
     values = values,
-  })
+  }
+  self.records[#self.records + 1] = record
+  self.open_records[name] = units[1] == sample[1] and record or nil
   self:check_units(place, name, sample[1])
+  return record
 end
 
 ---@private
@@ -151,6 +229,7 @@ function Set:unique(place, name)
 end
 
 ---@class ResultSet
+---@field private open_records table<string, ResultRecord> the latest of each name
 ---@field private first_units table<string, string>
 ---@field private repeats table<string, integer>
 
@@ -162,21 +241,36 @@ function set.new(path, format)
     path = path,
     format = format,
     records = {},
+    order = {},
     config = { keys = {}, values = {} },
     unit_facts = {},
     warnings = {},
     doubts = {},
     shared_names = {},
     machine = {},
+    open_records = {},
     first_units = {},
     repeats = {},
   }, Set)
 end
 
----@param record ResultRecord
+---@param record ResultRecord|ResultSample
 ---@return string
 function set.full_name(record)
   return record.procs and record.name .. "-" .. record.procs or record.name
+end
+
+---The function adds a record's values, times a factor, to a list that it gave earlier, or to none.
+---It copies a record's own list only when that would change.
+---@return fun(list: number[]?, values: number[], factor: number): number[]
+function set.joiner()
+  local is_copy = {}
+  return function(list, values, factor)
+    if not list then return factor == 1 and values or lists.append(nil, values, factor) end
+    if not is_copy[list] then list = lists.append(nil, list, 1) end
+    is_copy[list] = true
+    return lists.append(list, values, factor)
+  end
 end
 
 ---@param source string JSON
@@ -204,6 +298,13 @@ end
 ---@return table value or an empty table, if it is anything else
 function set.table(value)
   return type(value) == "table" and value or {}
+end
+
+---@param value any from decoded JSON
+---@param factor number
+---@return number|false product false if it is no number
+function set.scaled(value, factor)
+  return type(value) == "number" and value * factor
 end
 
 return set

@@ -9,7 +9,7 @@ local figures = {}
 ---@field values number[]
 ---@field center number?
 ---@field range string?
----@field notes string[] about the centre
+---@field notes string[] about the centre; cells share lists, so one is replaced, never changed
 ---@field delta string?
 ---@field test string? such as "p=0.002 n=10"
 ---@field delta_notes string[]
@@ -24,6 +24,14 @@ local NO_TEST = "need >= %d samples to detect a difference at alpha level %g"
 local OTHER_SET = "benchmark set differs from baseline; geomeans may not be comparable"
 local NO_GEOMEAN = "%s must be >0 to compute geomean"
 
+---@param cell StatCell
+---@param notes string[] about its centre
+function figures.note(cell, notes)
+  local had = #cell.notes
+  cell.notes = had == 0 and notes
+    or table.move(notes, 1, #notes, had + 1, table.move(cell.notes, 1, had, 1, {}))
+end
+
 ---@param number number
 ---@return integer
 local function sign(number)
@@ -36,6 +44,7 @@ end
 ---@return string
 local function range_text(center, low, high)
   if not low or not high then return "∞" end
+  if low == high and low == center then return "0%" end
   if sign(low) ~= sign(center) or sign(high) ~= sign(center) then return "?" end
   if center == 0 then return "0%" end
   return ("%.0f%%"):format(100 * math.max(math.abs(high / center - 1), math.abs(1 - low / center)))
@@ -72,11 +81,11 @@ function figures.summarize(cell, is_exact, rules)
   local low, high
   if is_exact then
     cell.center, low, high = mode(values), stats.quantile(values, 0), stats.quantile(values, 1)
-    if low ~= high then table.insert(cell.notes, NOT_EXACT:format(low, high)) end
+    if low ~= high then figures.note(cell, { NOT_EXACT:format(low, high) }) end
   else
     cell.center, low, high = stats.median(values), stats.median_interval(values, confidence)
     if not low then
-      table.insert(cell.notes, NO_INTERVAL:format(samples_for_interval(confidence), confidence))
+      figures.note(cell, { NO_INTERVAL:format(samples_for_interval(confidence), confidence) })
     end
   end
   cell.range = range_text(cell.center, low, high)
@@ -88,18 +97,13 @@ end
 ---@return number p
 ---@return string? note
 local function test(old, new, alpha)
-  local seen, distinct = {}, 0
-  for _, values in ipairs { old, new } do
-    for _, value in ipairs(values) do
-      distinct, seen[value] = distinct + (seen[value] and 0 or 1), true
-    end
-  end
+  local distinct = stats.distinct(old, new)
   if distinct == 1 then return 1, "all samples are equal" end
   local p = stats.u_test(old, new, math.max(#old, #new) <= (distinct < #old + #new and 25 or 50))
   -- Here, unlike in `compare`, a p that equals alpha is significant.
-  local needed = u_test.samples_needed(alpha * (1 + 1e-9))
-  if p <= alpha or math.max(#old, #new) >= needed then return p end
-  return p, NO_TEST:format(needed, alpha)
+  local level, most = alpha * (1 + 1e-9), math.max(#old, #new)
+  if p <= alpha or u_test.least_p(most, most) < level then return p end
+  return p, NO_TEST:format(u_test.samples_needed(level), alpha)
 end
 
 ---@param cell StatCell
@@ -107,13 +111,14 @@ end
 ---@param is_exact boolean
 ---@param rules StatRules
 function figures.compare(cell, base, is_exact, rules)
-  local p = 0.0
-  cell.test = #base.values == #cell.values and "n=" .. #cell.values
+  local p, note = 0.0, nil
+  cell.test = #base.values == #cell.values and ("n=%d"):format(#cell.values)
     or ("n=%d+%d"):format(#base.values, #cell.values)
   if not is_exact then
-    p, cell.delta_notes[1] = test(base.values, cell.values, rules.alpha)
+    p, note = test(base.values, cell.values, rules.alpha)
     cell.test = ("p=%.3f %s"):format(p, cell.test)
   end
+  if note then cell.delta_notes = { note } end
   cell.delta = p > rules.alpha and "~"
     or cell.center == base.center and "0.00%"
     or base.center == 0 and "?"

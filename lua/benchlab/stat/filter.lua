@@ -15,6 +15,7 @@ local OR, AND = "OR%f[%s(]", "AND%f[%s(]"
 ---@param decisive boolean the answer of one that settles it: true for OR, false for AND
 ---@return function
 local function combine(tests, decisive)
+  if #tests == 1 then return tests[1] end
   return function(...)
     for _, test in ipairs(tests) do
       if test(...) == decisive then return decisive end

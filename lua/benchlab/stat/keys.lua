@@ -40,6 +40,12 @@ function keys.value(subject, key)
   return subject.record.config.values[key] or ""
 end
 
+---@param key string
+---@return boolean
+function keys.reads_name(key)
+  return key == ".name" or key == ".fullname" or key:find "^/" ~= nil
+end
+
 ---@param words StatScanner
 ---@param also string the one further dotted key that is allowed here
 ---@return string key

@@ -19,7 +19,10 @@ local projection = {}
 ---@class Projection
 ---@field fields ProjectedField[]
 ---@field interned table<string, Projected>
+---@field met Projected[] the same, in the order of their first appearance
 ---@field elsewhere table<string, boolean> the keys that any projection names
+---@field reads_names boolean whether any of its keys is a name, or a part of one
+---@field latest { subject: StatSubject, projected: Projected? }?
 local Projection = {}
 Projection.__index = Projection
 
@@ -66,7 +69,7 @@ function projection.parse(option, source)
     list[#list + 1] = read_field(words)
     words:take ","
   end
-  return setmetatable({ fields = list, interned = {} }, Projection)
+  return setmetatable({ fields = list, interned = {}, met = {} }, Projection)
 end
 
 ---Takes the keys that any projection names out of `.config` and `.fullname` in all of them.
@@ -90,7 +93,10 @@ function projection.settle(projections, config_keys)
         expanded[#expanded + 1] = not named[key] and new_field(key, field.order) or nil
       end
     end
-    each.fields, each.elsewhere = expanded, named
+    each.fields, each.elsewhere, each.reads_names = expanded, named, false
+    for _, field in ipairs(expanded) do
+      each.reads_names = each.reads_names or keys.reads_name(field.key)
+    end
   end
   return residue
 end
@@ -98,6 +104,19 @@ end
 ---@param subject StatSubject
 ---@return Projected? projected nil when a fixed order does not list its value
 function Projection:of(subject)
+  if self.reads_names then return self:project(subject) end
+  -- Long runs of subjects have one file and one configuration.
+  local like = self.latest and self.latest.subject
+  if not like or like.file ~= subject.file or like.record.config ~= subject.record.config then
+    self.latest = { subject = subject, projected = self:project(subject) }
+  end
+  return self.latest.projected
+end
+
+---@private
+---@param subject StatSubject
+---@return Projected?
+function Projection:project(subject)
   local values = {}
   for i, field in ipairs(self.fields) do
     local is_name = field.key == ".fullname"
@@ -107,7 +126,9 @@ function Projection:of(subject)
     notice(field, values[i])
   end
   local id = table.concat(values, "\0")
-  self.interned[id] = self.interned[id] or values
+  if not self.interned[id] then
+    self.interned[id], self.met[#self.met + 1] = values, values
+  end
   return self.interned[id]
 end
 
@@ -133,15 +154,22 @@ end
 ---@return Projected[]
 function Projection:sorted(present)
   local list = {}
-  for projected in pairs(present) do
-    list[#list + 1] = projected
+  for _, projected in ipairs(self.met) do
+    if present[projected] then list[#list + 1] = projected end
   end
-  table.sort(list, function(a, b)
-    for i, field in ipairs(self.fields) do
-      if a[i] ~= b[i] then return precedes(field, a[i], b[i]) end
+  local function is_before(a, b)
+    for i = 1, #a do
+      if a[i] ~= b[i] then return precedes(self.fields[i], a[i], b[i]) end
     end
     return false
-  end)
+  end
+  -- The order of first appearance is nearly always the right one already.
+  for i = 2, #list do
+    if is_before(list[i], list[i - 1]) then
+      table.sort(list, is_before)
+      break
+    end
+  end
   return list
 end
 

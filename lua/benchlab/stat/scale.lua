@@ -43,20 +43,28 @@ local DECIMAL = {
 local BINARY = { { "Ti", 2 ^ 40 }, { "Gi", 2 ^ 30 }, { "Mi", 2 ^ 20 }, { "Ki", 2 ^ 10 }, { "", 1 } }
 local MOST_DECIMALS = 10
 
----One prefix for all the values, which gives the smallest four significant digits.
----@param values number[]
+local FORMATS = {}
+for decimals = 1, MOST_DECIMALS do
+  FORMATS[decimals] = "%." .. decimals .. "f%s"
+end
+
+---@alias Prefixes { [1]: string, [2]: number }[] each with its factor, the largest first
+
 ---@param unit string
----@return fun(value: number): string
-function scale.common(values, unit)
-  local prefixes, smallest = DECIMAL, math.huge
+---@return Prefixes
+function scale.prefixes(unit)
+  local prefixes = DECIMAL
   each_numerator(unit, function(word)
     if word == "B" or word == "bytes" then prefixes = BINARY end
   end)
-  for _, value in ipairs(values) do
-    if value ~= 0 then smallest = math.min(smallest, math.abs(value)) end
-  end
-  if smallest == math.huge then smallest = 1 end
+  return prefixes
+end
 
+---@param value number
+---@param smallest number the least size among those that share a prefix; it gets four digits
+---@param prefixes Prefixes
+---@return string
+function scale.format(value, smallest, prefixes)
   local index, decimals = 1, 1
   while smallest < 0.99995 * prefixes[index][2] and index < #prefixes do
     index = index + 1
@@ -65,9 +73,7 @@ function scale.common(values, unit)
   while smallest / factor < 999.95 / 10 ^ decimals and decimals < MOST_DECIMALS do
     decimals = decimals + 1
   end
-  return function(value)
-    return ("%." .. decimals .. "f%s"):format(value / factor, prefix)
-  end
+  return FORMATS[decimals]:format(value / factor, prefix)
 end
 
 return scale

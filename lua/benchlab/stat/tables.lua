@@ -9,6 +9,9 @@ local set = require "benchlab.results.set"
 
 local tables = {}
 
+---Shared, and never added to.
+local NONE = {}
+
 ---@class StatRow
 ---@field label string
 ---@field cells table<integer, StatCell> by column, with gaps
@@ -50,7 +53,7 @@ local function subjects_of(inputs)
         input = input.results,
         has_namesake = has_namesake[record],
       }
-      for _, key in ipairs(seen[record.config] and {} or record.config.keys) do
+      for _, key in ipairs(seen[record.config] and NONE or record.config.keys) do
         config_keys[#config_keys + 1], seen[key] = not seen[key] and key or nil, true
       end
       seen[record.config] = true
@@ -69,7 +72,8 @@ end
 
 ---@class Gathered: StatCell
 ---@field subject StatSubject the first
----@field residues table<Projected, true>
+---@field residue Projected its own
+---@field others table<Projected, true>? the residues that differ from it
 
 ---@alias GatheredTable table<Projected, table<Projected, Gathered>> by row, then column
 
@@ -78,12 +82,12 @@ end
 ---@param residue Projection
 ---@return table<string, Projected>? place nil when a fixed order leaves it out
 local function place_of(subject, query, residue)
-  local place = { residue = residue:of(subject) }
-  for _, name in ipairs { "table", "row", "col", "ignore" } do
-    place[name] = query[name]:of(subject)
-    if not place[name] then return nil end
-  end
-  return place
+  local rest, sheet = residue:of(subject), query.table:of(subject)
+  local row = sheet and query.row:of(subject)
+  local col = row and query.col:of(subject)
+  return col
+    and query.ignore:of(subject)
+    and { residue = rest, table = sheet, row = row, col = col }
 end
 
 ---@param subjects StatSubject[]
@@ -92,21 +96,31 @@ end
 ---@return table<Projected, table<string, GatheredTable>> cells by table, then unit
 ---@return string[] units in the order of their first appearance
 local function gather(subjects, query, residue)
-  local cells, units, tidied, listed = {}, {}, {}, {}
+  local cells, units, tidied, listed, join = {}, {}, {}, {}, set.joiner()
   for _, subject in ipairs(subjects) do
     local place
     for i, unit in ipairs(subject.record.units) do
       tidied[unit] = tidied[unit] or { unit, scale.tidy(unit) }
-      local _, base, factor = table.unpack(tidied[unit])
+      local base, factor = tidied[unit][2], tidied[unit][3]
       if query.filter(subject, tidied[unit]) then
         place = place or place_of(subject, query, residue)
         if not place then break end
         units[#units + 1], listed[base] = not listed[base] and base or nil, true
         local row = child(child(child(cells, place.table), base), place.row)
         local cell = row[place.col]
-          or { values = {}, notes = {}, delta_notes = {}, residues = {}, subject = subject }
-        row[place.col], cell.residues[place.residue] = cell, true
-        table.insert(cell.values, subject.record.values[i] * factor)
+        local values = join(cell and cell.values, subject.record.values[i], factor)
+        if not cell then
+          row[place.col] = {
+            values = values,
+            notes = NONE,
+            delta_notes = NONE,
+            subject = subject,
+            residue = place.residue,
+          }
+        else
+          cell.values = values
+          if cell.residue ~= place.residue then child(cell, "others")[place.residue] = true end
+        end
       end
     end
   end
@@ -118,19 +132,20 @@ end
 ---@param residue Projection
 ---@param unit string
 local function annotate(cell, residue, unit)
-  local varying, first = {}, next(cell.residues)
-  for i, field in ipairs(residue.fields) do
-    for other in pairs(cell.residues) do
-      if first and other[i] ~= first[i] then
-        varying[#varying + 1] = field.key
-        break
+  if cell.others then
+    local varying = {}
+    for i, field in ipairs(residue.fields) do
+      for other in pairs(cell.others) do
+        if other[i] ~= cell.residue[i] then
+          varying[#varying + 1] = field.key
+          break
+        end
       end
     end
+    figures.note(cell, { "benchmarks vary in " .. table.concat(varying, ", ") })
   end
-  cell.notes[1] = varying[1] and "benchmarks vary in " .. table.concat(varying, ", ") or nil
   local doubts = unit == "sec/op" and cell.subject.input.doubts[set.full_name(cell.subject.record)]
-    or {}
-  table.move(doubts, 1, #doubts, #cell.notes + 1, cell.notes)
+  if doubts then figures.note(cell, doubts) end
 end
 
 ---@param cell Gathered
@@ -156,7 +171,7 @@ local function build(by_row, unit, is_exact, query, residue)
   end
   local columns = query.col:sorted(present)
   for r, key in ipairs(query.row:sorted(by_row)) do
-    local cells, words = {}, {}
+    local cells, label = {}, ""
     for c, column in ipairs(columns) do
       local cell = by_row[key][column]
       cells[c] = cell
@@ -172,9 +187,9 @@ local function build(by_row, unit, is_exact, query, residue)
       end
     end
     for _, value in ipairs(key) do
-      words[#words + 1] = value ~= "" and value or nil
+      label = label == "" and value or value == "" and label or label .. " " .. value
     end
-    rows[r] = { label = table.concat(words, " "), cells = cells }
+    rows[r] = { label = label, cells = cells }
   end
   for c = 1, #columns do
     geomean.cells[c] = figures.geomean(rows, c)

@@ -16,8 +16,19 @@ local PARTS = {
   { margin = " " }, -- its test
   { margin = " " }, -- footnotes
 }
+for _, part in ipairs(PARTS) do
+  part.width = text.width(part.margin)
+end
 local CENTER, CHANGE = 1, 4
 local VS_BASE = "  vs base"
+
+---Runs of spaces, by their length.
+local SPACES = setmetatable({}, {
+  __index = function(known, length)
+    known[length] = (" "):rep(length)
+    return known[length]
+  end,
+})
 
 ---@param words string
 ---@return integer
@@ -32,13 +43,14 @@ end
 local function padded(words, width, share_before)
   local spare = width - width_of(words)
   local before = math.floor(spare * share_before)
-  return (" "):rep(before) .. text.printable(words) .. (" "):rep(spare - before)
+  return SPACES[before] .. text.printable(words) .. SPACES[spare - before]
 end
 
 ---@param footnotes table lines in order, and each note's mark by its text
 ---@param notes string[]
----@return string marks
+---@return string? marks
 local function mark(footnotes, notes)
+  if not notes[1] then return nil end
   local marks = {}
   for i, note in ipairs(notes) do
     if not footnotes[note] then
@@ -52,27 +64,36 @@ local function mark(footnotes, notes)
   return table.concat(marks, " ")
 end
 
+---@param cell StatCell?
+---@return number size of its centre; infinite if that is 0 or missing, and so needs no digits
+local function size_of(cell)
+  local center = cell and cell.center
+  return center and center ~= 0 and math.abs(center) or math.huge
+end
+
 ---A row's centres share one scale, except the geomeans.
 ---@param row StatRow
 ---@param made StatTable
+---@param prefixes Prefixes
 ---@param footnotes table
----@return string[][] parts of each column
-local function parts_of(row, made, footnotes)
-  local centers, parts = {}, {}
-  for _, cell in pairs(row.cells) do
-    centers[#centers + 1] = cell.center
+---@return table<integer, string>[] parts of each column, with gaps
+local function parts_of(row, made, prefixes, footnotes)
+  local parts, least = {}, math.huge
+  for c = 1, #made.columns do
+    least = math.min(least, size_of(row.cells[c]))
   end
   for c = 1, #made.columns do
-    local cell = row.cells[c] or { notes = {}, delta_notes = {} }
-    local format = scale.common(row == made.geomean and { cell.center } or centers, made.unit)
-    parts[c] = {
-      cell.center and format(cell.center) or "",
-      cell.range or "",
-      mark(footnotes, cell.notes),
-      cell.delta or "",
-      cell.test and "(" .. cell.test .. ")" or "",
-      mark(footnotes, cell.delta_notes),
-    }
+    local cell = row.cells[c]
+    local smallest = row == made.geomean and size_of(cell) or least
+    parts[c] = not cell and {}
+      or {
+        cell.center and scale.format(cell.center, smallest < math.huge and smallest or 1, prefixes),
+        cell.range,
+        mark(footnotes, cell.notes),
+        cell.delta,
+        cell.test and "(" .. cell.test .. ")",
+        mark(footnotes, cell.delta_notes),
+      }
   end
   return parts
 end
@@ -89,17 +110,21 @@ local function sum(widths, from, to)
   return total
 end
 
----@param body string[][][]
+---@param body table<integer, string>[][]
 ---@param made StatTable
 ---@return integer[][] widths of each column's parts, with their margins
 local function measure(body, made)
   local all = {}
   for c, column in ipairs(made.columns) do
-    local widths = { 0, 0, 0, 0, 0, 0 }
-    for _, row in ipairs(body) do
-      for p, part in ipairs(row[c]) do
-        if part ~= "" then widths[p] = math.max(widths[p], width_of(PARTS[p].margin .. part)) end
+    local widths = {}
+    for p, kind in ipairs(PARTS) do
+      local widest = 0
+      for r = 1, #body do
+        local part = body[r][c][p]
+        -- Nothing is wider than it is long.
+        if part and #part > widest then widest = math.max(widest, text.width(part)) end
       end
+      widths[p] = widest > 0 and kind.width + widest or 0
     end
     local function stretch(from, to, width)
       widths[from] = widths[from] + math.max(0, width - sum(widths, from, to))
@@ -144,13 +169,38 @@ local function headings(made, widths)
   return lines
 end
 
+---@param label string padded
+---@param columns table<integer, string>[]
+---@param widths integer[][]
+---@return string
+local function line_of(label, columns, widths)
+  local line, owed = label, 0
+  for c = 1, #columns do
+    local parts, room = columns[c], widths[c]
+    owed = owed + 3
+    for p = 1, #PARTS do
+      local part, kind = parts[p], PARTS[p]
+      local spare = part and room[p] - kind.width - text.width(part)
+      if not spare then
+        owed = owed + room[p]
+      elseif kind.right then
+        line, owed = line .. SPACES[owed] .. kind.margin .. SPACES[spare] .. part, 0
+      else
+        line, owed = line .. SPACES[owed] .. kind.margin .. part, spare
+      end
+    end
+  end
+  return line:match "^.*%S" or ""
+end
+
 ---@param write Write
 ---@param made StatTable
 local function write_table(write, made)
   local rows, body, footnotes, label_width = table.move(made.rows, 1, #made.rows, 1, {}), {}, {}, 0
   rows[#rows + 1] = #rows > 1 and made.geomean or nil
+  local prefixes = scale.prefixes(made.unit)
   for r, row in ipairs(rows) do
-    body[r] = parts_of(row, made, footnotes)
+    body[r] = parts_of(row, made, prefixes, footnotes)
     label_width = math.max(label_width, width_of(row.label))
   end
   local widths = measure(body, made)
@@ -158,16 +208,7 @@ local function write_table(write, made)
     write((" "):rep(label_width), " │ ", table.concat(cells, " │ "), " │\n")
   end
   for r, row in ipairs(rows) do
-    local line = { padded(row.label, label_width, 0) }
-    for c, parts in ipairs(body[r]) do
-      line[#line + 1] = "   "
-      for p, part in ipairs(parts) do
-        local margin = part ~= "" and PARTS[p].margin or ""
-        line[#line + 1] = margin
-          .. padded(part, widths[c][p] - width_of(margin), PARTS[p].right and 1 or 0)
-      end
-    end
-    write(table.concat(line):match "^.*%S" or "", "\n")
+    write(line_of(padded(row.label, label_width, 0), body[r], widths), "\n")
   end
   for _, line in ipairs(footnotes) do
     write(line, "\n")

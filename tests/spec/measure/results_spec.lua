@@ -212,8 +212,10 @@ describe("reading results", function()
   local function read(source)
     local set = assert(results.parse(source, "f"))
     local samples = {}
-    for i, record in ipairs(set.records) do
-      samples[i] = ("%s %g %s"):format(record.name, record.values[1], record.units[1])
+    for _, record in ipairs(set.records) do
+      for _, value in ipairs(record.values[1]) do
+        samples[#samples + 1] = ("%s %g %s"):format(record.name, value, record.units[1])
+      end
     end
     return table.concat(samples, "; "), table.concat(set.warnings, "\n")
   end

@@ -2,7 +2,6 @@
 -- that has nothing else, and then only the median or the mean.
 
 local amounts = require "benchlab.suite.amounts"
-local fields = require "benchlab.fields"
 local go_names = require "benchlab.results.go_names"
 local set = require "benchlab.results.set"
 
@@ -42,6 +41,17 @@ local function identify(entry)
   return name, nil
 end
 
+---@param entry table
+---@return string[] members in order
+local function counters_of(entry)
+  local members = {}
+  for member, value in next, entry do
+    if not NOT_COUNTERS[member] and type(value) == "number" then members[#members + 1] = member end
+  end
+  if members[2] then table.sort(members) end
+  return members
+end
+
 ---@param into ResultSet
 ---@param place InputPlace
 ---@param name string
@@ -54,17 +64,14 @@ local function read_sample(into, place, name, entry)
   if entry.real_time == nil then
     return into:warn(place, "%s has no time, and is left out", name)
   end
-  local sample = { name = name, iterations = entry.iterations }
-  local function add(unit, value, factor)
-    table.move({ unit, type(value) == "number" and value * factor }, 1, 2, #sample + 1, sample)
+  local sample =
+    { name = name, iterations = entry.iterations, "ns/op", set.scaled(entry.real_time, scale) }
+  if entry.cpu_time then
+    sample[3], sample[4] = "cpu-ns/op", set.scaled(entry.cpu_time, scale)
   end
-  add("ns/op", entry.real_time, scale)
-  if entry.cpu_time then add("cpu-ns/op", entry.cpu_time, scale) end
-  for _, member in ipairs(fields.names(entry)) do
-    if type(entry[member]) == "number" and not NOT_COUNTERS[member] then
-      local counter = COUNTERS[member] or { go_names.field(member), 1 }
-      add(counter[1], entry[member], counter[2])
-    end
+  for _, member in ipairs(counters_of(entry)) do
+    local counter = COUNTERS[member] or { go_names.field(member), 1 }
+    sample[#sample + 1], sample[#sample + 2] = counter[1], entry[member] * counter[2]
   end
   into:add(place, sample)
 end

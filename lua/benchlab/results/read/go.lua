@@ -1,55 +1,16 @@
 -- Go's benchmark format: results, configuration and facts about units, among lines of anything.
 
+local go_lines = require "benchlab.core.go_lines"
+local set = require "benchlab.results.set"
+
 local FACTS =
   { better = { higher = true, lower = true }, assume = { nothing = true, exact = true } }
 
----@param word string
----@return number? value not finite for NaN and infinity; nil when it is no number
-local function number_of(word)
-  if word:lower():find "^[+-]?nan$" or word:lower():find "^[+-]?inf" then return math.huge end
-  local number = tonumber(word)
-  return number and number + 0.0
-end
-
----@param into ResultSet
----@param number integer of the line
----@param line string
-local function read_result(into, number, line)
-  local words = {}
-  for word in line:gmatch "%S+" do
-    words[#words + 1] = word
-  end
-  if #words == 1 then return end
-  local full_name = words[1]:sub(#"Benchmark" + 1)
-  local name, procs = full_name:match "^(.+)%-([1-9]%d?%d?%d?%d?%d?)$"
-  local sample = {
-    name = name or full_name,
-    procs = math.tointeger(tonumber(procs)),
-    iterations = tonumber(words[2]),
-  }
-  if not words[2]:find "^%d+$" then
-    return into:warn(
-      number,
-      "%s: '%s' is not a count of iterations; the line is left out",
-      full_name,
-      words[2]
-    )
-  elseif #words % 2 == 1 or #words == 2 then
-    return into:warn(number, "%s: a value or a unit is missing; the line is left out", full_name)
-  end
-  for i = 3, #words, 2 do
-    sample[i - 2], sample[i - 1] = words[i + 1], number_of(words[i])
-    if not sample[i - 1] then
-      return into:warn(
-        number,
-        "%s: '%s' is not a number; the line is left out",
-        full_name,
-        words[i]
-      )
-    end
-  end
-  into:add(number, sample)
-end
+local FAULTS = {
+  bad_count = "%s: '%s' is not a count of iterations; the line is left out",
+  unpaired = "%s: a value or a unit is missing; the line is left out",
+  bad_number = "%s: '%s' is not a number; the line is left out",
+}
 
 ---@param into ResultSet
 ---@param number integer
@@ -79,29 +40,40 @@ end
 local MOST_KEYS = 200
 
 ---@param into ResultSet
+---@param number integer
+---@param line string that is no result
+local function read_other(into, number, line)
+  local key, value = line:match "^(%l[^%s%u:]*):(.*)$"
+  local outcome, failed = line:match "^%s*%-%-%- (%u+): Benchmark(%S*)"
+  local doubted, doubt = line:match "^# Benchmark(%S+): (.*)$"
+  if
+    key
+    and not value:find "^%S"
+    and (#into.config.keys < MOST_KEYS or into.config.values[key])
+  then
+    into:configure(key, value:match "%S.*" and value:match("%S.*"):match "^.*%S")
+  elseif line:find "^Unit%s+%S+%s+%S+=" then
+    read_facts(into, number, line:match "^Unit%s+(%S+)(.*)$")
+  elseif outcome == "FAIL" or outcome == "SKIP" then
+    into:warn(number, "%s %s", failed, outcome == "FAIL" and "failed" or "was skipped")
+  elseif doubted then
+    into.doubts[doubted] = into.doubts[doubted] or {}
+    table.insert(into.doubts[doubted], doubt)
+  end
+end
+
+---@param into ResultSet
 ---@param source string
 return function(into, source)
-  local number = 0
-  for line in (source .. "\n"):gmatch "([^\n]*)\n" do
-    number = number + 1
-    local key, value = line:match "^(%l[^%s%u:]*):(.*)$"
-    local outcome, failed = line:match "^%s*%-%-%- (%u+): Benchmark(%S*)"
-    local doubted, doubt = line:match "^# Benchmark(%S+): (.*)$"
-    if line:find "^Benchmark" then
-      read_result(into, number, line)
-    elseif
-      key
-      and not value:find "^%S"
-      and (#into.config.keys < MOST_KEYS or into.config.values[key])
-    then
-      into:configure(key, value:match "%S.*" and value:match("%S.*"):match "^.*%S")
-    elseif line:find "^Unit%s+%S+%s+%S+=" then
-      read_facts(into, number, line:match "^Unit%s+(%S+)(.*)$")
-    elseif outcome == "FAIL" or outcome == "SKIP" then
-      into:warn(number, "%s %s", failed, outcome == "FAIL" and "failed" or "was skipped")
-    elseif doubted then
-      into.doubts[doubted] = into.doubts[doubted] or {}
-      table.insert(into.doubts[doubted], doubt)
+  local sample = {}
+  local lines, take_alike = go_lines.open(source, sample)
+  for number, kind, word in lines do
+    if kind == "result" then
+      into:add(number, sample, take_alike)
+    elseif kind == "other" then
+      read_other(into, number, word)
+    else
+      into:warn(number, FAULTS[kind], set.full_name(sample), word)
     end
   end
   local config = into.config.values

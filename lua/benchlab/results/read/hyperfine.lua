@@ -17,13 +17,6 @@ local METRICS = {
   { member = "instructions", unit = "instructions/op", factor = 1 },
 }
 
----@param value any
----@param factor number
----@return number|false
-local function scaled(value, factor)
-  return type(value) == "number" and value * factor
-end
-
 ---@param into ResultSet
 ---@param place InputPlace
 ---@param name string
@@ -34,7 +27,7 @@ local function read_lists(into, place, name, entry)
   local failed, sample = 0, { name = name, "ns/op" }
   for run, seconds in ipairs(entry.times) do
     local peak = peaks[run] or nil
-    sample[2], sample[3], sample[4] = scaled(seconds, 1e9), peak and "peak-RSS-bytes", peak
+    sample[2], sample[3], sample[4] = set.scaled(seconds, 1e9), peak and "peak-RSS-bytes", peak
     if (codes[run] or 0) == 0 then
       into:add(place, sample)
     else
@@ -56,7 +49,8 @@ local function read_runs(into, place, name, runs)
     for _, metric in ipairs(METRICS) do
       local amount = measured[metric.member]
       if type(amount) == "table" and (amount.unit or metric.written) == metric.written then
-        sample[#sample + 1], sample[#sample + 2] = metric.unit, scaled(amount.value, metric.factor)
+        sample[#sample + 1], sample[#sample + 2] =
+          metric.unit, set.scaled(amount.value, metric.factor)
       elseif not warned[metric] and (type(amount) == "table" or metric.unit == "ns/op") then
         local problem = type(amount) == "table" and "has an unknown unit" or "is missing"
         into:warn(place, "%s: its %s %s, and is left out", name, metric.member, problem)

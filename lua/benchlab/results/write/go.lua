@@ -14,7 +14,7 @@ local function digits(value)
   return text.exact(math.tointeger(value) or value)
 end
 
----Writes the records that a set has gained since the last call.
+---Writes the samples that a set has gained since the last call.
 ---@param write Write
 ---@param from ResultSet
 ---@return fun()
@@ -31,7 +31,8 @@ local function follower(write, from)
   end
 
   ---@param record ResultRecord
-  local function write_record(record)
+  ---@param index integer
+  local function write_sample(record, index)
     for _, key in ipairs(record.config.keys) do
       local value = record.config.values[key]
       if value ~= config[key] then write(text.printable(key .. ": " .. (value or "")), "\n") end
@@ -40,20 +41,23 @@ local function follower(write, from)
     local name, cells = "Benchmark" .. spell(record.name, record.procs), {}
     for i, unit in ipairs(record.units) do
       describe(unit)
-      cells[i] = digits(record.values[i]) .. " " .. go_names.field(unit)
+      cells[i] = digits(record.values[i][index]) .. " " .. go_names.field(unit)
     end
     for _, doubt in ipairs(from.doubts[set.full_name(record)] or {}) do
       write("# ", name, ": ", text.printable(doubt), "\n")
     end
     from.doubts[set.full_name(record)] = nil
-    write(name, "\t", tostring(record.iterations), "\t", table.concat(cells, "\t"), "\n")
+    write(name, "\t", tostring(record.iterations[index]), "\t", table.concat(cells, "\t"), "\n")
   end
 
+  local counts = {}
   return function()
-    for i = written + 1, #from.records do
-      write_record(from.records[i])
+    for i = written + 1, #from.order do
+      local record = from.order[i]
+      counts[record] = (counts[record] or 0) + 1
+      write_sample(record, counts[record])
     end
-    written = #from.records
+    written = #from.order
   end
 end
 

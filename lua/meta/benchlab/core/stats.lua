@@ -55,4 +55,9 @@ function stats.u_test(a, b, exact) end
 ---@return { p: number, estimate: number, low: number?, high: number? }
 function stats.signed_rank(values, confidence) end
 
+---@param a number[]
+---@param b number[]
+---@return integer count of different values in the two together
+function stats.distinct(a, b) end
+
 return stats
