@@ -45,7 +45,9 @@ static bool exact_p(walk w, size_t score, double *p) {
             for (size_t taken = 1; taken <= tied && k + taken <= w.a_count; taken++) {
                 size_t gain = taken * (2 * (seen - k) + tied - taken);
                 double picks = choose(tied, taken), *to = ways + (k + taken) * width;
-                for (size_t u = gain; u < width; u++) to[u] += picks * ways[k * width + u - gain];
+                size_t beyond = gain + 2 * k * (seen - k) + 1; /* the best that k can score */
+                for (size_t u = gain; u < width && u < beyond; u++)
+                    to[u] += picks * ways[k * width + u - gain];
             }
         }
     }

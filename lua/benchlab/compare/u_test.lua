@@ -6,9 +6,9 @@ local u_test = {}
 ---@param b integer and on the other
 ---@return number p when every one of either side lies below every one of the other
 function u_test.least_p(a, b)
-  local p = 2
-  for i = 1, math.min(a, b) do
-    p = p * i / (math.max(a, b) + i)
+  local p, most = 2, math.max(a, b)
+  for i = 1, a + b - most do
+    p = p * i / (most + i)
   end
   return p
 end

@@ -61,32 +61,31 @@ function records.add(into, place, result)
   end)
   local procs = math.tointeger(result.cpus)
   local name = procs and result.name:match("^(.*)%-%d+$")
-  local counted = {}
+  local times = result.samples_ns
+  local columns = {
+    name = name or result.name,
+    procs = name and procs,
+    iterations = result.iters_per_sample,
+    "ns/op",
+    times,
+  }
+  for _, unit in ipairs(rate_units) do
+    local values = {}
+    for i, ns in ipairs(times) do
+      values[i] = set.is_number(ns) and ns > 0 and rates[unit] * 1e9 / ns or nil
+    end
+    columns[#columns + 1], columns[#columns + 2] = unit, values
+  end
   for _, counter in ipairs(counter_names) do
-    local values = set.table(set.table(sampled[counter]).values)
-    counted[#counted + 1] = counter ~= "time"
-        and { unit = go_names.unit(counter), values = values, figure = counters[counter] or false }
-      or nil
+    local given, values = set.table(set.table(sampled[counter]).values), {}
+    for i = 1, #times do
+      values[i] = given[i] or counters[counter] or false
+    end
+    if counter ~= "time" then
+      columns[#columns + 1], columns[#columns + 2] = go_names.unit(counter), values
+    end
   end
-  local sample =
-    { name = name or result.name, procs = name and procs, iterations = result.iters_per_sample }
-  for i, ns in ipairs(result.samples_ns) do
-    local filled = 2
-    sample[1], sample[2] = "ns/op", ns
-    for r = 1, rate_units[1] and set.is_number(ns) and ns > 0 and #rate_units or 0 do
-      local unit = rate_units[r]
-      sample[filled + 1], sample[filled + 2], filled = unit, rates[unit] * 1e9 / ns, filled + 2
-    end
-    for c = 1, #counted do
-      local counter = counted[c]
-      sample[filled + 1], sample[filled + 2] = counter.unit, counter.values[i] or counter.figure
-      filled = filled + 2
-    end
-    for stale = #sample, filled + 1, -1 do
-      sample[stale] = nil
-    end
-    into:add(place, sample)
-  end
+  into:add_lists(place, columns)
   local doubts = {}
   for _, warning in ipairs(set.table(result.warnings)) do
     doubts[#doubts + 1] = type(warning) == "string" and warning or nil
@@ -119,19 +118,21 @@ local MERGED = "%s appears again under another '%s', and is merged; `stat` keeps
 ---@return ResultSeries[]
 ---@return string[] warnings about names that repeat
 function records.series(from)
-  local list, by_key, packages, warnings, warned = {}, {}, {}, {}, {}
+  local list, by_package, packages, warnings, warned = {}, {}, {}, {}, {}
   local join = set.joiner()
   for _, record in ipairs(from.records) do
     local name = set.full_name(record)
-    local key = (record.config.values.pkg or "") .. "\n" .. name
-    if not by_key[key] then
-      by_key[key] = { name = name, record = record, units = {}, values = {} }
-      list[#list + 1], packages[name] = by_key[key], (packages[name] or 0) + 1
+    local package = record.config.values.pkg or ""
+    local by_name = by_package[package] or {}
+    local series = by_name[name]
+    if not series then
+      series = { name = name, record = record, units = {}, values = {} }
+      by_package[package], by_name[name] = by_name, series
+      list[#list + 1], packages[name] = series, (packages[name] or 0) + 1
       if packages[name] == 2 then
         table.insert(warnings, from:locate(record.place, IN_TWO_PACKAGES, name))
       end
     end
-    local series = by_key[key]
     local differing = not warned[series] and differing_key(series.record.config, record.config)
     if differing then
       table.insert(warnings, from:locate(record.place, MERGED, name, differing))
@@ -143,7 +144,7 @@ function records.series(from)
       if unit == "sec/op" then
         unit, factor = "ns/op", 1e9
       end
-      series.units[#series.units + 1] = not series.values[unit] and unit or nil
+      if not series.values[unit] then series.units[#series.units + 1] = unit end
       series.values[unit] = join(series.values[unit], record.values[i], factor)
     end
   end

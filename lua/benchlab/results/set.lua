@@ -140,6 +140,40 @@ function Set:add(place, sample, add_alike)
   end
 end
 
+---Adds samples that come as a list for each unit. The first list has them all; in the others, nil
+---is a value that was not measured.
+---@param place InputPlace
+---@param columns ResultSample with a list in the place of each value
+function Set:add_lists(place, columns)
+  local count, is_plain, is_done = #columns[2], true, false
+  for i = 2, #columns, 2 do
+    local least = #columns[i] == count and lists.least(columns[i], count, LARGEST)
+    is_plain = is_plain and least and (least > 0 or least == 0 and columns[i - 1] ~= "ns/op")
+      or false
+  end
+  local function add_the_rest(iterations, values)
+    is_done = is_plain and 2 * #values == #columns
+    if not is_done then return end
+    for i, list in ipairs(values) do
+      lists.append(list, columns[2 * i], 1, 2)
+    end
+    local last = #iterations
+    for i = last + 1, last + count - 1 do
+      iterations[i] = iterations[last]
+    end
+  end
+  for index = 1, count do
+    local sample = { name = columns.name, procs = columns.procs, iterations = columns.iterations }
+    for i = 2, #columns, 2 do
+      if columns[i][index] ~= nil then
+        sample[#sample + 1], sample[#sample + 2] = columns[i - 1], columns[i][index]
+      end
+    end
+    self:add(place, sample, index == 1 and add_the_rest or nil)
+    if is_done then return end
+  end
+end
+
 ---@private
 ---@param place InputPlace
 ---@param sample ResultSample
@@ -179,7 +213,7 @@ function Set:new_record(place, sample)
     units, usable = self:sift(place, sample)
   end
   if not units[1] then return nil end
-  local room, values = before and #before.iterations or 1, {}
+  local room, values = usable == sample and #before.iterations or 1, {}
   for i = 1, #units do
     values[i] = lists.starting_with(usable[2 * i], room)
   end

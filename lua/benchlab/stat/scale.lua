@@ -43,9 +43,10 @@ local DECIMAL = {
 local BINARY = { { "Ti", 2 ^ 40 }, { "Gi", 2 ^ 30 }, { "Mi", 2 ^ 20 }, { "Ki", 2 ^ 10 }, { "", 1 } }
 local MOST_DECIMALS = 10
 
-local FORMATS = {}
+---By the number of decimals: its format, and the least value that has four digits in it.
+local FORMATS, LEAST = {}, {}
 for decimals = 1, MOST_DECIMALS do
-  FORMATS[decimals] = "%." .. decimals .. "f%s"
+  FORMATS[decimals], LEAST[decimals] = "%." .. decimals .. "f%s", 999.95 / 10 ^ decimals
 end
 
 ---@alias Prefixes { [1]: string, [2]: number }[] each with its factor, the largest first
@@ -70,7 +71,7 @@ function scale.format(value, smallest, prefixes)
     index = index + 1
   end
   local prefix, factor = prefixes[index][1], prefixes[index][2]
-  while smallest / factor < 999.95 / 10 ^ decimals and decimals < MOST_DECIMALS do
+  while smallest / factor < LEAST[decimals] and decimals < MOST_DECIMALS do
     decimals = decimals + 1
   end
   return FORMATS[decimals]:format(value / factor, prefix)

@@ -66,8 +66,9 @@ end
 ---@param key any
 ---@return table child made if it is missing
 local function child(map, key)
-  map[key] = map[key] or {}
-  return map[key]
+  local found = map[key] or {}
+  map[key] = found
+  return found
 end
 
 ---@class Gathered: StatCell
@@ -100,12 +101,15 @@ local function gather(subjects, query, residue)
   for _, subject in ipairs(subjects) do
     local place
     for i, unit in ipairs(subject.record.units) do
-      tidied[unit] = tidied[unit] or { unit, scale.tidy(unit) }
-      local base, factor = tidied[unit][2], tidied[unit][3]
-      if query.filter(subject, tidied[unit]) then
+      local tidy = tidied[unit] or { unit, scale.tidy(unit) }
+      local base, factor = tidy[2], tidy[3]
+      tidied[unit] = tidy
+      if query.filter(subject, tidy) then
         place = place or place_of(subject, query, residue)
         if not place then break end
-        units[#units + 1], listed[base] = not listed[base] and base or nil, true
+        if not listed[base] then
+          units[#units + 1], listed[base] = base, true
+        end
         local row = child(child(child(cells, place.table), base), place.row)
         local cell = row[place.col]
         local values = join(cell and cell.values, subject.record.values[i], factor)

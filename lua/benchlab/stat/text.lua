@@ -172,25 +172,27 @@ end
 ---@param label string padded
 ---@param columns table<integer, string>[]
 ---@param widths integer[][]
+---@param pieces string[] room to work in
 ---@return string
-local function line_of(label, columns, widths)
-  local line, owed = label, 0
+local function line_of(label, columns, widths, pieces)
+  local count, owed = 1, 0
+  pieces[1] = label
   for c = 1, #columns do
     local parts, room = columns[c], widths[c]
     owed = owed + 3
     for p = 1, #PARTS do
       local part, kind = parts[p], PARTS[p]
-      local spare = part and room[p] - kind.width - text.width(part)
-      if not spare then
-        owed = owed + room[p]
-      elseif kind.right then
-        line, owed = line .. SPACES[owed] .. kind.margin .. SPACES[spare] .. part, 0
+      if part then
+        local spare = room[p] - kind.width - text.width(part)
+        local before = kind.right and spare or 0
+        pieces[count + 1], pieces[count + 2] = SPACES[owed] .. kind.margin .. SPACES[before], part
+        count, owed = count + 2, spare - before
       else
-        line, owed = line .. SPACES[owed] .. kind.margin .. part, spare
+        owed = owed + room[p]
       end
     end
   end
-  return line:match "^.*%S" or ""
+  return count > 1 and table.concat(pieces, "", 1, count) or label:match "^.*%S" or ""
 end
 
 ---@param write Write
@@ -203,12 +205,12 @@ local function write_table(write, made)
     body[r] = parts_of(row, made, prefixes, footnotes)
     label_width = math.max(label_width, width_of(row.label))
   end
-  local widths = measure(body, made)
+  local widths, pieces = measure(body, made), {}
   for _, cells in ipairs(headings(made, widths)) do
     write((" "):rep(label_width), " │ ", table.concat(cells, " │ "), " │\n")
   end
   for r, row in ipairs(rows) do
-    write(line_of(padded(row.label, label_width, 0), body[r], widths), "\n")
+    write(line_of(padded(row.label, label_width, 0), body[r], widths, pieces), "\n")
   end
   for _, line in ipairs(footnotes) do
     write(line, "\n")

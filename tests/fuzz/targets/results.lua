@@ -14,6 +14,9 @@ local SEEDS = {
     .. '{"name":"b","error_occurred":true,"error_message":"x"}]}',
   '{"results":[{"command":"sleep 1","mean":1,"user":0,"system":0,"times":[1,1.1,0.9],'
     .. '"exit_codes":[0,1,0],"parameters":{"n":"1"}}]}',
+  '{"schema_version":2,"results":[{"command":"a 1","name":"a","parameters":{"n":{"value":"1"}},'
+    .. '"measurements":[{"time_wall_clock":{"value":1,"unit":"second"},"exit_code":0}]}]}',
+  "BenchmarkA 1 2.5 ns/op 0 B/op\nBenchmarkA 2 3 ns/op 0 B/op\nBenchmarkA#01 1 1e3 ns/op\n",
   -- A folder of Criterion's is its two files with a zero byte between them.
   '{"group_id":"g","function_id":"f","value_str":"1","full_id":"g/f/1","throughput":{"Bytes":8}}\0'
     .. '{"sampling_mode":"Linear","iters":[1,2,3],"times":[10,21,29]}',

@@ -237,6 +237,25 @@ BenchmarkC]]
     )
   end)
 
+  it("keeps every sample in its place, however Go's lines alternate", function()
+    local lines = {}
+    for i = 1, 60 do
+      local name, more = i % 7 < 4 and "A-8" or "B", i % 11 == 0 and "" or "\t0 B/op"
+      lines[i] = ("Benchmark%s\t%d\t%s ns/op%s\n"):format(name, i, i + 0.25, more)
+    end
+    local source = table.concat(lines)
+    assert.equal(source, (cli.ok { "convert", scratch.file("go.txt", source) }))
+  end)
+
+  it("reads Go's numbers exactly, in any spelling", function()
+    local words =
+      { "0.1", "4.35", "7.", ".5", "1e3", "+2", "0x10", "1234567.8901234", ("9"):rep(20) }
+    local values = assert(results.read(go_file { A = words })).records[1].values[1]
+    for i, word in ipairs(words) do
+      assert.equal(tonumber(word), values[i])
+    end
+  end)
+
   it("does not take a line whose time is NaN for a change of unit", function()
     local found = results.read(go_file { A = { "1 ns/op 2 B/op", "NaN ns/op 2 B/op" } })
     assert.equal(1, #found.warnings)

@@ -24,17 +24,19 @@ local METRICS = {
 ---@return integer failed
 local function read_lists(into, place, name, entry)
   local codes, peaks = set.table(entry.exit_codes), set.table(entry.memory_usage_byte)
-  local failed, sample = 0, { name = name, "ns/op" }
+  local kept, times, kept_peaks = 0, {}, {}
   for run, seconds in ipairs(entry.times) do
-    local peak = peaks[run] or nil
-    sample[2], sample[3], sample[4] = set.scaled(seconds, 1e9), peak and "peak-RSS-bytes", peak
     if (codes[run] or 0) == 0 then
-      into:add(place, sample)
-    else
-      failed = failed + 1
+      kept = kept + 1
+      times[kept], kept_peaks[kept] = set.scaled(seconds, 1e9), peaks[run] or nil
     end
   end
-  return failed
+  local columns = { name = name, "ns/op", times }
+  if peaks[1] ~= nil then
+    columns[3], columns[4] = "peak-RSS-bytes", kept_peaks
+  end
+  into:add_lists(place, columns)
+  return #entry.times - kept
 end
 
 ---@param into ResultSet
