@@ -62,6 +62,7 @@ function records.add(into, place, result)
   local procs = math.tointeger(result.cpus)
   local name = procs and result.name:match("^(.*)%-%d+$")
   local times = result.samples_ns
+  ---@type ResultSample
   local columns = {
     name = name or result.name,
     procs = name and procs,
