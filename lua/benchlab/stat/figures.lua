@@ -18,6 +18,7 @@ local figures = {}
 ---@field alpha number
 ---@field confidence number
 
+local ALL_EQUAL = { "all samples are equal" }
 local NOT_EXACT = "exact distribution expected, but values range from %.15g to %.15g"
 local NO_INTERVAL = "need >= %d samples for confidence interval at level %g"
 local NO_TEST = "need >= %d samples to detect a difference at alpha level %g"
@@ -95,15 +96,15 @@ end
 ---@param new number[]
 ---@param alpha number
 ---@return number p
----@return string? note
+---@return string[]? notes
 local function test(old, new, alpha)
   local distinct = stats.distinct(old, new)
-  if distinct == 1 then return 1, "all samples are equal" end
+  if distinct == 1 then return 1, ALL_EQUAL end
   local p = stats.u_test(old, new, math.max(#old, #new) <= (distinct < #old + #new and 25 or 50))
   -- Here, unlike in `compare`, a p that equals alpha is significant.
   local level, most = alpha * (1 + 1e-9), math.max(#old, #new)
   if p <= alpha or u_test.least_p(most, most) < level then return p end
-  return p, NO_TEST:format(u_test.samples_needed(level), alpha)
+  return p, { NO_TEST:format(u_test.samples_needed(level), alpha) }
 end
 
 ---@param cell StatCell
@@ -111,14 +112,14 @@ end
 ---@param is_exact boolean
 ---@param rules StatRules
 function figures.compare(cell, base, is_exact, rules)
-  local p, note = 0.0, nil
+  local p, notes = 0.0, nil
   cell.test = #base.values == #cell.values and ("n=%d"):format(#cell.values)
     or ("n=%d+%d"):format(#base.values, #cell.values)
   if not is_exact then
-    p, note = test(base.values, cell.values, rules.alpha)
+    p, notes = test(base.values, cell.values, rules.alpha)
     cell.test = ("p=%.3f %s"):format(p, cell.test)
   end
-  if note then cell.delta_notes = { note } end
+  cell.delta_notes = notes or cell.delta_notes
   cell.delta = p > rules.alpha and "~"
     or cell.center == base.center and "0.00%"
     or base.center == 0 and "?"

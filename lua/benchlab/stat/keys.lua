@@ -11,6 +11,7 @@ local keys = {}
 ---@field file string
 ---@field input ResultSet
 ---@field has_namesake boolean?
+---@field residue Projected? its values of the keys that nothing shows
 
 ---@param subject StatSubject
 ---@param left_out table<string, boolean>? keys that are shown elsewhere

@@ -125,7 +125,7 @@ function Projection:project(subject)
     if field.order == "fixed" and not field.ranks[values[i]] then return nil end
     notice(field, values[i])
   end
-  local id = table.concat(values, "\0")
+  local id = #values == 1 and values[1] or table.concat(values, "\0")
   if not self.interned[id] then
     self.interned[id], self.met[#self.met + 1] = values, values
   end

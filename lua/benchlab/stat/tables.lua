@@ -9,9 +9,6 @@ local set = require "benchlab.results.set"
 
 local tables = {}
 
----Shared, and never added to.
-local NONE = {}
-
 ---@class StatRow
 ---@field label string
 ---@field cells table<integer, StatCell> by column, with gaps
@@ -53,10 +50,12 @@ local function subjects_of(inputs)
         input = input.results,
         has_namesake = has_namesake[record],
       }
-      for _, key in ipairs(seen[record.config] and NONE or record.config.keys) do
-        config_keys[#config_keys + 1], seen[key] = not seen[key] and key or nil, true
+      if not seen[record.config] then
+        for _, key in ipairs(record.config.keys) do
+          config_keys[#config_keys + 1], seen[key] = not seen[key] and key or nil, true
+        end
+        seen[record.config] = true
       end
-      seen[record.config] = true
     end
   end
   return subjects, config_keys
@@ -73,8 +72,7 @@ end
 
 ---@class Gathered: StatCell
 ---@field subject StatSubject the first
----@field residue Projected its own
----@field others table<Projected, true>? the residues that differ from it
+---@field others table<Projected, true>? the residues that differ from its
 
 ---@alias GatheredTable table<Projected, table<Projected, Gathered>> by row, then column
 
@@ -83,12 +81,27 @@ end
 ---@param residue Projection
 ---@return table<string, Projected>? place nil when a fixed order leaves it out
 local function place_of(subject, query, residue)
-  local rest, sheet = residue:of(subject), query.table:of(subject)
+  subject.residue = residue:of(subject)
+  local sheet = query.table:of(subject)
   local row = sheet and query.row:of(subject)
   local col = row and query.col:of(subject)
-  return col
-    and query.ignore:of(subject)
-    and { residue = rest, table = sheet, row = row, col = col }
+  return col and query.ignore:of(subject) and { table = sheet, row = row, col = col }
+end
+
+local NO_NOTES = {}
+
+---@param values number[]
+---@param subject StatSubject
+---@return Gathered
+local function new_cell(values, subject)
+  -- Naming `center` gives the table room for all its figures at once.
+  return {
+    values = values,
+    subject = subject,
+    notes = NO_NOTES,
+    delta_notes = NO_NOTES,
+    center = nil,
+  }
 end
 
 ---@param subjects StatSubject[]
@@ -114,16 +127,12 @@ local function gather(subjects, query, residue)
         local cell = row[place.col]
         local values = join(cell and cell.values, subject.record.values[i], factor)
         if not cell then
-          row[place.col] = {
-            values = values,
-            notes = NONE,
-            delta_notes = NONE,
-            subject = subject,
-            residue = place.residue,
-          }
+          row[place.col] = new_cell(values, subject)
         else
           cell.values = values
-          if cell.residue ~= place.residue then child(cell, "others")[place.residue] = true end
+          if cell.subject.residue ~= subject.residue then
+            child(cell, "others")[subject.residue] = true
+          end
         end
       end
     end
@@ -140,7 +149,7 @@ local function annotate(cell, residue, unit)
     local varying = {}
     for i, field in ipairs(residue.fields) do
       for other in pairs(cell.others) do
-        if other[i] ~= cell.residue[i] then
+        if other[i] ~= cell.subject.residue[i] then
           varying[#varying + 1] = field.key
           break
         end

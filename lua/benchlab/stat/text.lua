@@ -51,6 +51,7 @@ end
 ---@return string? marks
 local function mark(footnotes, notes)
   if not notes[1] then return nil end
+  if not notes[2] and footnotes[notes[1]] then return footnotes[notes[1]] end
   local marks = {}
   for i, note in ipairs(notes) do
     if not footnotes[note] then
