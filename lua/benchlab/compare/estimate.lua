@@ -22,6 +22,24 @@ local estimate = {}
 ---@field means number[] of the times, by side
 ---@field excesses number[] as benchlab.compare.stalls has them
 
+---How a launch's pairs give one ratio.
+---"mean": a side has stalls of its own, which users pay for.
+---"clipped": likewise, but far outliers are the machine's, and count only as far as CLIP.
+---"median": the machine's stalls are many, since they could not be taken out of the times.
+---@alias Average "mean"|"clipped"|"median"
+
+local CLIP = math.log(1.25)
+
+---@param ratios number[]
+---@return number
+local function clipped_mean(ratios)
+  local centre, sum = stats.median(ratios), 0
+  for _, ratio in ipairs(ratios) do
+    sum = sum + math.max(-CLIP, math.min(ratio - centre, CLIP))
+  end
+  return centre + sum / #ratios
+end
+
 ---@param pairs SamplePair[]
 ---@param how LaunchPlan
 ---@param metric string
@@ -36,8 +54,10 @@ function estimate.launch(pairs, how, metric)
     end
     means[side], counted[side] = ns / n, total / n
   end
-  local old_ns = how.by_mean and means[1] or stats.median(times[1])
-  local ratio = how.by_mean and math.log(means[2] / means[1]) or stats.median(times.ratios)
+  local old_ns = how.average == "median" and stats.median(times[1]) or means[1]
+  local ratio = how.average == "mean" and math.log(means[2] / means[1])
+    or how.average == "clipped" and clipped_mean(times.ratios)
+    or stats.median(times.ratios)
   return {
     values = metric == "time" and { old_ns, old_ns * math.exp(ratio) } or counted,
     old_ns = old_ns,

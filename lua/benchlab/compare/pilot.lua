@@ -12,7 +12,7 @@ local pilot = {}
 
 ---Short enough that both samples of a pair meet the same machine, and long enough that refilling
 ---the caches after the other side's turn is a small part of one.
-local SAMPLE_NS, SHORTEST_SAMPLE_NS = tonumber(os.getenv "SAMPLE" or 500e3), 50e3
+local SAMPLE_NS, SHORTEST_SAMPLE_NS = 200e3, 50e3
 
 ---Beside a slow operation, the other side's sample grows up to this.
 local LONGEST_SAMPLE_NS = 10e6

@@ -7,9 +7,9 @@ local plan = {}
 ---Even code that starts at full speed gets this many samples of warm-up.
 local LEAST_WARM_PAIRS = 8
 
----A launch has shown its peculiarities after about this long, so further time is better spent on more
----launches. It measures for longer only where launching is slow.
-local LEAST_NS, ENOUGH_NS = tonumber(os.getenv "LEAST" or 16e6), 40e6
+---A launch measures until the noise of its pairs is small beside its own luck, which is about this
+---share of its time. After that, time is better spent on more launches.
+local LUCK, LEAST_NS, MOST_NS = 0.007, 16e6, 100e6
 
 ---An operation this slow needs no warm-up, if its first was like the others.
 local SLOW_NS, ALIKE = 250e6, math.log(1.15)
@@ -25,7 +25,7 @@ local LONG_TURN_NS = 100e6
 ---@field pairs integer to measure
 ---@field period integer? the pairs from one stall to the next
 ---@field in_long_turns boolean? each side warms up and is measured by itself
----@field by_mean boolean or else by the typical pair, where the machine's stalls stay in the times
+---@field average Average
 ---@field is_cut_short boolean the limit has no room for launches that are like the pilot
 ---@field each_ns number about how long one takes
 ---@field wanted_ns number and would take if it were not cut short
@@ -72,14 +72,15 @@ function plan.after(pilot, room_ns)
     warm_ns = pilot.rules.warmup_ns or 0,
     period = pilot.stalls and math.ceil(steady_pairs / pilot.stalls.count),
     in_long_turns = pilot.long_ratio ~= nil,
-    by_mean = pilot.timing == "running" or pilot.stalls ~= nil,
+    average = pilot.stalls and "mean" or pilot.timing == "running" and "clipped" or "median",
   }
 
   local least_warm = math.floor(LEAST_WARM_PAIRS * math.min(1, 2 * pilot.sample_ns / pair_ns))
   local needed_warm = pilot.settling.trend and #pilot.pairs // 2 or pilot.steady_from
   local warm = math.max(needed_warm, least_warm)
   local overhead = pilot.overhead_ns + 2 * pilot:age(warm)
-  local length = math.max(LEAST_NS, math.min(overhead, ENOUGH_NS), overhead / 2)
+  local best = math.sqrt(overhead * pair_ns) * pilot.settling.noise / LUCK
+  local length = math.max(LEAST_NS, math.min(best, MOST_NS), overhead / 2)
   local least_pairs = pair_ns < SLOW_NS and 3 or 1
   local needed_pairs = made.in_long_turns and math.ceil(2 * LONG_TURN_NS / pair_ns)
     or made.period

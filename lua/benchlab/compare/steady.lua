@@ -73,6 +73,7 @@ end
 ---@field cold integer the pairs before the steady state
 ---@field cold_ratio number? where those differ from it most, if they do
 ---@field ratio number in the end
+---@field noise number of one pair's ratio, as a standard deviation
 ---@field trend number? what the ratio gained in the second half, if it was still moving
 ---@field drifts (number|nil)[] by side, the factor by which its time kept changing
 
@@ -90,7 +91,7 @@ function steady.find(times, warm, threshold)
     return math.max(n - half < FEW_PAIRS and GROSS or threshold, DEVIATIONS * deviation)
   end
 
-  local found = { cold = 0, ratio = median(ratios, half, n) }
+  local found = { cold = 0, ratio = median(ratios, half, n), noise = pair_noise }
   found.drifts = { drift(times[1]), drift(times[2]) }
   local trend = parts[#parts] - parts[1]
   found.trend = math.abs(trend) > 1.5 * tolerance((n - half) / #parts) and trend or nil

@@ -1,120 +1,160 @@
 -- The paired comparison on a fake clock, with simulated workers on a simulated noisy machine.
 
-local estimate = require "benchlab.compare.estimate"
-local paired = require "benchlab.compare.paired"
+local launches = require "tests.support.launches"
 local verdict = require "benchlab.compare.verdict"
 
--- `world` has the new side's `slowdown` and `stall_every` so many calls, and a launch's `luck`.
-local function simulate(world)
-  math.randomseed(world.seed or 1)
-  local now, speed, open = 0, 1, 0
-  local function launch(side)
-    local cost = (world.cost or 1000) * (side == 2 and 1 + (world.slowdown or 0) or 1)
-    local luck, calls = 1 + (world.luck or 0) * (2 * math.random() - 1), 0
-    now, open = now + 4e6, open + 1
-    return setmetatable({
-      calibrate = function(_, sample_ns)
-        return math.max(1, math.floor(sample_ns / cost))
-      end,
-      turn = function(_, n)
-        speed = math.min(1.5, math.max(0.7, speed + (math.random() - 0.5) / 200))
-        local every = side == 2 and world.stall_every or math.maxinteger
-        local stalls = (calls + n) // every - calls // every
-        local ns = cost * luck * speed + stalls * every * cost * 0.05 / n
-        now, calls = now + ns * n, calls + n
-        return ns, world.metric and world.metric[side] or ns
-      end,
-    }, {
-      __close = function()
-        open = open - 1
-      end,
-    })
-  end
-  local alpha = 0.01 / (world.cases or 1)
-  local rounds = paired.run {
-    launch = launch,
-    budget_ns = 1e9,
-    least_launches = paired.least_launches(alpha),
-    launches = world.launches,
-    warm = true,
-    seed = world.seed or 1,
-    now = function()
-      return now
-    end,
-  }
-  assert.equal(0, open)
-  local found = estimate.of(rounds, alpha, 0.005, world.metric and "allocs" or "time")
-  return verdict.paired(
-    "a",
-    found,
-    { threshold = 0.005, alpha = 0.01, cases = world.cases or 1, spent_ns = now }
-  ),
-    now
+local compare, stalling, warming = launches.compare, launches.stalling, launches.warming
+
+local function assert_result(word, change, result)
+  assert.equal(word, result.verdict, result.said)
+  assert.near(change, result.change, 0.004 + math.abs(change) / 20)
 end
 
 describe("a paired comparison", function()
-  it("finds 1% on a machine whose speed wanders, within its budget", function()
-    local result, spent = simulate { slowdown = 0.01 }
-    assert.equal("regressed", result.verdict)
-    assert.is_true(result.low < 0.01 and result.high > 0.01 and result.low > 0.009)
-    assert.near(1e9, spent, 2e7)
-    assert.equal("improved", simulate({ slowdown = -0.01 }).verdict)
+  it("finds 2% on a machine whose speed wanders, and stops early", function()
+    local result = compare { {}, { cost = 1020 } }
+    assert_result("regressed", 0.02, result)
+    assert.is_true(result.low < 0.0205 and result.high > 0.0195 and result.low > 0.018)
+    assert.is_true(result.seconds < 3)
+    assert.same({ "", result.launches }, { result.said, result.pinned })
+    assert_result("improved", -0.02, compare { {}, { cost = 980 } })
   end)
 
-  it("says unchanged only when the whole interval is within the threshold", function()
-    assert.equal("unchanged", simulate({ slowdown = 0.002 }).verdict)
-    local result = simulate { luck = 0.05 }
-    assert.equal("inconclusive", result.verdict)
-    assert.is_true(result.settle_ns > 2e9)
+  it("goes on while it is undecided, up to its limit", function()
+    local clear, close = compare { {}, { cost = 1002 } }, compare { {}, {}, luck = 0.03 }
+    assert.same({ "unchanged", "unchanged" }, { clear.verdict, close.verdict })
+    assert.is_true(close.launches > 2 * clear.launches)
+    local hopeless = compare { {}, {}, luck = 0.4, limit_ns = 5e9 }
+    assert.equal("inconclusive", hopeless.verdict)
+    assert.near(5, hopeless.seconds, 0.1)
+    assert.is_true(hopeless.settle_ns > 10e9)
   end)
 
   it("does not say unchanged when the interval leaves the threshold on either side", function()
     for _, found in ipairs { { low = -0.02, high = 0.001 }, { low = -0.001, high = 0.02 } } do
       found.change, found.p = 0, 0.5
-      local rules = { threshold = 0.005, alpha = 0.01, cases = 1, spent_ns = 1e9 }
-      assert.equal("inconclusive", verdict.paired("a", found, rules).verdict)
+      assert.equal("inconclusive", verdict.paired(found, 0.005, 0.01))
     end
   end)
 
-  it("does not take the luck of launches for a change", function()
-    local alarms = 0
-    for seed = 1, 60 do
-      local word = simulate({ luck = 0.05, seed = seed, cost = 2e6 }).verdict
+  it("keeps to its rate of false alarms, however often it looks", function()
+    local alarms, side = 0, { cost = 5e6 }
+    for seed = 1, 200 do
+      local world = { side, side, luck = 0.1, threshold = 0.001, alpha = 0.1, seed = seed }
+      world.limit_ns = 8e9
+      local word = compare(world).verdict
       alarms = alarms + ((word == "regressed" or word == "improved") and 1 or 0)
     end
-    assert.is_true(alarms <= 2)
+    assert.is_true(alarms <= 20, alarms)
   end)
 
-  it("widens its intervals and raises its p for the number of cases", function()
-    local one, many =
-      simulate { luck = 0.05, slowdown = 0.03 },
-      simulate { luck = 0.05, slowdown = 0.03, cases = 50 }
-    assert.near(50 * one.p, many.p, 1e-12)
-    assert.is_true(many.low < one.low and many.high > one.high)
-  end)
-
-  it("never calls rare stalls unchanged", function()
-    local frequent = simulate { stall_every = 2000 }
-    assert.same({ "regressed", "proven" }, { frequent.verdict, frequent.stalls })
-    local rare = simulate { stall_every = 20000 }
-    assert.same({ "inconclusive", "suspected" }, { rare.verdict, rare.stalls })
+  it("raises its p for the number of cases", function()
+    local function among(cases)
+      return compare { {}, { cost = 1030 }, luck = 0.03, launches = 30, cases = cases }
+    end
+    assert.near(50 * among(1).p, among(50).p, 1e-12)
   end)
 
   it("takes longer for a slow body, to get the launches that the test needs", function()
-    local result, spent = simulate { cost = 2e8, slowdown = 0.1 }
-    assert.same({ "regressed", 10 }, { result.verdict, result.launches })
-    assert.is_true(spent > 1e9)
-    assert.same(
-      { "inconclusive", 3 },
-      { simulate({ launches = 3, slowdown = 0.1 }).verdict, simulate({ launches = 3 }).launches }
-    )
+    local result = compare { { cost = 30e9 }, { cost = 33e9 } }
+    assert_result("regressed", 0.1, result)
+    assert.equal(10, result.launches)
+    assert.is_true(result.seconds < 13 * 63)
+  end)
+
+  it("makes exactly the launches that it is asked for", function()
+    local few = compare { {}, { cost = 1100 }, launches = 3 }
+    assert.same({ "inconclusive", 3 }, { few.verdict, few.launches })
+    assert.equal(40, compare({ {}, { cost = 1100 }, launches = 40 }).launches)
   end)
 
   it("compares counters that can be zero", function()
-    local result = simulate { metric = { 0, 2 } }
+    local result = compare { { metric = 0 }, { metric = 2 }, metric = "allocs" }
     assert.same({ "regressed", 0, 2 }, { result.verdict, result.old, result.new })
     assert.is_nil(result.change)
-    assert.equal("unchanged", simulate({ metric = { 0, 0 } }).verdict)
-    assert.equal(-1, simulate({ metric = { 3, 0 } }).change)
+    assert.equal("unchanged", compare({ {}, {}, metric = "allocs" }).verdict)
+    assert.equal(-1, compare({ { metric = 3 }, {}, metric = "allocs" }).change)
+  end)
+end)
+
+describe("the steady state", function()
+  it("is what is measured, and a start that disagrees is said", function()
+    local result = compare { {}, { costs = warming(900, 100000, 5000) } }
+    assert_result("regressed", 4, result)
+    assert.matches("^cold and warm disagree.* %-10%.", result.said)
+    assert_result("unchanged", 0, compare { { costs = warming(3000, 50000, 1000) }, {} })
+  end)
+
+  it("comes after the suite's warm-up", function()
+    local late = { costs = warming(1000, 1e6, 2000) }
+    assert_result("regressed", 1, compare { {}, late, warmup_ns = 1.1e9 })
+  end)
+
+  it("is said to be lacking when the change keeps moving", function()
+    local function growing(done, n)
+      return n * 1000 * (0.8 + done / 2e7)
+    end
+    local result = compare { {}, { costs = growing } }
+    assert.equal("inconclusive", result.verdict)
+    assert.matches("no steady state.* still rising", result.said)
+  end)
+
+  it("is said to be lacking when both sides keep slowing", function()
+    local function growing(factor)
+      return function(done, n)
+        return n * factor * (100 + done / 100)
+      end
+    end
+    local result = compare { { costs = growing(1) }, { costs = growing(1.5) } }
+    assert_result("regressed", 0.5, result)
+    assert.matches("no steady state: the time of an operation kept changing", result.said)
+  end)
+end)
+
+describe("a stall", function()
+  it("that one side has again and again counts in its mean", function()
+    for _, every in ipairs { 2000, 50000 } do
+      local result = compare { {}, { costs = stalling(1000, every, 0.3) } }
+      assert_result("regressed", 0.3, result)
+      assert.equal("proven", result.stalls)
+      assert.matches("the new side stalls about once in", result.said)
+    end
+    assert_result("improved", 1 / 1.3 - 1, compare { { costs = stalling(1000, 50000, 0.3) }, {} })
+  end)
+
+  it("that is too rare to measure is never called unchanged", function()
+    local result = compare { {}, { costs = stalling(1000, 600000, 1) }, limit_ns = 8e9 }
+    assert.same({ "inconclusive", "suspected" }, { result.verdict, result.stalls })
+  end)
+
+  it("of the machine's counts for neither side", function()
+    for seed = 1, 5 do
+      local result = compare { {}, {}, load = 1, seed = seed }
+      assert_result("unchanged", 0, result)
+      assert.is_nil(result.stalls)
+    end
+  end)
+end)
+
+describe("time off the CPU", function()
+  it("is the code's when it waits", function()
+    local result = compare { { cost = 1e5 }, { cost = 1.3e5, waits = 0.99 } }
+    assert_result("regressed", 0.3, result)
+    local both = compare { { cost = 1e6, waits = 0.5 }, { cost = 1.1e6, waits = 0.9 }, load = 1 }
+    assert_result("regressed", 0.1, both)
+    assert.same({ "wall", "waiting" }, { result.timing, both.timing })
+  end)
+
+  it("is the code's when it hands work to a thread, which is then not pinned", function()
+    local result = compare { { cost = 1e6 }, { cost = 1.3e6, helper = 0.95 } }
+    assert_result("regressed", 0.3, result)
+    assert.equal(0, result.pinned)
+    assert.matches("threads or child processes", result.said)
+  end)
+
+  it("gives no verdict on a busy machine, which slows unlike sides unequally", function()
+    local result = compare { { cost = 30e6 }, { cost = 31e6, helper = 0.99 }, load = 1 }
+    assert.equal("inconclusive", result.verdict)
+    assert.matches("the machine was busy.* try a quiet one", result.said)
   end)
 end)

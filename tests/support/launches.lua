@@ -1,0 +1,115 @@
+-- Simulated workers on a simulated machine, for comparisons that take no time.
+--
+-- A side is a table: the `cost` of an operation in ns, or `costs(done, n)` for the n after the
+-- first `done`; the share of that which it `waits`, or leaves to a `helper` thread; and a `metric`.
+-- The world has the two sides, the `luck` of a launch, the share of time that a `load` takes from
+-- a running side, and any of the PairedRules.
+
+local case = require "benchlab.compare.case"
+local paired = require "benchlab.compare.paired"
+
+local launches = {}
+
+local LAUNCH_NS, SLICE_NS = 4e6, 3e6
+
+---@param every integer
+---@param share number that the stalls add to the mean
+function launches.stalling(cost, every, share)
+  return function(done, n)
+    return cost * (n + ((done + n) // every - done // every) * every * share)
+  end
+end
+
+---@param operations integer that cost `cold`, before the rest cost `warm`
+function launches.warming(cold, operations, warm)
+  return function(done, n)
+    local early = math.max(0, math.min(n, operations - done))
+    return early * cold + (n - early) * warm
+  end
+end
+
+local function sample(world, side, n, ns)
+  local cpu = ns * (1 - (side.waits or 0) - (side.helper or 0))
+  local is_preempted = math.random() < (world.load or 0) * cpu / SLICE_NS
+  local delay = is_preempted and SLICE_NS or 0
+  return {
+    n = n,
+    time = ns + delay,
+    elapsed = ns + delay,
+    cpu = cpu,
+    helpers = ns * (side.helper or 0),
+    delay = delay,
+    waits = (side.waits or side.helper) and n or 0,
+    preemptions = is_preempted and 1 or 0,
+    suspensions = 0,
+    counted = (side.metric or 0) * n,
+  }
+end
+
+local function launcher(world, seen)
+  local speed = 1
+  return function()
+    local luck, done = {}, { 0, 0 }
+    for side = 1, 2 do
+      luck[side] = 1 + (world.luck or 0) * (2 * math.random() - 1)
+    end
+    seen.now, seen.open = seen.now + 2 * LAUNCH_NS, seen.open + 1
+    local launched = {}
+    function launched.turn(_, which, n)
+      local side = world[which]
+      speed = math.min(1.3, math.max(0.8, speed + (math.random() - 0.5) / 500))
+      local ns = side.costs and side.costs(done[which], n) or (side.cost or 1000) * n
+      local taken = sample(world, side, n, ns * luck[which] * speed * (1 + math.random() / 200))
+      seen.now, done[which] = seen.now + taken.elapsed, done[which] + n
+      return taken
+    end
+    function launched.pin()
+      seen.pinned = seen.pinned + 1
+    end
+    function launched.has_children()
+      return false
+    end
+    function launched.is_crowded()
+      return world.load ~= nil
+    end
+    function launched.inspect()
+      return {}
+    end
+    return setmetatable(launched, {
+      __close = function()
+        seen.open = seen.open - 1
+      end,
+    })
+  end
+end
+
+local RULES = {
+  limit_ns = 20e9,
+  may_pin = true,
+  metric = "time",
+  threshold = 0.01,
+  alpha = 0.01,
+  cases = 1,
+  seed = 1,
+}
+
+---@return Compared result with the `seconds` that it took, its `pinned` launches, and all it `said`
+function launches.compare(world)
+  local seen = { now = 0, open = 0, pinned = 0 }
+  local rules = setmetatable({ launch = launcher(world, seen) }, {
+    __index = function(_, key)
+      return world[key] or RULES[key]
+    end,
+  })
+  function rules.now()
+    return seen.now
+  end
+  math.randomseed(rules.seed)
+  local result = case.result(paired.run(rules), rules)
+  assert(seen.open == 0, "a launch was left open")
+  result.seconds, result.pinned = seen.now / 1e9, seen.pinned
+  result.said = table.concat(result.warnings, "\n")
+  return result
+end
+
+return launches
