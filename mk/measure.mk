@@ -28,6 +28,7 @@ $(BUILD)/empty_gbench: tests/bench/empty_gbench.cc
 	$(CXX) -O2 -o $@ $< -lbenchmark -pthread
 
 PACKAGES_ab := libsqlite3-dev libjansson-dev gzip
+PACKAGES_lint += $(PACKAGES_ab)
 
 TRIALS ?= 10
 bench-ab: packages-ab

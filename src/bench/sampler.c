@@ -133,6 +133,15 @@ static int64_t gained(int64_t before, int64_t after) {
     return before == BL_NOT_COUNTED ? BL_NOT_COUNTED : after - before;
 }
 
+/* Whether the code itself may have given its CPU away: by waiting, by having others work for it,
+ * or by yielding, which looks like being preempted more often than any scheduler does that. */
+static bool may_have_left_cpu(const bl_batch *batch) {
+    enum { LEAST_SLICE_NS = 250000, HELPERS_PERCENT = 3 };
+    const bl_scheduling *used = &batch->scheduling;
+    return used->waits != 0 || 100 * used->helpers_ns > HELPERS_PERCENT * batch->elapsed_ns ||
+           (used->preemptions - 1) * LEAST_SLICE_NS > used->cpu_ns;
+}
+
 int64_t bl_sampler_run_watched(bl_sampler *s, uint64_t n) {
     bl_batch *batch = &s->batch;
     bl_scheduling before, after;
@@ -147,7 +156,7 @@ int64_t bl_sampler_run_watched(bl_sampler *s, uint64_t n) {
         .waits = gained(before.waits, after.waits),
         .preemptions = gained(before.preemptions, after.preemptions),
     };
-    if (batch->scheduling.waits != 0 || s->now != monotonic) return -1;
+    if (may_have_left_cpu(batch) || s->now != monotonic) return -1;
     int64_t lost = batch->elapsed_ns - batch->scheduling.cpu_ns;
     return lost > 0 ? lost : 0;
 }

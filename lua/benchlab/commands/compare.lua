@@ -20,6 +20,7 @@ return {
     local old, new = results.load(args.old), results.load(args.new)
     local rules =
       { metric = args.metric, threshold = (args.threshold or 5) / 100, alpha = args.alpha }
+    rules.is_threshold_given = args.threshold ~= nil
     local comparison = independent.compare(old, new, rules)
     return present.comparison(comparison, args)
   end,

@@ -86,14 +86,35 @@ local function unsettled(outcome)
   }
 end
 
+---@param outcome PairedOutcome
+---@param first integer of the launches to take together
+---@return Stalls?
+local function pooled_stalls(outcome, first)
+  local pooled = {}
+  for i = first, #outcome.launches do
+    local excesses = outcome.launches[i].excesses
+    table.move(excesses, 1, #excesses, #pooled + 1, pooled)
+  end
+  return pooled[1] and stalls.find(pooled, outcome.pilot.rules.threshold / 2)
+end
+
+---Stalls that only one process had may have been its luck.
 ---@type Check
 local function own_stalls(outcome)
   local pilot = outcome.pilot
   local found = pilot.stalls
-  if
-    not found or math.abs(outcome.launches[1].ratio - ratio_of(outcome)) > math.abs(found.share)
-  then
-    return nil
+  if not found then return nil end
+  local again = pooled_stalls(outcome, 2)
+  if not again or again.share / found.share < 0.5 then
+    local long = outcome.launches[1].ratio
+    local says = "the %s side stalled in one long launch, whose mean changed by %s, but not so in"
+      .. " the short ones; a longer --max-time would tell"
+    return {
+      says = says:format(SIDES[found.side], change(long)),
+      ratios = { long },
+      only_if_overturned = true,
+      stalls = "suspected",
+    }
   end
   local operations = 0
   for i = pilot.steady_from + 1, #pilot.pairs do
@@ -115,11 +136,7 @@ end
 local function stray_stalls(outcome)
   local found = outcome.pilot.stray_stalls
   if not found and not outcome.pilot.stalls then
-    local pooled = {}
-    for _, launch in ipairs(outcome.launches) do
-      table.move(launch.excesses, 1, #launch.excesses, #pooled + 1, pooled)
-    end
-    found = stalls.find(pooled, outcome.pilot.rules.threshold / 2)
+    found = pooled_stalls(outcome, 1)
     found = found and found.score >= POOLED_STALLS and found or nil
   end
   if not found then return nil end

@@ -4,6 +4,7 @@ local failure = require "benchlab.failure"
 local fields = require "benchlab.fields"
 local go_names = require "benchlab.results.go_names"
 local namesakes = require "benchlab.results.namesakes"
+local plain_run = require "benchlab.compare.plain_run"
 local records = require "benchlab.results.records"
 local set = require "benchlab.results.set"
 local stats = require "benchlab.core.stats"
@@ -18,6 +19,7 @@ local MOST_EXACT_PAIRS = 625
 ---@class CompareRules
 ---@field metric string
 ---@field threshold number
+---@field is_threshold_given boolean? it then beats those that reports have for their cases
 ---@field alpha number
 
 ---One side of one benchmark.
@@ -110,6 +112,7 @@ local function compare_one(name, old, new, rules, higher_is_better)
     new_samples = new.values,
     change = difference == 0 and 0 or old.median ~= 0 and difference / math.abs(old.median) or nil,
     rising = difference > 0,
+    threshold = rules.threshold,
     warnings = {},
   }
   if u_test.least_p(#old.values, #new.values) < rules.alpha then
@@ -136,6 +139,16 @@ local function compare_one(name, old, new, rules, higher_is_better)
     )
   end
   return result
+end
+
+---@param rules CompareRules
+---@param old table a result of a report, or nothing
+---@param new table
+---@return CompareRules
+local function rules_for(rules, old, new)
+  local own = set.is_number(new.threshold) and new.threshold or old.threshold
+  if rules.is_threshold_given or not set.is_number(own) or own < 0 then return rules end
+  return { metric = rules.metric, threshold = own, alpha = rules.alpha }
 end
 
 ---@param result Compared of two that may be different benchmarks
@@ -237,9 +250,13 @@ function independent.compare(old, new, rules)
     else
       local better = (old.unit_facts[unit] or new.unit_facts[unit] or {}).better
       local higher_is_better = better == "higher" or not better and go_names.is_rate(unit)
-      local was = sampled(before, unit, old_stored[before.name] or {})
-      local is = sampled(after, unit, new_stored[after.name] or {})
-      local result = compare_one(before.name, was, is, rules, higher_is_better)
+      local old_result, new_result = old_stored[before.name] or {}, new_stored[after.name] or {}
+      local was, is = sampled(before, unit, old_result), sampled(after, unit, new_result)
+      local own_rules = rules_for(rules, old_result, new_result)
+      local result = compare_one(before.name, was, is, own_rules, higher_is_better)
+      if old_result.warnings or new_result.warnings then
+        plain_run.add_stored_warnings(result, old_result, new_result)
+      end
       if old_namesakes[before.record] or new_namesakes[after.record] then
         withhold_verdict(result)
       end

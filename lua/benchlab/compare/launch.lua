@@ -48,6 +48,14 @@ function Launched:pin()
   self:call(2, "confine", cpus)
 end
 
+---Has both sides begin each turn on the same CPU, from which they and their children are free to
+---move. Otherwise each keeps to a CPU of its own, and two CPUs are seldom equally fast.
+function Launched:start_together()
+  local cpu = core_machine.current()
+  self:call(1, "start_on", cpu)
+  self:call(2, "start_on", cpu)
+end
+
 ---@param side Side
 ---@return boolean
 function Launched:has_children(side)

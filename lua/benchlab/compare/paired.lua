@@ -95,6 +95,7 @@ end
 local function run_launch(rules, how, first, random)
   local launched <close> = rules.launch(first)
   if how.is_pinned then launched:pin() end
+  if rules.is_command then launched:start_together() end
   local pairs = take_turns(launched, how, first, random)
   local has_helpers = timing.behaviour(pairs, 1).has_helpers
     or timing.behaviour(pairs, 2).has_helpers
@@ -123,19 +124,22 @@ local function attempt(rules, began, has_helpers)
   local test = sequential.test(rules, 1 + left_ns // how.each_ns)
 
   local counted = table.move(first.pairs, first.steady_from + 1, #first.pairs, 1, {})
-  local launches, start = { estimate.launch(counted, how, rules.metric) }, rules.now()
+  local launches, took_ns = { estimate.launch(counted, how, rules.metric) }, how.each_ns
   while true do
-    local each_ns = launches[2] and (rules.now() - start) / (#launches - 1) or how.each_ns
-    local found, verdict = test:look(launches, rules.now() + each_ns > deadline)
+    local found, verdict = test:look(launches, rules.now() + took_ns > deadline)
     if found then
       local outcome = { estimate = found, verdict = verdict, launches = launches }
       outcome.pilot, outcome.plan, outcome.spent_ns = first, how, rules.now() - began
       return outcome
     end
     if rules.progress then rules.progress(#launches) end
+    local start = rules.now()
+    if test.least > #launches then
+      plan.fit(how, took_ns, (deadline - start) / (test.least - #launches))
+    end
     local figures, is_helped = run_launch(rules, how, 1 + #launches % 2, random)
     if is_helped and how.is_pinned then return nil end
-    launches[#launches + 1] = figures
+    launches[#launches + 1], took_ns = figures, math.max(rules.now() - start, 1)
   end
 end
 

@@ -21,6 +21,9 @@ local LARGEST_BATCH = 1 << 36
 ---The usual length. It is doubled while something is unclear, up to a share of the time limit.
 local LENGTH_NS, MOST_SHARE = 1.5e9, 1 / 3
 
+---A busy machine must not hide a rare stall, so the code itself gets this share of that length.
+local LEAST_OWN_SHARE = 2 / 3
+
 ---Stalls are the code's at the first score, which takes eight of them. When there is no more time
 ---to look, three large ones will do.
 local CERTAIN_STALLS, LIKELY_STALLS = 2.75, 1.7
@@ -147,7 +150,7 @@ function Pilot:examine(launched)
   local found = stalls.find(stalls.excesses(self.times, self.steady_from), threshold / 2)
   self.stalls = found and found.score >= CERTAIN_STALLS and found or nil
   -- Where the machine's interruptions stay in the times, a few long ones are nothing unusual.
-  local least = (self.timing == "running" and 2 or 10) * threshold
+  local least = (self.timing == "running" and 1.5 or 10) * threshold
   self.stray_stalls = found and not self.stalls and math.abs(found.share) > least and found or nil
   return not self.stray_stalls and not self.settling.trend
 end
@@ -175,10 +178,13 @@ function Pilot:measure(launched, began)
   self:warm_up(launched)
   local start = rules.now()
   local length = math.min(rules.limit_ns / 4, math.max(LENGTH_NS, rules.limit_ns / 20))
+  local own, least_own = 0, LEAST_OWN_SHARE * length
   repeat
     repeat
-      self:add_pair(launched)
-    until rules.now() >= start + length
+      for _, sample in ipairs(self:add_pair(launched)) do
+        own = own + sample.elapsed - math.max(sample.delay, 0)
+      end
+    until rules.now() >= start + length + (own < least_own and rules.limit_ns / 12 or 0)
     local is_clear = self:examine(launched)
     length = 2 * (rules.now() - start)
   until is_clear or start + length > began + MOST_SHARE * rules.limit_ns
@@ -231,6 +237,7 @@ function pilot.run(rules, has_helpers)
   do
     local launched <close> = rules.launch(1)
     running = -rules.now()
+    if rules.is_command then launched:start_together() end
     self:start(launched)
     self.is_pinned = rules.may_pin and not self.has_helpers
     if self.is_pinned then launched:pin() end

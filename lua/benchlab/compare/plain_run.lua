@@ -2,6 +2,7 @@
 
 local reliability = require "benchlab.measure.reliability"
 local result_of = require "benchlab.measure.result"
+local set = require "benchlab.results.set"
 local settings = require "benchlab.suite.settings"
 
 local plain_run = {}
@@ -29,12 +30,44 @@ end
 ---@param old string?
 ---@param new string?
 ---@param reason string? its name, if it is a reason for a grade
-function plain_run.carry(result, old, new, reason)
+local function carry(result, old, new, reason)
   local warning = old and new or old and "old: " .. old or new and "new: " .. new
   if not warning then return end
   table.insert(result.warnings, warning)
   result.noise = result.noise or {}
   result.noise[warning] = reliability.is_noise(reason) and reason or nil
+end
+
+---@param stored table a result of a report, as it was read
+---@return table<string, string> said by the name of the reason, or else by the warning itself
+---@return string[] keys of those, in order
+local function stored_warnings(stored)
+  local names, said, keys = {}, {}, {}
+  for _, reason in ipairs(set.table(set.table(stored.reliability).reasons)) do
+    reason = set.table(reason)
+    if type(reason.name) == "string" then names[reason.says or false] = reason.name end
+  end
+  for _, warning in ipairs(set.table(stored.warnings)) do
+    local key = type(warning) == "string" and (names[warning] or warning)
+    if key and not said[key] then
+      said[key], keys[#keys + 1] = warning, key
+    end
+  end
+  return said, keys
+end
+
+---@param result Compared
+---@param old table a result of a report, as it was read
+---@param new table
+function plain_run.add_stored_warnings(result, old, new)
+  local olds, old_keys = stored_warnings(old)
+  local news, new_keys = stored_warnings(new)
+  for _, key in ipairs(old_keys) do
+    carry(result, olds[key], news[key], key)
+  end
+  for _, key in ipairs(new_keys) do
+    if not olds[key] then carry(result, nil, news[key], key) end
+  end
 end
 
 ---@param result Compared
@@ -68,9 +101,9 @@ function plain_run.add_warnings(result, pilot, rules, environment)
       said[side][reason.name] = (reason.name ~= "spread" or samples[3]) and reason.says or nil
     end
   end
-  plain_run.carry(result, said[1].reading, said[2].reading)
+  carry(result, said[1].reading, said[2].reading)
   for _, reason in ipairs(reliability.REASONS) do
-    plain_run.carry(result, said[1][reason.name], said[2][reason.name], reason.name)
+    carry(result, said[1][reason.name], said[2][reason.name], reason.name)
   end
 end
 

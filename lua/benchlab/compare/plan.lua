@@ -23,6 +23,8 @@ local LONG_TURN_NS = 100e6
 ---@field warm integer[] by side, in operations
 ---@field warm_ns number that each side's warm-up lasts at least
 ---@field pairs integer to measure
+---@field least_pairs integer
+---@field most_pairs integer
 ---@field period integer? the pairs from one stall to the next
 ---@field in_long_turns boolean? each side warms up and is measured by itself
 ---@field average Average
@@ -100,6 +102,7 @@ function plan.after(pilot, room_ns)
   local pairs = math.min(math.max(length / pair_ns, 2 * (made.period or 0)), affordable - warm)
   pairs = made.period and pairs // made.period * made.period or pairs
   made.pairs = math.floor(math.max(pairs, needed_pairs, least_pairs))
+  made.least_pairs, made.most_pairs = least_pairs, made.pairs
 
   local warm_ns = 2 * pilot:age(warm)
   made.warm = operations_until(pilot, warm)
@@ -108,6 +111,15 @@ function plan.after(pilot, room_ns)
   end
   made.each_ns = pilot.overhead_ns + warm_ns + ((made.period or 0) / 2 + made.pairs) * pair_ns
   return made
+end
+
+---Keeps to the time limit when launches turn out slower than they were planned.
+---@param how LaunchPlan
+---@param took_ns number for the latest launch
+---@param room_ns number for each of those that must follow
+function plan.fit(how, took_ns, room_ns)
+  local pairs = math.min(how.pairs * room_ns / took_ns, how.most_pairs)
+  how.pairs = math.floor(math.max(pairs, how.least_pairs))
 end
 
 return plan

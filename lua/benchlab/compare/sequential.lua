@@ -27,7 +27,7 @@ end
 ---@field private rules PairedRules
 ---@field private is_look table<integer, boolean> by the number of launches
 ---@field private shares integer into which alpha is divided
----@field private least integer
+---@field least integer launches
 ---@field private most integer
 local Test = {}
 Test.__index = Test

@@ -51,12 +51,18 @@ end
 ---@param least_share number that matters
 ---@return Stalls? stalls the most one-sided of those that matter
 function stalls.find(excesses, least_share)
-  local best, size = nil, 1 / 8
+  local best, size, tried = nil, 1 / 8, {}
   repeat
     local found = at_least(excesses, size)
     local matters = math.abs(found.share) > least_share
     best, size = matters and found.score >= (best or found).score and found or best, 2 * size
+    tried[#tried + 1] = found
   until found.score == 0
+  if not best then return nil end
+  -- Small ones may raise the score, but a launch has to wait for those that make up the share.
+  for _, found in ipairs(tried) do
+    if found.share / best.share > 0.5 then best.count = math.min(best.count, found.count) end
+  end
   return best
 end
 

@@ -37,9 +37,14 @@ end
 local function noise(values, after)
   local steps = {}
   for i = after + 2, #values do
-    steps[#steps + 1] = math.abs(values[i] - values[i - 1])
+    steps[#steps + 1] = values[i] - values[i - 1]
   end
-  return steps[1] and 1.05 * stats.median(steps) or 0
+  if not steps[1] then return 0 end
+  local slope = steps[3] and stats.median(steps) or 0
+  for i, step in ipairs(steps) do
+    steps[i] = math.abs(step - slope)
+  end
+  return 1.05 * stats.median(steps)
 end
 
 ---@param values number[]

@@ -200,6 +200,8 @@ function results_page.of_comparison(comparison)
     data.intervals[#data.intervals + 1] = interval_of(result.name, result, COLOURS[result.verdict])
   end
   data.curves = curves.of(points)
+  local notes = present.notes(comparison)
+  if comparison.gate then table.insert(notes, "Gate: " .. comparison.gate.says) end
   return document {
     title = present.title(comparison),
     headline = tally(comparison),
@@ -214,7 +216,7 @@ function results_page.of_comparison(comparison)
         p = result.p,
       }
     end),
-    notes = present.notes(comparison),
+    notes = notes,
     data = data,
   }
 end

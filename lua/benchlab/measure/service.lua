@@ -5,6 +5,7 @@ local core_process = require "benchlab.core.process"
 local counters = require "benchlab.measure.counters"
 local failure = require "benchlab.failure"
 local instance = require "benchlab.measure.instance"
+local machine = require "benchlab.measure.machine"
 local messages = require "benchlab.measure.messages"
 local suite = require "benchlab.suite"
 local system = require "benchlab.core.os"
@@ -18,6 +19,10 @@ local PROGRESS_NS = 1e9
 ---The case that is taking turns, and where its metric is among the sampler's totals.
 ---@type Instance?, integer?
 local live, metric_index
+
+---Where each of its turns begins, if that matters.
+---@type integer?
+local first_cpu
 
 ---Kept for the life of the worker; see `shift_heap`.
 local padding = {}
@@ -43,11 +48,16 @@ function handlers.confine(cpus)
   failure.check(core_machine.confine(cpus))
 end
 
+---@param cpu integer
+function handlers.start_on(cpu)
+  first_cpu = cpu
+end
+
 ---@param request { script: Script, seed: integer, cache: string, quietly: boolean }
 function handlers.load(request)
   local nothing = require("benchlab.process").nothing()
   require("benchlab.suite.compiler").cache = request.cache
-  require("benchlab.measure.machine").is_worker = true
+  machine.is_worker = true
   shift_heap()
   core_process.divert(io.stdout, nothing)
   core_process.divert(io.stderr, request.quietly and nothing or nil)
@@ -127,7 +137,7 @@ end
 ---@return integer peak_bytes of this worker
 function handlers.finish()
   local _closing <close> = live
-  live = nil
+  live, first_cpu = nil, nil
   return core_machine.usage().peak_bytes
 end
 
@@ -135,6 +145,9 @@ end
 ---@return string reply
 local function take_turn(message)
   local n = messages.TURN_REQUEST:unpack(message)
+  if first_cpu and core_machine.current() ~= first_cpu then
+    local _moved <close> = machine.confine { first_cpu }
+  end
   local time, elapsed, _, suspensions = assert(live):run(n)
   ---@cast live -nil
   local cpu, helpers, delay, waits, preemptions = live.sampler:scheduling()

@@ -4,6 +4,7 @@ local json = require "benchlab.json"
 local output = require "benchlab.output"
 local platform = require "tests.support.platform"
 local process = require "benchlab.process"
+local scratch = require "tests.support.scratch"
 local suites = require "tests.support.suites"
 
 local function looping(turns, more)
@@ -45,6 +46,35 @@ describe("ab", function()
       result.low <= result.change and result.change <= result.high and result.new_ns > result.old_ns
     )
     assert.same({ { "gone" }, { "added" } }, { comparison.only_old, comparison.only_new })
+  end)
+
+  it("takes a case's threshold from its suite, unless the command line has one", function()
+    local lenient = suites.write("bl.defaults { threshold = 5000 } " .. looping(1000))
+    local result = ab({ fast, lenient, "loop" }).results[1]
+    assert.same({ "unchanged", 50 }, { result.verdict, result.threshold })
+    assert.equal("regressed", ab({ fast, lenient, "loop", "--threshold=5" }).results[1].verdict)
+  end)
+
+  it("says what both sides loaded from one file", function()
+    local shared = scratch.folder { ["turns.lua"] = "return 100" }
+    local path = suites.write(looping 'require "turns"')
+    local env = { LUA_PATH = shared .. "/?.lua" }
+    local other = suites.write("local turns = require 'turns' " .. looping "turns")
+    local said = table.concat(ab({ path, other, env = env }).results[1].warnings, "\n")
+    assert.matches("both sides loaded the same file[^\n]*turns%.lua", said)
+  end)
+
+  it("gives every launch of a case in a large suite processes that have not run it", function()
+    local path = suites.write [[
+      local has_run = {}
+      for i = 1, 40 do
+        bl.bench("case" .. i, {
+          setup = function() assert(not has_run[i], "again") has_run[i] = true end,
+          run = os.clock,
+        })
+      end]]
+    local comparison = ab { path, path, "--launches=2", "--threshold=1000" }
+    assert.same({ 40, {} }, { #comparison.results, comparison.failures })
   end)
 
   it("writes Markdown, and exits with 0 on an improvement", function()

@@ -122,6 +122,14 @@ describe("a stall", function()
     assert_result("improved", 1 / 1.3 - 1, compare { { costs = stalling(1000, 50000, 0.3) }, {} })
   end)
 
+  it("is waited for, though smaller ones are far more common", function()
+    local large, small = stalling(1000, 100000, 0.2), stalling(1000, 1000, 0.03)
+    local function both(done, n)
+      return large(done, n) + small(done, n) - 1000 * n
+    end
+    assert_result("regressed", 0.23, compare { {}, { costs = both } })
+  end)
+
   it("that is too rare to measure is never called unchanged", function()
     local result = compare { {}, { costs = stalling(1000, 600000, 1) }, limit_ns = 8e9 }
     assert.same({ "inconclusive", "suspected" }, { result.verdict, result.stalls })
