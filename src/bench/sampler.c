@@ -152,7 +152,7 @@ int64_t bl_sampler_run_watched(bl_sampler *s, uint64_t n) {
     bl_scheduling_read(&after);
     batch->scheduling = (bl_scheduling){
         .cpu_ns = after.cpu_ns - before.cpu_ns,
-        .helpers_ns = after.helpers_ns - before.helpers_ns,
+        .helpers_ns = after.helpers_ns - before.helpers_ns - before.blur_ns,
         .waits = gained(before.waits, after.waits),
         .preemptions = gained(before.preemptions, after.preemptions),
     };

@@ -10,6 +10,7 @@
 typedef struct {
     int64_t cpu_ns;      /* of this thread */
     int64_t helpers_ns;  /* of the other threads, and of the children that have been waited for */
+    int64_t blur_ns;     /* by which that may fall short, since two clocks are read in turn */
     int64_t waits;       /* times that it went to sleep */
     int64_t preemptions; /* times that it left the CPU and was still ready to run */
 } bl_scheduling;

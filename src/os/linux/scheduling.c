@@ -11,16 +11,23 @@
 #include <time.h>
 #include <unistd.h>
 
+static int64_t thread_time(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (int64_t)used.tv_sec * 1000000000 + used.tv_nsec;
+}
+
 void bl_scheduling_read(bl_scheduling *totals) {
     struct rusage own, children;
-    struct timespec used;
     getrusage(RUSAGE_THREAD, &own);
     getrusage(RUSAGE_CHILDREN, &children);
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    int64_t cpu_ns = (int64_t)used.tv_sec * 1000000000 + used.tv_nsec;
+    int64_t earlier_ns = thread_time();
+    int64_t process_ns = bl_cpu_time();
+    int64_t cpu_ns = thread_time();
     int64_t children_ns = bl_timeval_ns(children.ru_utime) + bl_timeval_ns(children.ru_stime);
     *totals = (bl_scheduling){.cpu_ns = cpu_ns,
-                              .helpers_ns = bl_cpu_time() - cpu_ns + children_ns,
+                              .helpers_ns = process_ns - cpu_ns + children_ns,
+                              .blur_ns = cpu_ns - earlier_ns,
                               .waits = own.ru_nvcsw,
                               .preemptions = own.ru_nivcsw};
 }
