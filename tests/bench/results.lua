@@ -132,7 +132,7 @@ for _, format in ipairs(FORMATS) do
         units.bytes(ours.peak)
       )
     )
-    if theirs then race.show_times("time / the other's", ours, theirs, 1) end
+    if theirs then race.show_times("time / the other's", ours, theirs, 0.1) end
     local peer = { "benchstat", old, new }
     if command == "stat" and format.name == "go" and process.output(peer) then
       race.show_times("time / benchstat's", ours, race.run(ROUNDS, { peer }), 1)

@@ -67,7 +67,6 @@ function case.measure(pool, given)
   local _confined <close> = machine.confine(given.cpus or nil)
   local assignment =
     { names = given.names, labels = given.labels, metric = given.metric, longest = {} }
-  ---@type PairedRules
   local rules = setmetatable({
     launch = function(first)
       return launch.open(pool, assignment, first)
@@ -79,7 +78,7 @@ function case.measure(pool, given)
     seed = pool.options.seed,
     is_command = given.kind == "command",
     may_pin = given.cpus == nil and given.kind ~= "command",
-  }, { __index = given })
+  }, { __index = given }) --[[@as PairedRules]]
 
   terminal.progress(given.title)
   local outcome = paired.run(rules)

@@ -23,13 +23,13 @@ local POOLED_STALLS = 3.3
 ---On a crowded machine the scheduler may favour one way of using threads by this much.
 local FAVOUR = math.log(1.1)
 
----@class Finding
+---@class CheckFinding
 ---@field says string
 ---@field ratios number[]? other readings, as logarithms of new over old
 ---@field only_if_overturned boolean? it is not worth saying otherwise
 ---@field stalls "proven"|"suspected"?
 
----@alias Check fun(outcome: PairedOutcome, rules: PairedRules): Finding?
+---@alias Check fun(outcome: PairedOutcome, rules: PairedRules): CheckFinding?
 
 ---@param ratio number
 ---@return string

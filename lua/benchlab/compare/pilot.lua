@@ -233,7 +233,8 @@ function pilot.run(rules, has_helpers)
     behaviours = {},
     has_helpers = has_helpers,
   }, Pilot)
-  local began, running = rules.now(), nil
+  local began = rules.now()
+  local running
   do
     local launched <close> = rules.launch(1)
     running = -rules.now()

@@ -106,8 +106,7 @@ local function rules_for(old, new, rules)
   )
   local problem = chosen.pin and machine.cpu_problem(chosen.pin)
   if problem then failure.raise("%s: %s", new.name, problem) end
-  local warmup = rules.settings.warmup
-    or math.max(old.settings.warmup or 0, new.settings.warmup or 0)
+  local warmups = { old.settings.warmup or 0, new.settings.warmup or 0 } --[[@as number[] ]]
   return {
     names = { old.name, new.name },
     labels = rules.labels,
@@ -115,7 +114,7 @@ local function rules_for(old, new, rules)
     cpus = chosen.pin and { chosen.pin },
     metric = rules.metric,
     limit_ns = chosen.max_time,
-    warmup_ns = warmup,
+    warmup_ns = rules.settings.warmup or math.max(warmups[1], warmups[2]),
     launches = rules.launches,
     threshold = chosen.threshold / 100,
     alpha = rules.alpha,

@@ -21,6 +21,8 @@ local MOST_COUNTED_OPERATIONS = 10000
 ---@field counters string[] besides the suite's
 ---@field batch integer? operations in a sample, if that is fixed
 ---@field cpus integer[]?
+---@field pin integer|false|nil
+---@field threshold number? in percent
 ---@field calls { ranks: integer, rounds: integer?, duration_ns: number? }?
 ---@field profiles ("cpu"|"memory")[]?
 ---@field progress fun(taken: integer)? is called after each sample

@@ -26,6 +26,7 @@ local report = {}
 ---@field work table<string, number>?
 ---@field reliability Reliability?
 ---@field overhead_ns number?
+---@field threshold number? as a fraction
 ---@field baseline Baseline?
 ---@field is_baseline boolean?
 ---@field calls table?

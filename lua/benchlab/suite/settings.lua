@@ -1,7 +1,6 @@
 -- How a case is measured. The command line beats the benchmark, which beats `bl.defaults`.
 
 local amounts = require "benchlab.suite.amounts"
-local fields = require "benchlab.fields"
 
 local settings = {}
 
