@@ -1,6 +1,7 @@
 -- Compares the two versions of one case, and gathers all that is to be said of the result.
 
 local checks = require "benchlab.compare.checks"
+local estimate = require "benchlab.compare.estimate"
 local launch = require "benchlab.compare.launch"
 local machine = require "benchlab.measure.machine"
 local paired = require "benchlab.compare.paired"
@@ -24,23 +25,14 @@ local case = {}
 ---@field alpha number
 ---@field cases integer that share alpha
 
----@param launches LaunchFigures[]
----@return number change of the mean time over all of them, each by its length
-local function mean_change(launches)
-  local old, new = 0, 0
-  for _, each in ipairs(launches) do
-    old, new = old + each.means[1] * #each.excesses, new + each.means[2] * #each.excesses
-  end
-  return new / old - 1
-end
-
 ---@param outcome PairedOutcome
 ---@param rules PairedRules
 ---@return Compared
 function case.result(outcome, rules)
   local result = outcome.estimate --[[@as Compared]]
   result.verdict, result.threshold, result.warnings = outcome.verdict, rules.threshold, {}
-  result.mean_change, result.timing = mean_change(outcome.launches), outcome.plan.timing
+  result.mean_change = math.exp(estimate.mean_ratio(outcome.launches)) - 1
+  result.timing = outcome.plan.timing
   checks.apply(result, outcome, rules)
 
   if outcome.verdict == "inconclusive" then

@@ -4,6 +4,7 @@
 -- also be. A verdict stands only if each of those would earn it too.
 
 local core_machine = require "benchlab.core.machine"
+local estimate = require "benchlab.compare.estimate"
 local stalls = require "benchlab.compare.stalls"
 local stats = require "benchlab.core.stats"
 local units = require "benchlab.units"
@@ -19,6 +20,9 @@ local APART = 0.05
 
 ---The stalls of all launches together are one side's at this score, which chance gives once in 1,000.
 local POOLED_STALLS = 3.3
+
+---Or when this many of them have no match on the other side.
+local UNMATCHED_STALLS = 4
 
 ---On a crowded machine the scheduler may favour one way of using threads by this much.
 local FAVOUR = math.log(1.1)
@@ -47,7 +51,8 @@ end
 ---@return number ratio of the times, by the long launch
 local function long_ratio_of(outcome)
   local pilot = outcome.pilot
-  return pilot.long_ratio or pilot.stalls and outcome.launches[1].ratio or pilot.settling.ratio
+  local by_mean = outcome.plan.average == "mean" and outcome.launches[1].ratio
+  return pilot.long_ratio or by_mean or pilot.settling.ratio
 end
 
 ---@type Check
@@ -88,23 +93,24 @@ end
 
 ---@param outcome PairedOutcome
 ---@param first integer of the launches to take together
----@return Stalls?
-local function pooled_stalls(outcome, first)
+---@return number[] excesses
+local function pooled_excesses(outcome, first)
   local pooled = {}
   for i = first, #outcome.launches do
     local excesses = outcome.launches[i].excesses
     table.move(excesses, 1, #excesses, #pooled + 1, pooled)
   end
-  return pooled[1] and stalls.find(pooled, outcome.pilot.rules.threshold / 2)
+  return pooled
 end
 
 ---Stalls that only one process had may have been its luck.
 ---@type Check
-local function own_stalls(outcome)
+local function own_stalls(outcome, rules)
   local pilot = outcome.pilot
   local found = pilot.stalls
   if not found then return nil end
-  local again = pooled_stalls(outcome, 2)
+  local later = pooled_excesses(outcome, 2)
+  local again = later[1] and stalls.find(later, rules.threshold / 2)
   if not again or again.share / found.share < 0.5 then
     local long = outcome.launches[1].ratio
     local says = "the %s side stalled in one long launch, whose mean changed by %s, but not so in"
@@ -120,7 +126,7 @@ local function own_stalls(outcome)
   for i = pilot.steady_from + 1, #pilot.pairs do
     operations = operations + pilot.pairs[i][found.side].n / found.count
   end
-  local says = "the %s side stalls about once in %s, which is counted in its mean;"
+  local says = "the %s side loses more time to stalls, about one in %s, which count in its mean;"
     .. " a typical sample changed by %s"
   return {
     says = says:format(
@@ -133,14 +139,18 @@ local function own_stalls(outcome)
 end
 
 ---@type Check
-local function stray_stalls(outcome)
-  local found = outcome.pilot.stray_stalls
-  if not found and not outcome.pilot.stalls then
-    found = pooled_stalls(outcome, 1)
-    found = found and found.score >= POOLED_STALLS and found or nil
+local function stray_stalls(outcome, rules)
+  local found, seen_in = outcome.pilot.stray_stalls, { outcome.launches[1] }
+  if not found and outcome.plan.average ~= "mean" then
+    local pooled = pooled_excesses(outcome, 1)
+    local scored, unmatched = stalls.find(pooled, rules.threshold / 2), stalls.unmatched(pooled)
+    found = scored and scored.score >= POOLED_STALLS and scored
+      or unmatched and unmatched.count >= UNMATCHED_STALLS and unmatched
+      or nil
+    seen_in = outcome.launches
   end
   if not found then return nil end
-  local mean = outcome.pilot.settling.ratio + math.log(math.max(1 + found.share, 0.01))
+  local mean = estimate.mean_ratio(seen_in)
   local says = "the %s side stalled too rarely to be measured; with those stalls the mean changed"
     .. " by %s, and a longer --max-time would tell"
   return {

@@ -23,7 +23,7 @@ local estimate = {}
 ---@field excesses number[] as benchlab.compare.stalls has them
 
 ---How a launch's pairs give one ratio.
----"mean": a side has stalls of its own, which users pay for.
+---"mean": a side has stalls of its own, or operations of uneven cost, and users pay for them all.
 ---"clipped": likewise, but far outliers are the machine's, and count only as far as CLIP.
 ---"median": the machine's stalls are many, since they could not be taken out of the times.
 ---@alias Average "mean"|"clipped"|"median"
@@ -65,6 +65,16 @@ function estimate.launch(pairs, how, metric)
     means = means,
     excesses = stalls.excesses(times),
   }
+end
+
+---@param launches LaunchFigures[]
+---@return number ratio of the mean times over all of them, each by its length
+function estimate.mean_ratio(launches)
+  local old, new = 0, 0
+  for _, each in ipairs(launches) do
+    old, new = old + each.means[1] * #each.excesses, new + each.means[2] * #each.excesses
+  end
+  return math.log(new / old)
 end
 
 ---@class Estimate: Change

@@ -126,10 +126,12 @@ function git.check_out(revision, script, scratch, build_line)
   local twin = below and tree .. "/" .. below or nil
   if twin and not lfs.attributes(twin) then twin = tree end
   root = system.resolve(root) or root
+  local env = redirected_paths(root, tree)
+  env.PWD = twin
   return {
     script = old,
     cwd = twin,
-    env = redirected_paths(root, tree),
+    env = env,
     cache = scratch .. "/native",
     working_tree = root,
     checkout = tree,

@@ -128,8 +128,8 @@ local function compare_one(name, old, new, rules, higher_is_better)
   add_interval(result, old, new, rules.alpha)
   -- Nothing takes no time: a zero there is a failed measurement, not something to regress from.
   local is_void = rules.metric == "time" and (old.median == 0 or new.median == 0)
-  result.verdict = not is_void
-      and verdict.proven(result, rules.threshold, rules.alpha, higher_is_better)
+  result.verdict = is_void and "inconclusive"
+    or verdict.proven(result, rules.threshold, rules.alpha, higher_is_better)
     or math.abs(result.change or math.huge) <= rules.threshold and "unchanged"
     or "inconclusive"
   if result.p and not is_void and is_too_noisy(result, old, new, rules.threshold) then
@@ -232,6 +232,11 @@ end
 function independent.compare(old, new, rules)
   local comparison = verdict.comparison("independent", { old.path, new.path }, rules)
   comparison.warnings[1] = machine_difference(old.machine, new.machine)
+  for _, from in ipairs { old, new } do
+    if set.table(from.report).interrupted == true then
+      table.insert(comparison.warnings, from.path .. " is of a run that was interrupted")
+    end
+  end
   local olds, news = series_of(old, comparison.warnings), series_of(new, comparison.warnings)
   refuse_metric({ olds, news }, rules.metric)
   local partners, old_stored, new_stored =
@@ -256,6 +261,13 @@ function independent.compare(old, new, rules)
       local result = compare_one(before.name, was, is, own_rules, higher_is_better)
       if old_result.warnings or new_result.warnings then
         plain_run.add_stored_warnings(result, old_result, new_result)
+      end
+      local packages = { before.record.config.values.pkg, after.record.config.values.pkg }
+      if packages[1] and packages[2] and packages[1] ~= packages[2] then
+        table.insert(
+          result.warnings,
+          ("its package was %s, and is %s"):format(table.unpack(packages))
+        )
       end
       if old_namesakes[before.record] or new_namesakes[after.record] then
         withhold_verdict(result)

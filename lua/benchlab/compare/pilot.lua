@@ -50,6 +50,8 @@ local LONG_TURNS, LONG_TURN_NS, DISTURBED = 5, 25e6, math.log(1.1)
 ---@field steady_from integer the pairs before those that count
 ---@field stalls Stalls? that are the code's
 ---@field stray_stalls Stalls? too few to tell whose they are
+---@field is_suspect boolean those are unlike the machine's
+---@field is_uneven boolean operations differ much in cost, so that a median says little of their mean
 ---@field long_ratio number? in long turns, if that is another
 ---@field inspections Inspection[]
 ---@field overhead_ns number of launching and ending
@@ -134,9 +136,27 @@ function Pilot:warm_up(launched)
   self.warm = #self.pairs
 end
 
+---Where the machine's interruptions stay in the times, a few long ones are nothing unusual. There,
+---stalls are suspect when the other side has none like them, and more come as the launch goes on.
+---@param lengths number for which the launch has run, in its first length
+function Pilot:look_for_stalls(lengths)
+  local threshold = self.rules.threshold
+  local excesses = stalls.excesses(self.times, self.steady_from)
+  local found = stalls.find(excesses, threshold / 2)
+  self.stalls = found and found.score >= CERTAIN_STALLS and found or nil
+  self.is_suspect = self.timing == "running"
+  local unmatched = not self.is_suspect and stalls.unmatched(excesses)
+  if unmatched and unmatched.count >= lengths and math.abs(unmatched.share) > 1.5 * threshold then
+    found, self.is_suspect = unmatched, true
+  end
+  local least = (self.is_suspect and 1.5 or 10) * threshold
+  self.stray_stalls = found and not self.stalls and math.abs(found.share) > least and found or nil
+end
+
 ---@param launched Launched
+---@param lengths number for which the launch has run, in its first length
 ---@return boolean is_clear whether running longer would add nothing
-function Pilot:examine(launched)
+function Pilot:examine(launched, lengths)
   self.behaviours = { timing.behaviour(self.pairs, 1), timing.behaviour(self.pairs, 2) }
   self:notice_helpers(launched)
   self.timing = self.has_helpers and "wall" or timing.choose(table.unpack(self.behaviours))
@@ -147,11 +167,8 @@ function Pilot:examine(launched)
   local late = self.warm + (#self.pairs - self.warm) * 3 // 4
   self.steady_from = math.max(self.warm, math.min(self.settling.cold * 3 // 2, late))
 
-  local found = stalls.find(stalls.excesses(self.times, self.steady_from), threshold / 2)
-  self.stalls = found and found.score >= CERTAIN_STALLS and found or nil
-  -- Where the machine's interruptions stay in the times, a few long ones are nothing unusual.
-  local least = (self.timing == "running" and 1.5 or 10) * threshold
-  self.stray_stalls = found and not self.stalls and math.abs(found.share) > least and found or nil
+  self.is_uneven = timing.is_uneven(self.pairs, self.steady_from, self.timing)
+  self:look_for_stalls(lengths)
   return not self.stray_stalls and not self.settling.trend
 end
 
@@ -178,19 +195,19 @@ function Pilot:measure(launched, began)
   self:warm_up(launched)
   local start = rules.now()
   local length = math.min(rules.limit_ns / 4, math.max(LENGTH_NS, rules.limit_ns / 20))
-  local own, least_own = 0, LEAST_OWN_SHARE * length
+  local own, least_own, lengths = 0, LEAST_OWN_SHARE * length, 1
   repeat
     repeat
       for _, sample in ipairs(self:add_pair(launched)) do
         own = own + sample.elapsed - math.max(sample.delay, 0)
       end
     until rules.now() >= start + length + (own < least_own and rules.limit_ns / 12 or 0)
-    local is_clear = self:examine(launched)
-    length = 2 * (rules.now() - start)
+    local is_clear = self:examine(launched, lengths)
+    length, lengths = 2 * (rules.now() - start), 2 * lengths
   until is_clear or start + length > began + MOST_SHARE * rules.limit_ns
 
   local stray = self.stray_stalls
-  if stray and stray.score >= LIKELY_STALLS and self.timing == "running" then
+  if stray and stray.score >= LIKELY_STALLS and self.is_suspect then
     self.stalls, self.stray_stalls = stray, nil
   end
   local has_short_turns = math.max(self:cost(1), self:cost(2)) < LONG_TURN_NS / 4

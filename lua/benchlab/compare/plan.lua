@@ -74,7 +74,9 @@ function plan.after(pilot, room_ns)
     warm_ns = pilot.rules.warmup_ns or 0,
     period = pilot.stalls and math.ceil(steady_pairs / pilot.stalls.count),
     in_long_turns = pilot.long_ratio ~= nil,
-    average = pilot.stalls and "mean" or pilot.timing == "running" and "clipped" or "median",
+    average = (pilot.stalls or pilot.is_uneven) and "mean"
+      or pilot.timing == "running" and "clipped"
+      or "median",
   }
 
   local least_warm = math.floor(LEAST_WARM_PAIRS * math.min(1, 2 * pilot.sample_ns / pair_ns))

@@ -7,6 +7,12 @@ local stats = require "benchlab.core.stats"
 
 local stalls = {}
 
+---In typical samples.
+local SMALLEST = 1 / 8
+
+---A stall is unmatched when it is this many times as long as any of the other side's.
+local UNMATCHED = 3
+
 ---By how much each pair departs from the typical ratio, in typical samples. It is positive where
 ---the new side was the slow one.
 ---@param times PairedTimes
@@ -51,7 +57,7 @@ end
 ---@param least_share number that matters
 ---@return Stalls? stalls the most one-sided of those that matter
 function stalls.find(excesses, least_share)
-  local best, size, tried = nil, 1 / 8, {}
+  local best, size, tried = nil, SMALLEST, {}
   repeat
     local found = at_least(excesses, size)
     local matters = math.abs(found.share) > least_share
@@ -64,6 +70,17 @@ function stalls.find(excesses, least_share)
     if found.share / best.share > 0.5 then best.count = math.min(best.count, found.count) end
   end
   return best
+end
+
+---On a noisy machine, a few stalls do not reach any score. They stand out all the same when the other
+---side has nothing near their size.
+---@param excesses number[]
+---@return Stalls?
+function stalls.unmatched(excesses)
+  local longest = { -stats.quantile(excesses, 0), stats.quantile(excesses, 1) }
+  local other = math.max(math.min(longest[1], longest[2]), 0)
+  local found = at_least(excesses, math.max(UNMATCHED * other, SMALLEST))
+  return found.count > 0 and found or nil
 end
 
 return stalls

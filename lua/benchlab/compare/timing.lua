@@ -4,6 +4,8 @@
 -- The two can be told apart only for code that runs on one thread. Whatever is left out is left
 -- out by the same rule on both sides, so the side that is harder to judge decides for both.
 
+local stats = require "benchlab.core.stats"
+
 local timing = {}
 
 ---"running": neither side waits, so all time off the CPU is left out.
@@ -99,6 +101,28 @@ function timing.times(pairs, rule)
     times[1][i], times[2][i], times.ratios[i] = old, new, math.log(new / old)
   end
   return times
+end
+
+---Operations are uneven when the dearest tenth of the samples cost this many times the cheapest.
+local UNEVEN = 2.5
+
+---Wall time is uneven on any busy machine, so CPU time stands in for it.
+---@param pairs SamplePair[]
+---@param after integer the pairs to pass over
+---@param rule Timing
+---@return boolean
+function timing.is_uneven(pairs, after, rule)
+  for side = 1, 2 do
+    local costs = {}
+    for i = after + 1, #pairs do
+      local sample = pairs[i][side]
+      costs[i - after] = rule == "wall" and (sample.cpu + sample.helpers) / sample.n
+        or timing.per_operation(sample, rule)
+    end
+    local cheap = stats.quantile(costs, 0.1)
+    if cheap > 0 and stats.quantile(costs, 0.9) > UNEVEN * cheap then return true end
+  end
+  return false
 end
 
 return timing

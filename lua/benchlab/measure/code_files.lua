@@ -9,6 +9,26 @@ local system = require "benchlab.core.os"
 
 local code_files = {}
 
+---@type table<string, true>
+local lua_files = {}
+
+---From now on, notes the files that `require`, `dofile` and `loadfile` read.
+function code_files.watch()
+  local search = package.searchers[2]
+  package.searchers[2] = function(name)
+    local loader, path = search(name)
+    if path then lua_files[path] = true end
+    return loader, path
+  end
+  for _, name in ipairs { "dofile", "loadfile" } do
+    local read = _G[name]
+    _G[name] = function(path, ...)
+      if type(path) == "string" then lua_files[path] = true end
+      return read(path, ...)
+    end
+  end
+end
+
 ---@param word string of a command
 ---@param is_program boolean
 ---@return string? path of the file that the word names, unless it is relative to the suite
@@ -47,9 +67,8 @@ end
 ---@return string[] paths
 function code_files.loaded(command)
   local named = core_machine.libraries()
-  for name in pairs(package.loaded) do
-    local is_ours = name == "benchlab" or name:find "^benchlab%."
-    named[#named + 1] = not is_ours and package.searchpath(name, package.path) or nil
+  for path in pairs(lua_files) do
+    named[#named + 1] = path
   end
   for i, word in ipairs(command and words_of(command) or {}) do
     named[#named + 1] = named_by(word, i == 1)

@@ -1,5 +1,6 @@
 -- The inside of a worker: it loads one suite, and runs its cases as its parent asks.
 
+local code_files = require "benchlab.measure.code_files"
 local core_machine = require "benchlab.core.machine"
 local core_process = require "benchlab.core.process"
 local counters = require "benchlab.measure.counters"
@@ -58,6 +59,7 @@ function handlers.load(request)
   local nothing = require("benchlab.process").nothing()
   require("benchlab.suite.compiler").cache = request.cache
   machine.is_worker = true
+  code_files.watch()
   shift_heap()
   core_process.divert(io.stdout, nothing)
   core_process.divert(io.stderr, request.quietly and nothing or nil)
@@ -128,7 +130,6 @@ function handlers.inspect(request)
   local found = require("benchlab.measure.passes").overheads(assert(live), request.suspensions)
   ---@cast live -nil
   found.has_reset = live.case.benchmark.reset ~= nil
-  local code_files = require "benchlab.measure.code_files"
   found.files = code_files.loaded(live.body)
   found.sources = request.with_sources and code_files.compiled() or {}
   return found

@@ -25,6 +25,7 @@ workloads.tuning = {
   { name = "malloc churn", c = "libc", run = "churn" },
   { name = "fork and join", c = "threads", flags = { "-lz" }, run = "fork_and_join" },
   { name = "sleep", c = "libc", run = "nap" },
+  { name = "sleep and stall", c = "libc", run = "nap_with_stalls" },
   { name = "periodic stall", c = "libc", run = "format_with_stalls" },
   {
     name = "cache that warms",

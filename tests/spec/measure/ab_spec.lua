@@ -152,6 +152,24 @@ describe("ab", function()
     )
   end)
 
+  it("gives no verdict when the old side reads a changed file of the working tree", function()
+    local folder = require("tests.support.repository").new {
+      ["turns.lua"] = "return 10",
+      ["suite.lua"] = [[local bl = require "benchlab"
+        for _, name in ipairs { "PWD", "PROJECT" } do
+          bl.bench(name, {
+            setup = function() return dofile(os.getenv(name) .. "/turns.lua") end,
+            run = function(turns) for _ = 1, turns do end end,
+          })
+        end]],
+    }
+    output.save(folder .. "/turns.lua", "return 5000")
+    local env = { PWD = folder, PROJECT = folder }
+    local results = ab({ "--git", "HEAD", "suite.lua", cwd = folder, env = env }).results
+    assert.same({ "regressed", "inconclusive" }, { results[1].verdict, results[2].verdict })
+    assert.matches("from the working tree.*turns.lua", table.concat(results[2].warnings))
+  end)
+
   it("refuses a broken suite with its file and line", function()
     assert.matches(
       "suite.lua:1: broken$",

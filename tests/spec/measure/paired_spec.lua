@@ -117,9 +117,28 @@ describe("a stall", function()
       local result = compare { {}, { costs = stalling(1000, every, 0.3) } }
       assert_result("regressed", 0.3, result)
       assert.equal("proven", result.stalls)
-      assert.matches("the new side stalls about once in", result.said)
+      assert.matches("the new side loses more time to stalls", result.said)
     end
     assert_result("improved", 1 / 1.3 - 1, compare { { costs = stalling(1000, 50000, 0.3) }, {} })
+  end)
+
+  it("counts in code that waits, or has threads, too", function()
+    for _, how in ipairs { "waits", "helper" } do
+      local old, new = { cost = 1e6 }, { costs = stalling(0.96e6, 300, 0.1) }
+      old[how], new[how] = 0.9, 0.9
+      local result = compare { old, new }
+      assert.same({ "regressed", "proven" }, { result.verdict, result.stalls })
+      assert.near(0.056, result.change, 0.02)
+    end
+  end)
+
+  it("is no stall when both sides have operations of uneven cost", function()
+    local function alternating(cheap, dear)
+      return { costs = stalling(cheap, 2, (dear - cheap) / cheap / 2) }
+    end
+    local result = compare { alternating(1e5, 1e6), alternating(0.7e5, 1.1e6) }
+    assert.equal("regressed", result.verdict, result.said)
+    assert.near(0.064, result.change, 0.015)
   end)
 
   it("is waited for, though smaller ones are far more common", function()

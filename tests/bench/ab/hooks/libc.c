@@ -11,8 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
-BL_EXPORT bl_hook sort, churn, call_system, nap, poll_and_format, format_with_stalls,
-    compile_pattern, match_with_stalls;
+BL_EXPORT bl_hook sort, churn, call_system, nap, nap_with_stalls, poll_and_format,
+    format_with_stalls, compile_pattern, match_with_stalls;
 
 static int ascending(const void *a, const void *b) {
     return (*(const uint32_t *)a > *(const uint32_t *)b) -
@@ -57,6 +57,17 @@ BL_EXPORT int64_t call_system(bl_case *c) {
 BL_EXPORT int64_t nap(bl_case *c) {
     for (uint64_t op = 0; op < c->n; op++)
         nanosleep(&(struct timespec){.tv_nsec = WORK * 20000L}, NULL);
+    return 0;
+}
+
+/* All the extra work of the slower version is one long sleep in many. */
+BL_EXPORT int64_t nap_with_stalls(bl_case *c) {
+    enum { EVERY = 200 };
+    static uint64_t done;
+    for (uint64_t op = 0; op < c->n; op++) {
+        long percent = 100 + (++done % EVERY ? 0 : EVERY * (WORK - 100L));
+        nanosleep(&(struct timespec){.tv_nsec = percent * 10000L}, NULL);
+    }
     return 0;
 }
 
