@@ -103,7 +103,30 @@ describe("compare", function()
       )
     end
     local comparison, outcome = compare(report(1.5, "x"), report(3, json.null))
-    assert.same({ 1, "" }, { comparison.results[1].change, outcome.err })
+    assert.same({ 1, {} }, { comparison.results[1].change, comparison.warnings })
+    assert.matches("^Gate: passed", outcome.err)
+  end)
+
+  it("warns of a report whose run was interrupted", function()
+    local report = { schema = 1, results = { { name = "a", samples_ns = around(100, 9) } } }
+    local whole = scratch.file("whole", json.encode(report))
+    report.interrupted = true
+    local partial = scratch.file("partial", json.encode(report))
+    assert.same(
+      { partial .. " is of a run that was interrupted" },
+      compare(whole, partial).warnings
+    )
+  end)
+
+  it("warns when a name moved to another package", function()
+    local samples = { A = around(100, 9) }
+    local comparison = compare(go_file(samples, "pkg: p"), go_file(samples, "pkg: q"))
+    assert.same({ "its package was p, and is q" }, comparison.results[1].warnings)
+  end)
+
+  it("never calls times of zero unchanged", function()
+    local file = go_file { A = around(0, 9, 0) }
+    assert.equal("inconclusive", compare(file, file).results[1].verdict)
   end)
 
   it("keeps one name in two packages apart, and warns of any other repeat", function()
