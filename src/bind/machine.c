@@ -94,6 +94,11 @@ static int libraries(lua_State *L) {
     return 1;
 }
 
+static int unshare_library(lua_State *L) {
+    bl_library_unshare(luaL_checkstring(L, 1));
+    return 0;
+}
+
 static int clock_limits(lua_State *L) {
     lua_pushnumber(L, bl_clock_step());
     lua_pushnumber(L, bl_clock_cost());
@@ -114,6 +119,7 @@ BL_MODULE(machine) {
         {"usage", usage},
         {"runnable", runnable},
         {"libraries", libraries},
+        {"unshare_library", unshare_library},
         {"clock_limits", clock_limits},
         {"tick_frequency", tick_frequency},
         {0},

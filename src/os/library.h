@@ -28,6 +28,10 @@ bool bl_library_locate(const void *address, bl_place *place);
 /* Calls `visit` with the path of each library that is loaded. */
 void bl_library_each(void (*visit)(const char *path, void *context), void *context);
 
+/* Gives this process its own copy of a loaded library's code and constants, in place of the pages
+ * that it shares with the file. Where the system does not allow that, nothing changes. */
+void bl_library_unshare(const char *path);
+
 /* ".so" or ".dll". */
 extern const char bl_library_suffix[];
 

@@ -19,7 +19,7 @@ local launch = {}
 local Launched = {}
 Launched.__index = Launched
 
----@private
+---@package
 ---@param side Side
 ---@param name string of a handler in benchlab.measure.service
 ---@param argument any
@@ -95,6 +95,19 @@ function Launched:__close(earlier)
   if not earlier then error(problem, 0) end
 end
 
+---A file keeps its pages of memory from one launch to the next, and code can be a few percent
+---faster in some pages than in others. So a side runs a new copy of each library that is its alone.
+---@param launched Launched
+---@param libraries table<string, string>[] by side, as `prepare` returns them
+---@param side Side
+local function unshare_libraries(launched, libraries, side)
+  local own = {}
+  for file, path in pairs(libraries[side]) do
+    if not libraries[3 - side][file] then own[#own + 1] = path end
+  end
+  if own[1] then launched:call(side, "unshare", own) end
+end
+
 ---Workers start on all the CPUs that we may use, even if they are then pinned: libraries choose
 ---their number of threads by those. Raises when a side fails, with its label.
 ---@param pool WorkerPool
@@ -106,14 +119,19 @@ function launch.open(pool, case, first)
   local self = { pool = pool, case = case, pair = pair, prepared = {}, began = system.now() }
   setmetatable(self, Launched)
   local request = { seed = pool.options.seed, metric = case.metric, cpus = core_machine.allowed() }
-  for i, side in ipairs { first, 3 - first } do
-    request.name = case.names[side]
-    local ok, problem = pcall(self.call, self, side, "prepare", request)
-    if not ok then
-      self:__close(problem)
-      error(problem, 0)
+  local ok, problem = pcall(function()
+    local libraries = {}
+    for i, side in ipairs { first, 3 - first } do
+      request.name = case.names[side]
+      libraries[side] = self:call(side, "prepare", request)
+      self.prepared[i] = side
     end
-    self.prepared[i] = side
+    unshare_libraries(self, libraries, first)
+    unshare_libraries(self, libraries, 3 - first)
+  end)
+  if not ok then
+    self:__close(problem)
+    error(problem, 0)
   end
   return self
 end

@@ -94,6 +94,7 @@ function handlers.measure(request, channel)
 end
 
 ---@param request { name: string, seed: integer, metric: string, cpus: integer[] }
+---@return table<string, string> libraries as they were loaded, by their real paths
 function handlers.prepare(request)
   local case, metric = find(request.name), request.metric
   handlers.confine(request.cpus)
@@ -112,6 +113,19 @@ function handlers.prepare(request)
     if name == metric then metric_index = i end
   end
   if live.body then live.body.is_followed = true end
+
+  local libraries = {}
+  for _, path in ipairs(core_machine.libraries()) do
+    libraries[system.resolve(path) or path] = path
+  end
+  return libraries
+end
+
+---@param libraries string[]
+function handlers.unshare(libraries)
+  for _, path in ipairs(libraries) do
+    core_machine.unshare_library(path)
+  end
 end
 
 handlers.has_children = core_process.has_children

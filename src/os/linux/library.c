@@ -4,6 +4,16 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <stddef.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* since Linux 5.14 */
+#endif
+
+/* A larger segment would take longer to copy than a launch of `ab` lasts. */
+enum { LARGEST_UNSHARED = 16 << 20 };
 
 const char bl_library_suffix[] = ".so";
 
@@ -47,4 +57,25 @@ bool bl_library_locate(const void *address, bl_place *place) {
 void bl_library_each(void (*visit)(const char *path, void *context), void *context) {
     for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
         if (*map->l_name) visit(map->l_name, context);
+}
+
+static int unshare_segments(struct dl_phdr_info *info, size_t size, void *path) {
+    (void)size;
+    if (strcmp(info->dlpi_name, path) != 0) return 0;
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        if (segment->p_type != PT_LOAD || segment->p_flags & PF_W) continue;
+        uintptr_t from = info->dlpi_addr + segment->p_vaddr, before = from % getpagesize();
+        void *page = (void *)(from - before); /* NOLINT(performance-no-int-to-ptr) */
+        size_t bytes = before + segment->p_filesz;
+        int access = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0);
+        if (bytes > LARGEST_UNSHARED || mprotect(page, bytes, access | PROT_WRITE) != 0) continue;
+        madvise(page, bytes, MADV_POPULATE_WRITE);
+        mprotect(page, bytes, access);
+    }
+    return 1;
+}
+
+void bl_library_unshare(const char *path) {
+    dl_iterate_phdr(unshare_segments, (void *)path);
 }

@@ -89,3 +89,8 @@ void bl_library_each(void (*visit)(const char *path, void *context), void *conte
         if (path) visit(path, context);
     }
 }
+
+/* Security software takes a process that makes its code writable for malware. */
+void bl_library_unshare(const char *path) {
+    (void)path;
+}

@@ -64,6 +64,25 @@ describe("ab", function()
     assert.matches("both sides loaded the same file[^\n]*turns%.lua", said)
   end)
 
+  it("runs each side's own library from pages that are not the file's", function()
+    if platform.WINDOWS then return pending "Linux only" end
+    local function checking()
+      local lua = [[
+        bl.bench "a" {
+          run = lib.nothing,
+          teardown = function()
+            local maps = assert(io.open "/proc/self/smaps"):read "a"
+            local copied = maps:match "r%-xp [^\n]*/benchlab/native/[^\n]*\n.-Anonymous: *(%d+)"
+            assert(tonumber(copied) > 0, "the file's pages")
+          end,
+        }]]
+      return suites.write(lua, "BL_EXPORT int64_t nothing(bl_case *c) { (void)c; return 0; }")
+    end
+    local old, new = checking(), checking()
+    assert.same({}, ab({ old, new, "--launches=2" }).failures)
+    assert.matches("the file's pages", ab({ old, old, "--launches=2" }).failures[1].error)
+  end)
+
   it("gives every launch of a case in a large suite processes that have not run it", function()
     local path = suites.write [[
       local has_run = {}

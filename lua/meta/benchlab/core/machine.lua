@@ -37,6 +37,10 @@ function machine.runnable() end
 ---@return string[] paths of the shared libraries that this process has loaded
 function machine.libraries() end
 
+---Gives this process its own copy of a library's code and constants, where the system allows it.
+---@param path string one of `libraries`
+function machine.unshare_library(path) end
+
 ---@return number step_ns
 ---@return number cost_ns of a reading
 function machine.clock_limits() end
