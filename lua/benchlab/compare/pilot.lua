@@ -11,7 +11,8 @@ local timing = require "benchlab.compare.timing"
 local pilot = {}
 
 ---Short enough that both samples of a pair meet the same machine, and long enough that refilling
----the caches after the other side's turn is a small part of one.
+---the caches after the other side's turn is a small part of one. A time limit under two seconds
+---shortens them, since it leaves too few pairs to average out the machine's interruptions.
 local SAMPLE_NS, SHORTEST_SAMPLE_NS = 200e3, 50e3
 
 ---Beside a slow operation, the other side's sample grows up to this.
@@ -240,7 +241,7 @@ end
 function pilot.run(rules, has_helpers)
   local self = setmetatable({
     rules = rules,
-    sample_ns = math.max(SHORTEST_SAMPLE_NS, math.min(SAMPLE_NS, rules.limit_ns / 1000)),
+    sample_ns = math.max(SHORTEST_SAMPLE_NS, math.min(SAMPLE_NS, rules.limit_ns / 10000)),
     pairs = {},
     first_ns = {},
     costs = { {}, {} },

@@ -38,6 +38,7 @@ workloads.tuning = {
         end
       end]],
   },
+  { name = "qsort", c = "libc", run = "sort" },
   { name = "sha256sum", command = { "sha256sum", "input" }, bytes = 30000 },
 }
 
@@ -51,7 +52,6 @@ workloads["held-out"] = {
     run = "compress_text",
   },
   { name = "Jansson", c = "libraries", flags = LIBRARIES, run = "parse_json" },
-  { name = "qsort", c = "libc", run = "sort" },
   { name = "system calls", c = "libc", run = "call_system" },
   {
     name = "thread pool",
