@@ -176,6 +176,13 @@ function files.split(path)
 end
 
 ---@param path string
+---@return string path in one spelling, for comparing: absolute, with links followed, and with "/"
+function files.canonical(path)
+  path = system.resolve(path) or path
+  return system.platform == "windows" and path:gsub("\\", "/") or path
+end
+
+---@param path string
 ---@return boolean
 function files.is_absolute(path)
   if system.platform ~= "windows" then return path:find "^/" ~= nil end

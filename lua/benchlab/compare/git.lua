@@ -127,14 +127,14 @@ function git.check_out(revision, script, scratch, build_line)
   if twin and not lfs.attributes(twin) then twin = tree end
   root = system.resolve(root) or root
   local env = redirected_paths(root, tree)
-  env.PWD = twin
+  if twin then env.PWD = twin end
   return {
     script = old,
     cwd = twin,
     env = env,
     cache = scratch .. "/native",
-    working_tree = root,
-    checkout = tree,
+    working_tree = files.canonical(root),
+    checkout = files.canonical(tree),
   }
 end
 

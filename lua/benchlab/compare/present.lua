@@ -225,6 +225,9 @@ function present.comparison(comparison, args)
   for i, doubt in ipairs(present.doubts(comparison)) do
     (i <= #comparison.warnings and terminal.warn or terminal.error)(doubt)
   end
+  if not (comparison.results[1] or comparison.failures[1] or comparison.interrupted) then
+    terminal.error "no case has a result on both sides; check their names, and the metric"
+  end
   if is_shown then
     show(is_markdown and write_markdown_gate or write_gate, comparison)
   else

@@ -16,7 +16,7 @@ local function is_the_systems(path)
   for _, pattern in ipairs(SYSTEM) do
     if path:find(pattern) then return not path:find "^/usr/local/" end
   end
-  return path == system.executable()
+  return path == files.canonical(system.executable())
 end
 
 ---@param paths string[]

@@ -106,7 +106,7 @@ local function rules_for(old, new, rules)
   )
   local problem = chosen.pin and machine.cpu_problem(chosen.pin)
   if problem then failure.raise("%s: %s", new.name, problem) end
-  local warmups = { old.settings.warmup or 0, new.settings.warmup or 0 } --[[@as number[] ]]
+  local warmups = { tonumber(old.settings.warmup) or 0, tonumber(new.settings.warmup) or 0 }
   return {
     names = { old.name, new.name },
     labels = rules.labels,

@@ -5,7 +5,6 @@ local fields = require "benchlab.fields"
 local files = require "benchlab.files"
 local lfs = require "lfs"
 local search_path = require "benchlab.search_path"
-local system = require "benchlab.core.os"
 
 local code_files = {}
 
@@ -53,11 +52,11 @@ end
 
 ---What is in the cache of compiled hooks is left out, since it is known by its sources.
 ---@param names string[]
----@return string[] paths absolute, with links resolved, each once
+---@return string[] paths canonical, each once
 local function existing(names)
-  local paths, cache = {}, require("benchlab.suite.compiler").cache_folder() .. "/"
+  local paths, cache = {}, files.canonical(require("benchlab.suite.compiler").cache_folder()) .. "/"
   for _, name in ipairs(names) do
-    local path = lfs.attributes(name, "mode") == "file" and system.resolve(name)
+    local path = lfs.attributes(name, "mode") == "file" and files.canonical(name)
     if path and path:sub(1, #cache) ~= cache then paths[path] = true end
   end
   return fields.names(paths)

@@ -58,7 +58,7 @@ function Session:compare_with_baseline(case, made, request, title)
     labels = { case.baseline, case.name },
     title = title .. " against its baseline",
     kind = case.kind,
-    cpus = request.cpus or request.pin,
+    cpus = request.cpus or request.pin and { request.pin },
     metric = metric,
     limit_ns = limit_ns,
     warmup_ns = given.warmup,
