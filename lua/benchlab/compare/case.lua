@@ -56,7 +56,7 @@ end
 ---@return Compared
 ---@return Pilot
 function case.measure(pool, given)
-  local _confined <close> = machine.confine(given.cpus or nil)
+  local _confined <close> = machine.confine(given.cpus)
   local assignment =
     { names = given.names, labels = given.labels, metric = given.metric, longest = {} }
   local rules = setmetatable({

@@ -77,7 +77,7 @@ function machine.cpu_problem(cpu)
 end
 
 ---Confines this process, and those that it starts, until the result is closed.
----@param cpus integer[]? nil changes nothing
+---@param cpus integer[]|false|nil without a list, nothing changes
 ---@return table? confinement
 function machine.confine(cpus)
   if not cpus then return nil end

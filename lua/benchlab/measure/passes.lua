@@ -20,7 +20,7 @@ local MOST_COUNTED_OPERATIONS = 10000
 ---@field seed integer
 ---@field counters string[] besides the suite's
 ---@field batch integer? operations in a sample, if that is fixed
----@field cpus integer[]?
+---@field cpus integer[]|false|nil false where the suite asks for every CPU
 ---@field pin integer|false|nil
 ---@field threshold number? in percent
 ---@field calls { ranks: integer, rounds: integer?, duration_ns: number? }?

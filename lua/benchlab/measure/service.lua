@@ -5,6 +5,7 @@ local core_machine = require "benchlab.core.machine"
 local core_process = require "benchlab.core.process"
 local counters = require "benchlab.measure.counters"
 local failure = require "benchlab.failure"
+local files = require "benchlab.files"
 local instance = require "benchlab.measure.instance"
 local machine = require "benchlab.measure.machine"
 local messages = require "benchlab.measure.messages"
@@ -94,7 +95,7 @@ function handlers.measure(request, channel)
 end
 
 ---@param request { name: string, seed: integer, metric: string, cpus: integer[] }
----@return table<string, string> libraries as they were loaded, by their real paths
+---@return table<string, string> libraries as they were loaded, by their canonical paths
 function handlers.prepare(request)
   local case, metric = find(request.name), request.metric
   handlers.confine(request.cpus)
@@ -116,7 +117,7 @@ function handlers.prepare(request)
 
   local libraries = {}
   for _, path in ipairs(core_machine.libraries()) do
-    libraries[system.resolve(path) or path] = path
+    libraries[files.canonical(path)] = path
   end
   return libraries
 end

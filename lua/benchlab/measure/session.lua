@@ -58,7 +58,7 @@ function Session:compare_with_baseline(case, made, request, title)
     labels = { case.baseline, case.name },
     title = title .. " against its baseline",
     kind = case.kind,
-    cpus = request.cpus or request.pin and { request.pin },
+    cpus = request.cpus,
     metric = metric,
     limit_ns = limit_ns,
     warmup_ns = given.warmup,
@@ -86,7 +86,7 @@ function Session:request_for(case, cpu_count)
   local request = settings.resolve(options.settings, case.benchmark, case.suite.defaults)
   request.name, request.seed, request.counters = case.name, options.seed, options.counters
   request.batch, request.calls, request.profiles = options.batch, options.calls, options.profiles
-  request.cpus = request.pin and { request.pin } or nil
+  request.cpus = request.pin and { request.pin }
   if cpu_count and not (request.pin and cpu_count == 1) then
     request.cpus = table.move(core_machine.allowed(), 1, cpu_count, 1, {})
   end
