@@ -3,7 +3,8 @@
 -- A side is a table: the `cost` of an operation in ns, or `costs(done, n)` for the n after the
 -- first `done`; the share of that which it `waits`, or leaves to a `helper` thread; and a `metric`.
 -- The world has the two sides, the `luck` of a launch, the share of time that a `load` takes from
--- a running side, and any of the PairedRules.
+-- a running side, the `refill_ns` in which a side wins back a cache that both share, and any of the
+-- PairedRules.
 
 local case = require "benchlab.compare.case"
 local paired = require "benchlab.compare.paired"
@@ -49,7 +50,7 @@ end
 local function launcher(world, seen)
   local speed = 1
   return function()
-    local luck, done = {}, { 0, 0 }
+    local luck, done, cached = {}, { 0, 0 }, { 0.5, 0.5 }
     for side = 1, 2 do
       luck[side] = 1 + (world.luck or 0) * (2 * math.random() - 1)
     end
@@ -59,6 +60,12 @@ local function launcher(world, seen)
       local side = world[which]
       speed = math.min(1.3, math.max(0.8, speed + (math.random() - 0.5) / 500))
       local ns = side.costs and side.costs(done[which], n) or (side.cost or 1000) * n
+      if world.refill_ns then
+        local before = cached[which]
+        cached[3 - which] = cached[3 - which] * math.exp(-ns / world.refill_ns)
+        cached[which] = 1 - cached[3 - which]
+        ns = ns * (2 - (before + cached[which]) / 2)
+      end
       local taken = sample(world, side, n, ns * luck[which] * speed * (1 + math.random() / 200))
       seen.now, done[which] = seen.now + taken.elapsed, done[which] + n
       return taken

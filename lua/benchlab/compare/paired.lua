@@ -13,7 +13,7 @@ local timing = require "benchlab.compare.timing"
 local paired = {}
 
 ---A batch of the warm-up grows until it takes this long.
-local WARM_BATCH_NS = 5e6
+local WARM_BATCH_NS = 1e6
 
 ---@class PairedRules
 ---@field launch fun(first: Side): Launched
@@ -40,17 +40,28 @@ local function generator(seed)
   end
 end
 
+---Sides that are measured in turns warm up in turns, and the one that is further behind goes next.
+---A side that finished early would have lost its caches by the time the other was ready.
 ---@param launched Launched
----@param side Side
----@param operations integer
+---@param sides Side[]
+---@param operations integer[] by side
 ---@param how LaunchPlan
-local function warm_up(launched, side, operations, how)
-  local n, spent = how.sizes[side], 0
-  while operations > 0 or spent < how.warm_ns do
+local function warm_up(launched, sides, operations, how)
+  local batches, done, spent = { table.unpack(how.sizes) }, { 0, 0 }, { 0, 0 }
+  local function progress(side)
+    return math.min(
+      (done[side] + 1) / (operations[side] + 1),
+      (spent[side] + 1) / (how.warm_ns + 1)
+    )
+  end
+  while true do
+    local side = progress(sides[#sides]) < progress(sides[1]) and sides[#sides] or sides[1]
+    if progress(side) >= 1 then return end
+    local left = operations[side] - done[side]
     local sample =
-      launched:turn(side, operations > 0 and math.min(n, operations) or how.sizes[side])
-    operations, spent = operations - sample.n, spent + sample.elapsed
-    n = sample.elapsed < WARM_BATCH_NS and 2 * n or n
+      launched:turn(side, left > 0 and math.min(batches[side], left) or how.sizes[side])
+    done[side], spent[side] = done[side] + sample.n, spent[side] + sample.elapsed
+    if left > 0 and sample.elapsed < WARM_BATCH_NS then batches[side] = 2 * batches[side] end
   end
 end
 
@@ -64,17 +75,21 @@ end
 local function take_turns(launched, how, first, random)
   local order, pairs = { first, 3 - first }, {}
   local stretch, phase = 1 + random() / 4, random() * (how.period or 0)
-  for _, side in ipairs(order) do
-    local n = how.sizes[side]
-    warm_up(launched, side, math.floor(how.warm[side] * stretch + phase * n), how)
-    if how.in_long_turns then
-      pairs[1] = pairs[1] or {}
-      pairs[1][side] = launched:turn(side, how.pairs * n)
-    end
+  local warm = {}
+  for side, n in ipairs(how.sizes) do
+    warm[side] = math.floor(how.warm[side] * stretch + phase * n)
   end
-  if how.in_long_turns then return pairs end
+  if how.in_long_turns then
+    local pair = {}
+    for _, side in ipairs(order) do
+      warm_up(launched, { side }, warm, how)
+      pair[side] = launched:turn(side, how.pairs * how.sizes[side])
+    end
+    return { pair }
+  end
+  warm_up(launched, order, warm, how)
 
-  -- The side that warmed up first has lost its caches since, so the first pair does not count.
+  -- The first pair follows the longer turns of the warm-up, so it does not count.
   local has_lead_in = how.pairs > 4
   for i = has_lead_in and 0 or 1, how.pairs do
     local pair, scale = {}, 0.75 + random() / 2

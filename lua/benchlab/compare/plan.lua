@@ -16,6 +16,9 @@ local SLOW_NS, ALIKE = 250e6, math.log(1.15)
 
 local LONG_TURN_NS = 100e6
 
+---However short the time limit, a launch measures for this share of the suite's own warm-up.
+local OF_WARM_UP = 1 / 8
+
 ---@class LaunchPlan
 ---@field timing Timing
 ---@field is_pinned boolean
@@ -85,7 +88,7 @@ function plan.after(pilot, room_ns)
   local overhead = pilot.overhead_ns + 2 * pilot:age(warm)
   local best = math.sqrt(overhead * pair_ns) * pilot.settling.noise / LUCK
   local length = math.max(LEAST_NS, math.min(best, MOST_NS), overhead / 2)
-  local least_pairs = pair_ns < SLOW_NS and 3 or 1
+  local least_pairs = math.max(pair_ns < SLOW_NS and 3 or 1, made.warm_ns * OF_WARM_UP // pair_ns)
   local needed_pairs = made.in_long_turns and math.ceil(2 * LONG_TURN_NS / pair_ns)
     or made.period
     or 1

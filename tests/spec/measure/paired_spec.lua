@@ -62,6 +62,16 @@ describe("a paired comparison", function()
     assert.is_true(result.seconds < 13 * 63)
   end)
 
+  it("leaves neither side with cold caches after a long warm-up", function()
+    for _, limit_ns in ipairs { 20e9, 1e8 } do
+      local world =
+        { {}, { cost = 1030 }, refill_ns = 50e6, warmup_ns = 200e6, limit_ns = limit_ns }
+      local result = compare(world)
+      assert.equal("regressed", result.verdict)
+      assert.is_true(result.low > 0.01 and result.high < 0.04)
+    end
+  end)
+
   it("makes exactly the launches that it is asked for", function()
     local few = compare { {}, { cost = 1100 }, launches = 3 }
     assert.same({ "inconclusive", 3 }, { few.verdict, few.launches })
