@@ -24,9 +24,9 @@ find = $(sort $(shell find $(1) -type f $(2) 2>/dev/null))
 SOURCES := $(call find,src,-name '*.c' ! -path 'src/os/*/*') $(wildcard src/os/$(PLATFORM)/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/embedded.o
 
-# The arguments of scripts/dev/embed.lua: each file, or NAME=FILE for one from a package.
-EMBEDDED := $(wildcard src/bind/*.c include/*.h) $(call find,lua/benchlab presets,) \
-            $(call find,scripts,! -path 'scripts/dev/*') lua/argparse.lua=$(LUA_SHARE)/argparse.lua
+# The arguments of mk/tools/embed.lua: each file, or NAME=FILE for one from a package.
+EMBEDDED := $(wildcard src/bind/*.c include/*.h) $(call find,lua/benchlab scripts presets,) \
+            lua/argparse.lua=$(LUA_SHARE)/argparse.lua
 
 .PHONY: all clean demo bench FORCE
 all: $(BENCHLAB)
@@ -46,11 +46,11 @@ $(BUILD)/obj/embedded.o: $(BUILD)/embedded.c src/bind/embedded.h
 # Run every time, so that a removed file is noticed too; it writes only when something changed.
 $(BUILD)/embedded.c: FORCE
 	@mkdir -p $(BUILD)/obj
-	@$(LUA) scripts/dev/embed.lua $@ $(EMBEDDED)
+	@$(LUA) mk/tools/embed.lua $@ $(EMBEDDED)
 
 # `make packages-test` installs what PACKAGES_test lists, and so on.
 packages-%: FORCE
-	@sh scripts/dev/packages.sh $(sort $(PACKAGES_run) $(PACKAGES_$*))
+	@sh mk/tools/packages.sh $(sort $(PACKAGES_run) $(PACKAGES_$*))
 
 JOBS   ?= $(shell getconf _NPROCESSORS_ONLN)
 SUBMAKE = $(MAKE) --no-print-directory -s

@@ -11,7 +11,7 @@ ARM_SPEC ?= $(addprefix tests/spec/,trace query symbols measure/stats_spec.lua)
 
 $(ARM)/root/ready:
 	@rm -rf $(@D)
-	@sh scripts/dev/sysroot.sh $(@D) arm64 $(sort $(filter %-dev,$(PACKAGES_run)))
+	@sh mk/tools/sysroot.sh $(@D) arm64 $(sort $(filter %-dev,$(PACKAGES_run)))
 	@touch $@
 
 # The specs start this, so that the kernel need not know how to run arm64's programs. Some of them

@@ -22,9 +22,9 @@ MANUAL    := $(wildcard README.md) LICENSE $(call find,docs,)
 all: $(GENERATED)
 
 # The builder's own sections and scripts must not get into them.
-$(BUILD)/share/%: scripts/dev/install/%.in $(wildcard scripts/dev/install/*.lua) $(BENCHLAB)
+$(BUILD)/share/%: mk/install/%.in $(wildcard mk/install/*.lua) $(BENCHLAB)
 	@mkdir -p $(@D)
-	@XDG_CONFIG_HOME=$(@D)/none $(BENCHLAB) lua scripts/dev/install/generate.lua $< $@
+	@XDG_CONFIG_HOME=$(@D)/none $(BENCHLAB) lua mk/install/generate.lua $< $@
 
 # Calls a function with the source, the destination and the mode of each single file.
 define each_file
@@ -51,6 +51,7 @@ install: all
 	$(call each_file,put)
 	@$(take_trees)
 	@$(call put_tree,lua,$(call find,lua/benchlab,-name '*.lua'),$(DESTDIR)$(LUA_LMOD))
+	@$(call put_tree,$(BUILD)/lua,$(ALIAS_FILES),$(DESTDIR)$(LUA_LMOD))
 	@$(call put_tree,.,$(MANUAL),$(DESTDIR)$(DATADIR)/doc/benchlab)
 	@echo "Installed $(DESTDIR)$(BINDIR)/benchlab"
 
@@ -80,7 +81,7 @@ dist-deb: all
 	@rm -rf $(DIST)/deb
 	+@$(SUBMAKE) -o all install DESTDIR=$(DIST)/deb/debian/benchlab PREFIX=/usr \
 	  ZSHDIR=/usr/share/zsh/vendor-completions >/dev/null
-	@sh scripts/dev/install/deb.sh $(DIST)/deb $(VERSION) $(NOTICES) $(NOTICES_linux)
+	@sh mk/install/deb.sh $(DIST)/deb $(VERSION) $(NOTICES) $(NOTICES_linux)
 
 ZIPPED = $(DIST)/benchlab-$(VERSION)-windows-x64
 
@@ -88,6 +89,6 @@ dist-zip: windows-exe $(BENCHLAB)
 	@rm -rf $(ZIPPED)
 	@$(call put_tree,.,$(MANUAL) include/benchlab.h,$(ZIPPED))
 	@$(MINGW)-strip -p -o $(ZIPPED)/benchlab.exe $(WINDOWS_EXE)
-	@sh scripts/dev/install/zip.sh $(ZIPPED) $(NOTICES) $(NOTICES_windows)
+	@sh mk/install/zip.sh $(ZIPPED) $(NOTICES) $(NOTICES_windows)
 
 endif

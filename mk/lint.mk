@@ -6,15 +6,15 @@ TOOLS  ?= $(abspath $(BUILD))/tools
 STYLUA := $(TOOLS)/node_modules/.bin/stylua
 LUALS  := $(TOOLS)/luals/bin/lua-language-server
 
-C_FILES   := $(call find,src include tests scripts,-name '*.[ch]' -o -name '*.cc')
-TIDY      := $(SOURCES) $(call find,tests scripts,-name '*.c')
-LUA_TREES := lua scripts tests $(wildcard presets)
+C_FILES   := $(call find,src include tests,-name '*.[ch]' -o -name '*.cc')
+TIDY      := $(SOURCES) $(call find,tests,-name '*.c')
+LUA_TREES := lua scripts presets mk tests
 
 .PHONY: lint format lint-format lint-lua lint-types
 
 # Debian packages neither tool. StyLua's npm package is its author's, and knows Lua 5.4.
 $(STYLUA):
-	@command -v npm >/dev/null || sh scripts/dev/packages.sh npm
+	@command -v npm >/dev/null || sh mk/tools/packages.sh npm
 	npm install --silent --prefix $(TOOLS) @johnnymorganz/stylua-bin@2.5.2
 
 $(LUALS):

@@ -37,7 +37,7 @@ windows-exe: $(VENDOR)/ready
 # its settings for builds without configure under other names.
 $(VENDOR)/ready: mk/windows.mk
 	@rm -rf $(VENDOR)
-	@sh scripts/dev/sources.sh $(VENDOR) $(VENDORED:minizip=$(MINIZIP_SOURCE))
+	@sh mk/tools/sources.sh $(VENDOR) $(VENDORED:minizip=$(MINIZIP_SOURCE))
 	@cd $(VENDOR) && { test -d minizip || { mv zlib/contrib/minizip . && mv zlib/debian minizip; }; }
 	@sed -i '/^#define LUA_USE_C89/d' $(VENDOR)/lua5.4/src/luaconf.h
 	@cd $(VENDOR)/pcre2/src && cp config.h.generic config.h && cp pcre2.h.generic pcre2.h && \
@@ -52,7 +52,7 @@ COPIED  := $(patsubst %,$(HELPERS)/%.exe,cat lines printf running sleep true)
 check-windows: windows-exe $(BENCHLAB) $(BRIDGED) $(COPIED) $(HELPERS)/console.exe
 	@LUA_SHARE=$(LUA_SHARE) CC=$(MINGW)-gcc WINEPATH='Z:$(subst /,\,$(abspath $(HELPERS)))' \
 	  BENCHLAB_LINUX=$(abspath $(BENCHLAB)) \
-	  sh scripts/dev/wine.sh $(BUILD)/wine $(WINDOWS_EXE) lua tests/run.lua $(WINDOWS_EXE) $(SPEC)
+	  sh mk/tools/wine.sh $(BUILD)/wine $(WINDOWS_EXE) lua tests/run.lua $(WINDOWS_EXE) $(SPEC)
 
 $(BRIDGED): $(HELPERS)/host.exe
 	@cp $< $@

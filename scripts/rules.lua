@@ -14,7 +14,7 @@
 --   rules.extend { compilers = { "my_compiler.dll" } }
 
 local rules = require "benchlab.rules"
-local units = require "benchlab.units"
+local units = require "benchlab.format.units"
 
 local time = units.time
 

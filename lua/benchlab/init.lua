@@ -11,24 +11,24 @@ local benchlab = { version = "0.1.0" }
 ---The module that defines each public name, under the same name.
 ---@type table<string, string>
 local HOMES = {
-  amount = "benchlab.suite.amounts",
-  bench = "benchlab.suite",
+  amount = "benchlab.format.amounts",
+  bench = "benchlab.bench.suite",
   buffer = "benchlab.core.native",
-  command = "benchlab.suite.command",
-  defaults = "benchlab.suite",
+  command = "benchlab.bench.suite.command",
+  defaults = "benchlab.bench.suite",
   kernels = "benchlab.core.native",
-  native = "benchlab.suite.native",
+  native = "benchlab.bench.native",
   open = "benchlab.trace",
-  table = "benchlab.query",
-  path = "benchlab.suite",
-  shell = "benchlab.suite.command",
+  table = "benchlab.format.query",
+  path = "benchlab.bench.suite",
+  shell = "benchlab.bench.suite.command",
   suspend = "benchlab.core.bench",
 }
 
 return setmetatable(benchlab, {
   __index = function(_, name)
     if not HOMES[name] then
-      local names = require("benchlab.fields").names(HOMES)
+      local names = require("benchlab.format.fields").names(HOMES)
       error(("benchlab has no '%s' (%s)"):format(name, text.suggest(tostring(name), names)), 2)
     end
     benchlab[name] = require(HOMES[name])[name]

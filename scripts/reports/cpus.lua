@@ -1,5 +1,5 @@
 local layout = require "benchlab.layout"
-local query = require "benchlab.query"
+local query = require "benchlab.format.query"
 
 layout.section "cpus" {
   title = "CPUs",

@@ -1,5 +1,5 @@
 local layout = require "benchlab.layout"
-local query = require "benchlab.query"
+local query = require "benchlab.format.query"
 
 ---@param numbers integer[] rising
 ---@return string ranges such as "0-3,7"

@@ -1,7 +1,7 @@
-local explain = require "benchlab.explain"
-local json = require "benchlab.json"
+local explain = require "benchlab.trace.explain"
+local json = require "benchlab.format.json"
 local layout = require "benchlab.layout"
-local units = require "benchlab.units"
+local units = require "benchlab.format.units"
 
 local time = units.time
 

@@ -1,6 +1,6 @@
-local explain = require "benchlab.explain"
+local explain = require "benchlab.trace.explain"
 local layout = require "benchlab.layout"
-local summary = require "benchlab.frames.summary"
+local summary = require "benchlab.trace.frames.summary"
 
 layout.section "frames" {
   title = "Frames",

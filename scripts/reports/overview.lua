@@ -1,8 +1,8 @@
 local catalog = require "benchlab.trace.catalog"
-local doubts = require "benchlab.trace.doubts"
-local json = require "benchlab.json"
+local doubts = require "benchlab.trace.warnings"
+local json = require "benchlab.format.json"
 local layout = require "benchlab.layout"
-local units = require "benchlab.units"
+local units = require "benchlab.format.units"
 
 ---A count without a noun has the one that the system uses.
 local COUNTS = {

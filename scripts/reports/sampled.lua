@@ -1,5 +1,5 @@
 local layout = require "benchlab.layout"
-local units = require "benchlab.units"
+local units = require "benchlab.format.units"
 
 layout.section "sampled" {
   title = "CPU samples",

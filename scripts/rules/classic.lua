@@ -2,7 +2,7 @@
 -- so each `share` is a share of the frame.
 
 local rules = require "benchlab.rules"
-local units = require "benchlab.units"
+local units = require "benchlab.format.units"
 
 rules.clear()
 

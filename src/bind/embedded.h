@@ -1,4 +1,4 @@
-/* What the build puts inside the executable. scripts/dev/embed.lua writes the definitions. */
+/* What the build puts inside the executable. mk/tools/embed.lua writes the definitions. */
 #ifndef BL_BIND_EMBEDDED_H
 #define BL_BIND_EMBEDDED_H
 

@@ -1,4 +1,5 @@
-/* benchlab.core.table: the table engine. lua/benchlab/query.lua adds what is about presentation. */
+/* benchlab.core.table: the table engine. lua/benchlab/format/query.lua adds what is about
+ * presentation. */
 #include "bind/table/binding.h"
 
 bl_lua_table *bl_push_table(lua_State *L) {

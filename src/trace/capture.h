@@ -21,7 +21,8 @@ typedef enum {
 
 extern const char *const bl_counter_names[BL_COUNTERS];
 
-/* Ways in which a recording tells less than it might. lua/benchlab/trace/doubts.lua words them. */
+/* Ways in which a recording tells less than it might. lua/benchlab/trace/warnings.lua words them.
+ */
 // clang-format off
 typedef enum {
     BL_SOME_PROCESSES, BL_USER_CODE_ONLY, BL_FORMATS_MISSING, BL_KERNEL_UNNAMED, BL_UNWOUND_LATER,

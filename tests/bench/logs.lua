@@ -4,14 +4,14 @@
 
 package.path = "./?.lua"
 
-local failure = require "benchlab.failure"
-local files = require "benchlab.files"
+local failure = require "benchlab.system.failure"
+local files = require "benchlab.system.files"
 local lfs = require "lfs"
-local output = require "benchlab.output"
-local process = require "benchlab.process"
+local output = require "benchlab.system.output"
+local process = require "benchlab.system.process"
 local race = require "tests.bench.race"
 local system = require "benchlab.core.os"
-local units = require "benchlab.units"
+local units = require "benchlab.format.units"
 
 local folder, rows, other = ...
 rows = math.tointeger(rows)

@@ -2,13 +2,13 @@
 -- benchlab beside Google Benchmark and likwid-bench. The two take turns on one CPU, and each is
 -- given its best round, so that a disturbance counts against neither.
 
-local amounts = require "benchlab.suite.amounts"
-local json = require "benchlab.json"
+local amounts = require "benchlab.format.amounts"
+local json = require "benchlab.format.json"
 local machine = require "benchlab.core.machine"
-local output = require "benchlab.output"
-local process = require "benchlab.process"
+local output = require "benchlab.system.output"
+local process = require "benchlab.system.process"
 local system = require "benchlab.core.os"
-local units = require "benchlab.units"
+local units = require "benchlab.format.units"
 
 local ROUNDS, ONLY = 5, arg[2] or ""
 
@@ -17,7 +17,7 @@ local WINDOW_NS = 1e8
 
 -- likwid-bench pins itself to the first CPU of the socket.
 assert(machine.confine { machine.allowed()[1] })
-local scratch <close> = require("benchlab.temporary").folder()
+local scratch <close> = require("benchlab.system.temporary").folder()
 
 local function ours(...)
   local words = { system.executable(), ... }

@@ -4,14 +4,14 @@
 
 package.path = "./?.lua"
 
-local failure = require "benchlab.failure"
+local failure = require "benchlab.system.failure"
 local lfs = require "lfs"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local programs = require "tests.support.programs"
 local race = require "tests.bench.race"
 local system = require "benchlab.core.os"
-local temporary = require "benchlab.temporary"
-local units = require "benchlab.units"
+local temporary = require "benchlab.system.temporary"
+local units = require "benchlab.format.units"
 
 local LEAST_SIZE, PRESENTS, MOST_FOR_A_PRESENT = 100e6, 1000000, 2000
 local FOCUS = "--process=sched-pipe"
@@ -21,8 +21,8 @@ local scratch <close> = temporary.folder()
 -- A million presents go once through the log, and so touch each of its pages for the first time.
 local function time_presents()
   local memory <close> = temporary.folder "/dev/shm"
-  local hooks = require "benchlab.record.hooks"
-  local env = hooks.prepare(memory.path, (require("benchlab.files").split(programs.GL_HOOK)))
+  local hooks = require "benchlab.trace.record.hooks"
+  local env = hooks.prepare(memory.path, (require("benchlab.system.files").split(programs.GL_HOOK)))
   local function time(environment)
     local program = { programs.PRESENTER, programs.DRIVER, "time", tostring(PRESENTS) }
     program.env = environment
@@ -51,12 +51,12 @@ local function record()
     })
     local size = lfs.attributes(capture .. "/perf.data", "size")
     if size >= LEAST_SIZE then return capture .. "/perf.data", size end
-    require("benchlab.files").remove(capture)
+    require("benchlab.system.files").remove(capture)
     loops = math.ceil(loops * 1.2 * LEAST_SIZE / size)
   end
 end
 
-local access = require("benchlab.record.perf").access()
+local access = require("benchlab.trace.record.perf").access()
 if not access or not next(access.tracepoints) then
   print "perf cannot record tracepoints here (see 'benchlab trace check'); skipped"
   return time_presents()

@@ -2,10 +2,10 @@
 -- A filter and a grouped sum over 50 million rows, beside a hand-written C loop on the same values.
 
 local engine = require "benchlab.core.table"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local system = require "benchlab.core.os"
-local units = require "benchlab.units"
-require "benchlab.query"
+local units = require "benchlab.format.units"
+require "benchlab.format.query"
 
 local ROWS, TARGET = 50000000, 3
 

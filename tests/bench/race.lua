@@ -1,9 +1,9 @@
 -- Times whole programs in turns, and prints ratios beside their targets.
 
-local failure = require "benchlab.failure"
-local process = require "benchlab.process"
+local failure = require "benchlab.system.failure"
+local process = require "benchlab.system.process"
 local system = require "benchlab.core.os"
-local units = require "benchlab.units"
+local units = require "benchlab.format.units"
 
 local race = {}
 

@@ -4,16 +4,16 @@
 
 package.path = "./?.lua"
 
-local failure = require "benchlab.failure"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
+local failure = require "benchlab.system.failure"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
 local lfs = require "lfs"
-local output = require "benchlab.output"
-local process = require "benchlab.process"
+local output = require "benchlab.system.output"
+local process = require "benchlab.system.process"
 local race = require "tests.bench.race"
-local report = require "benchlab.results.report"
+local report = require "benchlab.bench.results.report"
 local system = require "benchlab.core.os"
-local units = require "benchlab.units"
+local units = require "benchlab.format.units"
 
 local folder, count, other = ...
 count = math.tointeger(count)

@@ -4,14 +4,14 @@
 
 package.path = "./?.lua"
 
-local failure = require "benchlab.failure"
-local files = require "benchlab.files"
-local game = require "benchlab.simulate.game"
+local failure = require "benchlab.system.failure"
+local files = require "benchlab.system.files"
+local game = require "benchlab.trace.simulate.game"
 local lfs = require "lfs"
-local output = require "benchlab.output"
+local output = require "benchlab.system.output"
 local race = require "tests.bench.race"
 local system = require "benchlab.core.os"
-local units = require "benchlab.units"
+local units = require "benchlab.format.units"
 
 local folder, only = ...
 local benchlab = system.executable()

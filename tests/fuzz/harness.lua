@@ -1,9 +1,9 @@
 -- Runs commands inside the fuzzer, and raises at anything that a user should never see.
 
 local cli = require "benchlab.cli"
-local json = require "benchlab.json"
-local output = require "benchlab.output"
-local terminal = require "benchlab.terminal"
+local json = require "benchlab.format.json"
+local output = require "benchlab.system.output"
+local terminal = require "benchlab.system.terminal"
 local trace = require "benchlab.trace"
 
 local harness = {}

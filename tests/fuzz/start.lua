@@ -4,9 +4,9 @@
 package.path = "./?.lua"
 package.loaded["tests.fuzz.natives"] = ...
 
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local harness = require "tests.fuzz.harness"
-local output = require "benchlab.output"
+local output = require "benchlab.system.output"
 
 local name = assert(os.getenv "BENCHLAB_FUZZ", "set BENCHLAB_FUZZ, or use 'make fuzz'")
 harness.folder = ("%s/%s"):format(os.getenv "BENCHLAB_FUZZ_FOLDER", name)

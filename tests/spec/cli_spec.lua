@@ -8,7 +8,7 @@ describe("the command line", function()
 
   it("lists every command, and each has --help", function()
     local listing = cli.ok { "--help" }
-    for _, group in ipairs(require "benchlab.cli.commands") do
+    for _, group in ipairs(require "benchlab.cli.index") do
       for _, entry in ipairs(group) do
         assert.equal(not entry.hidden, listing:find("  " .. entry.name .. " ", 1, true) ~= nil)
         local words = {}

@@ -2,11 +2,11 @@
 -- line, and each `benchlab` line of a shell block is a command.
 
 local cli = require "tests.support.cli"
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local lfs = require "lfs"
-local output = require "benchlab.output"
+local output = require "benchlab.system.output"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 local suites = require "tests.support.suites"
 local traces = require "tests.support.traces"

@@ -1,6 +1,6 @@
 local cli = require "tests.support.cli"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
 local lfs = require "lfs"
 local scratch = require "tests.support.scratch"
 local suites = require "tests.support.suites"

@@ -1,6 +1,6 @@
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local lfs = require "lfs"
-local output = require "benchlab.output"
+local output = require "benchlab.system.output"
 local scratch = require "tests.support.scratch"
 
 describe("reading text", function()

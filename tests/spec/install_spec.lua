@@ -1,11 +1,11 @@
 -- What `make install`, the rockspec and `make dist` deliver, used from outside the checkout.
 
 local cli = require "tests.support.cli"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
 local lfs = require "lfs"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 local suites = require "tests.support.suites"
 local system = require "benchlab.core.os"
@@ -84,7 +84,8 @@ describe("make install", function()
   end)
 
   it("puts the present hooks where the executable finds them", function()
-    local script = scratch.file("a.lua", 'io.write(require("benchlab.record.hooks").installed())')
+    local script =
+      scratch.file("a.lua", 'io.write(require("benchlab.trace.record.hooks").installed())')
     local found = run { prefix .. "/bin/benchlab", "lua", script }
     assert.equal(system.resolve(prefix .. "/lib/benchlab"), found)
   end)
@@ -131,7 +132,7 @@ describe("make install", function()
     local path = prefix .. "/share/man/man1/benchlab.1"
     local page = process.run { "groff", "-man", "-ww", "-Tascii", "-P-cbou", path }
     assert.equal("", page.err)
-    for _, group in ipairs(require "benchlab.cli.commands") do
+    for _, group in ipairs(require "benchlab.cli.index") do
       for _, entry in ipairs(group) do
         local part = page.out:match("\n   " .. entry.name .. "\n(.-\n)\n ? ? ?%S")
         assert.equal(not entry.hidden, part ~= nil, entry.name)

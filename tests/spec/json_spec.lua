@@ -1,4 +1,4 @@
-local json = require "benchlab.json"
+local json = require "benchlab.format.json"
 local scratch = require "tests.support.scratch"
 
 describe("json", function()

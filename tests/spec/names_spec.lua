@@ -1,11 +1,11 @@
 -- A name from any input stays text in every output.
 
 local cli = require "tests.support.cli"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
 local pdb = require "tests.support.pdb"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 local traces = require "tests.support.traces"
 

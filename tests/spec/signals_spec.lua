@@ -3,11 +3,11 @@
 local archives = require "tests.support.archives"
 local cli = require "tests.support.cli"
 local console = require "tests.support.console"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
 local lfs = require "lfs"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local recordings = require "tests.support.recordings"
 local repository = require "tests.support.repository"
 local scratch = require "tests.support.scratch"
@@ -172,7 +172,7 @@ for _, way in ipairs { { "TERM" }, { "HUP" }, { "TERM", true }, { "HUP", true },
           ["in.zip"] = archives.zip { { "perf.data", recording }, { "presents.log", presents } },
           ["out.txt"] = "good",
         }
-        local query = [[require("benchlab.output").save("out.txt", function()
+        local query = [[require("benchlab.system.output").save("out.txt", function()
         io.stderr:write "writing" while true do end end)]]
         local job <close> = start { "trace", "query", "in.zip", "-e", query, cwd = folder }
         job:expect "writing"
@@ -195,7 +195,7 @@ describe("a termination", function()
 
   linux_it("ends the prompt, where Ctrl-C would only cancel a line", function()
     local line =
-      'kept = require("benchlab.temporary").folder() io.stderr:write "busy" repeat until false'
+      'kept = require("benchlab.system.temporary").folder() io.stderr:write "busy" repeat until false'
     local input <close> = assert(io.open(scratch.file("input", line .. "\n"), "rb"))
     local job <close> = start { "-i", stdin = input }
     job:expect "busy"
@@ -236,9 +236,9 @@ end)
 
 describe("Ctrl-C at a terminal", function()
   it("removes the temporary folders of a command that does not catch it", function()
-    local script = [[local folder = require("benchlab.temporary").folder()
-      assert(require("benchlab.files").make_folder(folder.path .. "/a/b"))
-      require("benchlab.output").save(folder.path .. "/a/b/file", "text")
+    local script = [[local folder = require("benchlab.system.temporary").folder()
+      assert(require("benchlab.system.files").make_folder(folder.path .. "/a/b"))
+      require("benchlab.system.output").save(folder.path .. "/a/b/file", "text")
       io.stderr:write "busy\n"
       while true do end]]
     local temporary = scratch.folder()

@@ -1,6 +1,6 @@
-local grid = require "benchlab.render.grid"
+local grid = require "benchlab.format.grid"
 local text = require "benchlab.core.text"
-local units = require "benchlab.units"
+local units = require "benchlab.format.units"
 
 describe("text", function()
   it("suggests the nearest names, or lists them", function()

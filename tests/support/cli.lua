@@ -1,8 +1,8 @@
 -- Runs the executable under test as a user would, with no configuration but the test's own.
 
-local json = require "benchlab.json"
+local json = require "benchlab.format.json"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 local system = require "benchlab.core.os"
 

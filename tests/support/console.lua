@@ -1,9 +1,9 @@
 -- Runs the executable under test at a real terminal: script(1)'s on Linux, a console on Windows.
 
 local cli = require "tests.support.cli"
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 
 local console = {}

@@ -6,8 +6,8 @@
 -- a running side, the `refill_ns` in which a side wins back a cache that both share, and any of the
 -- PairedRules.
 
-local case = require "benchlab.compare.case"
-local paired = require "benchlab.compare.paired"
+local case = require "benchlab.bench.compare.case"
+local paired = require "benchlab.bench.compare.paired"
 
 local launches = {}
 

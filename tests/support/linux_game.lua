@@ -2,7 +2,7 @@
 -- Times are microseconds.
 
 local cli = require "tests.support.cli"
-local json = require "benchlab.json"
+local json = require "benchlab.format.json"
 local luassert = require "luassert"
 local recordings = require "tests.support.recordings"
 

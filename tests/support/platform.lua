@@ -1,7 +1,7 @@
 -- The specs run in the Linux build and, under Wine, in the Windows one. This is what differs.
 -- Under Wine, PATH has the programs of tests/windows, and the host's git and cross compiler.
 
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 local system = require "benchlab.core.os"
 

@@ -1,6 +1,6 @@
 -- The programs of tests/programs, which `make` builds beside the executable.
 
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local system = require "benchlab.core.os"
 
 local programs = {}

@@ -1,6 +1,6 @@
 -- Small perf.data files, written by the test that reads them.
 
-local perf = require "benchlab.simulate.perf"
+local perf = require "benchlab.trace.export.perf_data"
 local scratch = require "tests.support.scratch"
 
 local recordings = {}

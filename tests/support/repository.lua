@@ -1,6 +1,6 @@
 -- Git repositories for the specs.
 
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 
 local repository = {}

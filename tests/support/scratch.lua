@@ -1,7 +1,7 @@
 -- Files and folders that last until the tests end.
 
-local files = require "benchlab.files"
-local output = require "benchlab.output"
+local files = require "benchlab.system.files"
+local output = require "benchlab.system.output"
 
 local scratch = {}
 

@@ -1,7 +1,7 @@
 -- Suites for the specs to run, quickly.
 
 local cli = require "tests.support.cli"
-local json = require "benchlab.json"
+local json = require "benchlab.format.json"
 local scratch = require "tests.support.scratch"
 
 local suites = {}

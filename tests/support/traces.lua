@@ -1,7 +1,7 @@
 -- Small traces, written by the test that reads them.
 
-local etl = require "benchlab.simulate.etl"
-local game = require "benchlab.simulate.game"
+local etl = require "benchlab.trace.simulate.etl"
+local game = require "benchlab.trace.simulate.game"
 local scratch = require "tests.support.scratch"
 
 local traces = { US = 1000, MS = 1000000 }

@@ -1,11 +1,11 @@
 -- The command line: picks the command, parses its options, and turns its outcome into an exit
 -- status: 0 fine, 1 a regression, 2 an error.
 
-local GROUPS = require "benchlab.cli.commands"
-local failure = require "benchlab.failure"
-local fields = require "benchlab.fields"
-local output = require "benchlab.output"
-local terminal = require "benchlab.terminal"
+local GROUPS = require "benchlab.cli.index"
+local failure = require "benchlab.system.failure"
+local fields = require "benchlab.format.fields"
+local output = require "benchlab.system.output"
+local terminal = require "benchlab.system.terminal"
 
 local cli = {}
 
@@ -79,7 +79,7 @@ local function choose(words)
       failure.raise(fields.unknown("option", first, { "--help", "--version", "--interactive" }))
     end
     local is_path = first:find "^%-" or first:find "[./\\]"
-    if is_path or require("benchlab.scripts").find("suite", first) then return "suite" end
+    if is_path or require("benchlab.script").find("suite", first) then return "suite" end
   end
 
   local prefix = words[1] == "trace" and table.remove(words, 1) .. " " or ""
@@ -96,7 +96,7 @@ end
 ---@return Command
 function cli.parser(name)
   ---@type Command
-  local command = require("benchlab.commands." .. name:gsub(" ", "."))
+  local command = require("benchlab.cli.commands." .. name:gsub(" ", "."))
   local parser = require "argparse"("benchlab " .. name, ENTRIES[name].summary .. ".")
   parser:help_max_width(100):usage_max_width(100):help_description_margin(26)
   command.configure(parser)

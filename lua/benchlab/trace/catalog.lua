@@ -148,7 +148,7 @@ function catalog.problem(names)
   for _, entry in ipairs(names or {}) do
     for name in tostring(entry):gmatch "[^|]+" do
       if not catalog.BY_NAME[name] then
-        return require("benchlab.fields").unknown("table", name, catalog.NAMES)
+        return require("benchlab.format.fields").unknown("table", name, catalog.NAMES)
       end
     end
   end

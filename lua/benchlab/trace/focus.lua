@@ -1,7 +1,7 @@
 -- The process that a report is about.
 
-local fields = require "benchlab.fields"
-local rules = require "benchlab.rules"
+local fields = require "benchlab.format.fields"
+local rules = require "benchlab.trace.rules"
 
 local focus = {}
 

@@ -1,14 +1,14 @@
 -- `tr`: an open trace, whose fields are its tables.
 
 local catalog = require "benchlab.trace.catalog"
-local context = require "benchlab.trace.context"
+local context = require "benchlab.trace.input.context"
 local core = require "benchlab.core.trace"
-local fields = require "benchlab.fields"
-local parts = require "benchlab.trace.parts"
-local query = require "benchlab.query"
-local terminal = require "benchlab.terminal"
-local units = require "benchlab.units"
-local words_for = require "benchlab.trace.words"
+local fields = require "benchlab.format.fields"
+local parts = require "benchlab.trace.input.capture"
+local query = require "benchlab.format.query"
+local terminal = require "benchlab.system.terminal"
+local units = require "benchlab.format.units"
+local words_for = require "benchlab.trace.terms"
 
 local trace = {}
 
@@ -81,13 +81,13 @@ end
 ---@param shown (fun(): Table[])? the rows whose functions matter; all when nil
 ---@return string[] warnings
 function Trace:name_functions(shown)
-  return require("benchlab.symbols").name(self, shown)
+  return require("benchlab.trace.symbols").name(self, shown)
 end
 
 ---Prints why a frame took as long as it did.
 ---@param frame Row of `hitches` or `frames`
 function Trace:explain(frame)
-  local problem = require("benchlab.explain.prompt").explain(self, frame)
+  local problem = require("benchlab.trace.explain.queries").explain(self, frame)
   if problem then error(problem, 0) end
 end
 
@@ -134,7 +134,7 @@ end
 ---@param entry CatalogEntry
 ---@return Table
 local function load_table(self, entry)
-  if entry.name == "hitches" then return require("benchlab.explain.prompt").hitches(self) end
+  if entry.name == "hitches" then return require("benchlab.trace.explain.queries").hitches(self) end
   if self.whole == self then
     local rows = self.core:table(entry.name)
     if entry.name == "disk" then return context.name_files(rows, self.context.files) end

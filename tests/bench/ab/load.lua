@@ -1,6 +1,6 @@
 -- A neighbour that will not hold still: it computes, sweeps memory and sleeps, in random bursts.
 
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local system = require "benchlab.core.os"
 
 local block = ("x"):rep(8 << 20)

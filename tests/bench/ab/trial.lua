@@ -3,15 +3,15 @@
 -- after TRIALS are patterns that choose among the groups of workloads.lua, "truth", "idle" and
 -- "load", and the workloads' names.
 
-local files = require "benchlab.files"
-local json = require "benchlab.json"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
 local machine = require "benchlab.core.machine"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local stats = require "benchlab.core.stats"
 local system = require "benchlab.core.os"
-local terminal = require "benchlab.terminal"
-local units = require "benchlab.units"
-local wording = require "benchlab.measure.wording"
+local terminal = require "benchlab.system.terminal"
+local units = require "benchlab.format.units"
+local wording = require "benchlab.bench.results.wording"
 
 local HERE = assert(system.resolve(files.split(arg[0])))
 local versions, workloads = dofile(HERE .. "/versions.lua"), dofile(HERE .. "/workloads.lua")
@@ -20,7 +20,7 @@ local TRIALS, GROUP, CONDITION, NAME =
   tonumber(arg[1] or 10), arg[2] or "", arg[3] or "", arg[4] or ""
 local TRUTH_RUNS = 7
 
-local scratch <close> = require("benchlab.temporary").folder()
+local scratch <close> = require("benchlab.system.temporary").folder()
 
 local function say(line, ...)
   terminal.progress(nil)

@@ -1,8 +1,8 @@
 -- Writes a version of a workload into a folder: as a suite, and as a plain loop.
 
-local files = require "benchlab.files"
-local output = require "benchlab.output"
-local process = require "benchlab.process"
+local files = require "benchlab.system.files"
+local output = require "benchlab.system.output"
+local process = require "benchlab.system.process"
 local system = require "benchlab.core.os"
 
 local versions = {}

@@ -1,7 +1,7 @@
 -- The games of the trial. Their windows are sized so that a frame, drawn on the CPU, takes some
 -- milliseconds.
 
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local system = require "benchlab.core.os"
 
 local BUILT = files.split(system.executable()) .. "/stalls"

@@ -1,12 +1,12 @@
 -- Records one game while stalls are planted in it, and says when each was.
 
-local failure = require "benchlab.failure"
-local files = require "benchlab.files"
+local failure = require "benchlab.system.failure"
+local files = require "benchlab.system.files"
 local kinds = require "tests.bench.stalls.kinds"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local recorder = require "benchlab.core.recorder"
 local system = require "benchlab.core.os"
-local temporary = require "benchlab.temporary"
+local temporary = require "benchlab.system.temporary"
 
 local DISTURB = files.split(system.executable()) .. "/stalls/disturb"
 local SMALLEST, LARGEST = 1.6, 20 -- a stalled frame, in ordinary frames

@@ -1,12 +1,12 @@
 -- Compares what was planted with what `trace analyze` says.
 
 local bl = require "benchlab"
-local failure = require "benchlab.failure"
-local json = require "benchlab.json"
+local failure = require "benchlab.system.failure"
+local json = require "benchlab.format.json"
 local kinds = require "tests.bench.stalls.kinds"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local system = require "benchlab.core.os"
-local units = require "benchlab.units"
+local units = require "benchlab.format.units"
 
 local score = {}
 

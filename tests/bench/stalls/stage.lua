@@ -1,11 +1,11 @@
 -- What the games run in: a display, a home folder, data files on a disk, and cgroups.
 
-local failure = require "benchlab.failure"
-local files = require "benchlab.files"
+local failure = require "benchlab.system.failure"
+local files = require "benchlab.system.files"
 local lfs = require "lfs"
 local machine = require "benchlab.core.machine"
-local output = require "benchlab.output"
-local process = require "benchlab.process"
+local output = require "benchlab.system.output"
+local process = require "benchlab.system.process"
 local recorder = require "benchlab.core.recorder"
 
 local Stage = {}

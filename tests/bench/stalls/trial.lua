@@ -8,22 +8,22 @@
 package.path = "./?.lua"
 
 local engines = require "tests.bench.stalls.engines"
-local failure = require "benchlab.failure"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
-local output = require "benchlab.output"
+local failure = require "benchlab.system.failure"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
+local output = require "benchlab.system.output"
 local play = require "tests.bench.stalls.play"
 local score = require "tests.bench.stalls.score"
 local new_stage = require "tests.bench.stalls.stage"
 local system = require "benchlab.core.os"
-local temporary = require "benchlab.temporary"
+local temporary = require "benchlab.system.temporary"
 
 local rounds = assert(tonumber((...)), "ROUNDS is not a number")
 local seed = assert(tonumber((select(2, ...))), "SEED is not a number")
 local wanted = " " .. table.concat({ select(3, ...) }, " ") .. " "
 local TARGET = { stalls = 200, right = 0.9, wrong = 0.02 }
 
-local access = failure.check(require("benchlab.record.perf").access())
+local access = failure.check(require("benchlab.trace.record.perf").access())
 if not next(access.tracepoints) then
   failure.raise "this needs the kernel's tracepoints: see 'benchlab trace check'"
 end

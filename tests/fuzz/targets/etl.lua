@@ -1,5 +1,5 @@
 local compress = require "tests.support.compress"
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local harness = require "tests.fuzz.harness"
 local pdb = require "tests.support.pdb"
 local traces = require "tests.support.traces"

@@ -1,4 +1,4 @@
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local harness = require "tests.fuzz.harness"
 
 local GO = "goos: linux\npkg: a\nUnit B/op better=lower\n"

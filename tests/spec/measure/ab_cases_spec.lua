@@ -3,9 +3,9 @@
 local cli = require "tests.support.cli"
 local core_machine = require "benchlab.core.machine"
 local data = require "tests.support.data"
-local json = require "benchlab.json"
+local json = require "benchlab.format.json"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local suites = require "tests.support.suites"
 
 local function first_result(outcome)

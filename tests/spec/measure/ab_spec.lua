@@ -1,9 +1,9 @@
 local cli = require "tests.support.cli"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
-local output = require "benchlab.output"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
+local output = require "benchlab.system.output"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 local suites = require "tests.support.suites"
 

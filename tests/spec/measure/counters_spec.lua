@@ -1,8 +1,8 @@
 local cli = require "tests.support.cli"
 local core = require "benchlab.core.counters"
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local suites = require "tests.support.suites"
 
 local HOOKS = [[

@@ -2,8 +2,8 @@
 
 local cli = require "tests.support.cli"
 local data = require "tests.support.data"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
 local scratch = require "tests.support.scratch"
 
 -- A report with a result for each entry, which gives its `median` and any other members.

@@ -1,8 +1,8 @@
 local cli = require "tests.support.cli"
 local data = require "tests.support.data"
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 local suites = require "tests.support.suites"
 
@@ -24,7 +24,7 @@ describe("a suite's require", function()
         [[for _, name in ipairs { "cjson", "argparse", "lfs" } do
         assert(require(name).is_own and package.loaded[name].is_own, name)
       end
-      assert(require("benchlab.json").decode("[7]", "text")[1] == 7)
+      assert(require("benchlab.format.json").decode("[7]", "text")[1] == 7)
       bl.bench "a" { run = lib.f }]],
         "BL_EXPORT int64_t f(bl_case *c) { return 0; }",
         own_modules()
@@ -35,7 +35,7 @@ describe("a suite's require", function()
   it("finds them from another module, inside a hook, after benchlab has loaded its own", function()
     local modules = own_modules()
     modules["helper.lua"] = 'return function() assert(require("cjson").is_own) end'
-    local suite = [[require("benchlab.json").decode("1", "text")
+    local suite = [[require("benchlab.format.json").decode("1", "text")
       bl.bench "a" { run = function() require "helper"() end }]]
     assert_runs(suites.write(suite, nil, modules))
   end)
@@ -44,7 +44,7 @@ describe("a suite's require", function()
     assert_runs(suites.write [=[assert(require("lfs").currentdir() and require "argparse" "tool")
       assert(select(2, require "cjson") == ":preload:")
       require("cjson").decode_max_depth(1)
-      assert(require("benchlab.json").decode("[[7]]", "text"))
+      assert(require("benchlab.format.json").decode("[[7]]", "text"))
       bl.bench "a" { run = os.clock }]=])
   end)
 
@@ -71,7 +71,7 @@ describe("a suite's require", function()
     data.it("shows the regression of " .. case, "../cases/ab/" .. case, function(folder)
       local sides = { folder .. "/old/suite.lua", folder .. "/new/suite.lua" }
       local outcome = cli.run { "ab", sides[1], sides[2], "--max-time=50", "--json=-" }
-      local comparison = assert(require("benchlab.json").decode(outcome.out, outcome.err))
+      local comparison = assert(require("benchlab.format.json").decode(outcome.out, outcome.err))
       assert.is_true(comparison.results[1].change > 1)
     end)
   end

@@ -2,11 +2,11 @@
 
 local cli = require "tests.support.cli"
 local data = require "tests.support.data"
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local lfs = require "lfs"
-local output = require "benchlab.output"
+local output = require "benchlab.system.output"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 
 local SUITE = [[local bl = require "benchlab"
@@ -217,7 +217,7 @@ describe("compiled hooks", function()
   for _, case in ipairs(platform.WINDOWS and {} or { "static-library", "git-shared-library" }) do
     data.it("show the regression of " .. case, "../cases/ab/" .. case, function(folder)
       local outcome = assert(process.run { "sh", folder .. "/run.sh", cli.path, "--json=-" })
-      local comparison = assert(require("benchlab.json").decode(outcome.out, outcome.err))
+      local comparison = assert(require("benchlab.format.json").decode(outcome.out, outcome.err))
       assert.is_true(comparison.results[1].change > 1)
     end)
   end

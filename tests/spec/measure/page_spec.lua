@@ -1,6 +1,6 @@
 local cli = require "tests.support.cli"
-local curves = require "benchlab.measure.curves"
-local json = require "benchlab.json"
+local curves = require "benchlab.bench.report.curves"
+local json = require "benchlab.format.json"
 local scratch = require "tests.support.scratch"
 local suites = require "tests.support.suites"
 

@@ -1,7 +1,7 @@
 -- The paired comparison on a fake clock, with simulated workers on a simulated noisy machine.
 
 local launches = require "tests.support.launches"
-local verdict = require "benchlab.compare.verdict"
+local verdict = require "benchlab.bench.compare.verdict"
 
 local compare, stalling, warming = launches.compare, launches.stalling, launches.warming
 

@@ -1,7 +1,7 @@
 local cli = require "tests.support.cli"
 local data = require "tests.support.data"
-local json = require "benchlab.json"
-local results = require "benchlab.results"
+local json = require "benchlab.format.json"
+local results = require "benchlab.bench.results"
 local scratch = require "tests.support.scratch"
 
 local function compare(old, new, ...)

@@ -1,5 +1,5 @@
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 local system = require "benchlab.core.os"
 
@@ -28,7 +28,7 @@ describe("a child process", function()
     local from <close> = io.open(scratch.file("in", "text"))
     local to <close> = io.open(path, "w+")
     assert.equal("", process.output { "cat", stdin = from, stdout = to })
-    assert.equal("text", require("benchlab.files").read(path))
+    assert.equal("text", require("benchlab.system.files").read(path))
   end)
 
   it("is killed at its time-out", function()

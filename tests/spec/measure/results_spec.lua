@@ -1,14 +1,14 @@
 local cli = require "tests.support.cli"
 local data = require "tests.support.data"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
-local results = require "benchlab.results"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
+local results = require "benchlab.bench.results"
 local scratch = require "tests.support.scratch"
 local suites = require "tests.support.suites"
 
 local function go_file(samples, heading)
   local lines = { heading or "" }
-  for _, name in ipairs(require("benchlab.fields").names(samples)) do
+  for _, name in ipairs(require("benchlab.format.fields").names(samples)) do
     for _, value in ipairs(samples[name]) do
       lines[#lines + 1] = ("Benchmark%s 1 %s"):format(
         name,

@@ -1,10 +1,10 @@
 -- The engine on a fake clock, which only the hooks advance.
 
 local bench = require "benchlab.core.bench"
-local counters = require "benchlab.measure.counters"
-local noise = require "benchlab.measure.noise"
-local passes = require "benchlab.measure.passes"
-local reliability = require "benchlab.measure.reliability"
+local counters = require "benchlab.bench.machine.counters"
+local noise = require "benchlab.bench.machine.noise"
+local passes = require "benchlab.bench.measure.passes"
+local reliability = require "benchlab.bench.measure.reliability"
 
 local now = 0
 
@@ -150,7 +150,7 @@ describe("perf events", function()
     local environment = { timer_overhead_ns = 20, timer_resolution_ns = 1 }
     assert.equal(
       2.5,
-      require("benchlab.measure.result").of(case, measured, "keep", environment).counters.ipc
+      require("benchlab.bench.measure.result").of(case, measured, "keep", environment).counters.ipc
     )
   end)
 end)

@@ -1,5 +1,5 @@
 local cli = require "tests.support.cli"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local repository = require "tests.support.repository"
 local scratch = require "tests.support.scratch"
 

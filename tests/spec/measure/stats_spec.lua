@@ -1,4 +1,4 @@
-local json = require "benchlab.json"
+local json = require "benchlab.format.json"
 local stats = require "benchlab.core.stats"
 
 local answers = assert(json.read "tests/spec/measure/answers/answers.json")

@@ -1,8 +1,8 @@
 local cli = require "tests.support.cli"
 local console = require "tests.support.console"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
-local output = require "benchlab.output"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
+local output = require "benchlab.system.output"
 local platform = require "tests.support.platform"
 local suites = require "tests.support.suites"
 

@@ -1,5 +1,5 @@
-local json = require "benchlab.json"
-local query = require "benchlab.query"
+local json = require "benchlab.format.json"
+local query = require "benchlab.format.query"
 
 local calls = query.table({
   { ts = 1000, dur = 2000000, module = "nv.sys", cpu = 0 },

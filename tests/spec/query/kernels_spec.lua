@@ -1,6 +1,6 @@
 -- Each kernel of the table engine against a naive Lua loop, on seeded random tables.
 
-local query = require "benchlab.query"
+local query = require "benchlab.format.query"
 
 local COLUMNS = "id, ts:moment, dur:time, key, name, weight, flag"
 local NAMES = { "alpha", "Beta", "gamma", "", "delta", "é" }

@@ -1,7 +1,7 @@
 local engine = require "benchlab.core.table"
 local series = require "benchlab.core.series"
 
-require "benchlab.query"
+require "benchlab.format.query"
 
 local function column(values, count)
   return engine.from_columns({ { name = "x", values = values } }, count or #values)

@@ -1,8 +1,8 @@
 -- The present hooks, in real programs. Nothing here needs perf or a privilege.
 
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local programs = require "tests.support.programs"
 local scratch = require "tests.support.scratch"
 

@@ -4,17 +4,17 @@
 local bl = require "benchlab"
 local cli = require "tests.support.cli"
 local core = require "benchlab.core.recorder"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
 local lfs = require "lfs"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local programs = require "tests.support.programs"
 local scratch = require "tests.support.scratch"
 
 local STRANGER = "54321" -- a user with no account, and so no processes but the test's
 
-local access = not platform.WINDOWS and require("benchlab.record.perf").access()
+local access = not platform.WINDOWS and require("benchlab.trace.record.perf").access()
 
 local function is_installed(name)
   return process.output { "/bin/sh", "-c", 'command -v "$0"', name } ~= nil

@@ -1,10 +1,10 @@
 -- Whole recordings, in the Windows build, against stand-ins for the tools and for ETW.
 
 local cli = require "tests.support.cli"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
 local lfs = require "lfs"
-local output = require "benchlab.output"
+local output = require "benchlab.system.output"
 local platform = require "tests.support.platform"
 local recorder = require "benchlab.core.recorder"
 local scratch = require "tests.support.scratch"
@@ -16,10 +16,10 @@ if not platform.WINDOWS then return end
 -- Ctrl-C is simulated: it counts as pressed once the log has the words in STAND_IN_STOP.
 local DRIVER = [[
 local core, world = require "benchlab.core.recorder", os.getenv "STAND_IN"
-require("benchlab.record.graphics").library = os.getenv "STAND_IN_ETW"
+require("benchlab.trace.record.graphics").library = os.getenv "STAND_IN_ETW"
 function core.is_elevated() return not os.getenv "STAND_IN_USER" end
 function core.stop_requested()
-  local words, log = os.getenv "STAND_IN_STOP", require("benchlab.files").read(world .. "/log")
+  local words, log = os.getenv "STAND_IN_STOP", require("benchlab.system.files").read(world .. "/log")
   return words and (log or ""):find(words, 1, true) ~= nil
 end
 os.exit(require("benchlab.cli").main { "trace", ... })

@@ -2,7 +2,7 @@ local bl = require "benchlab"
 local cli = require "tests.support.cli"
 local lfs = require "lfs"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local recordings = require "tests.support.recordings"
 local scratch = require "tests.support.scratch"
 

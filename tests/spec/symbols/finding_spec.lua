@@ -1,10 +1,10 @@
 local cli = require "tests.support.cli"
 local data = require "tests.support.data"
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local lfs = require "lfs"
 local pdb = require "tests.support.pdb"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local recorder = require "benchlab.core.recorder"
 local scratch = require "tests.support.scratch"
 local system = require "benchlab.core.os"
@@ -235,7 +235,7 @@ describe("a symbol server", function()
   end
 
   it("is given up on when it falls silent", function()
-    local script = [[require("benchlab.symbols.download").STALL_SECONDS = 1
+    local script = [[require("benchlab.trace.symbols.download").STALL_SECONDS = 1
       os.exit(require("benchlab.cli").main { "trace", "analyze", ..., "--symbols" }, true)]]
     env.BENCHLAB_SYMBOL_SERVER = url .. "/silent"
     local _, err = run({ "lua", scratch.file("impatient.lua", script), write_trace() }, env)

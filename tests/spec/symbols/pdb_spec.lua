@@ -1,7 +1,7 @@
 local core = require "benchlab.core.symbols"
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local pdb = require "tests.support.pdb"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 
 local function read(spec)

@@ -134,7 +134,7 @@ describe("a read or a sync", function()
         g:transfer(g.render, "R", 12, 20 * MS)
       end)
     end)
-    require("benchlab.output").save(folder .. "/context.json", '{"files": [')
+    require("benchlab.system.output").save(folder .. "/context.json", '{"files": [')
     local report = cli.json { "trace", "analyze", folder }
     assert.equal("disk_io", report.explain[1].cause)
     assert.matches("context.json:1: not valid JSON.*files have no names", report.warnings[1])

@@ -1,7 +1,7 @@
 -- The ways in which real games on Linux mislead a simple reading, each on a simulated trace.
 
 local cli = require "tests.support.cli"
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local linux_game = require "tests.support.linux_game"
 local recordings = require "tests.support.recordings"
 local scratch = require "tests.support.scratch"
@@ -197,7 +197,7 @@ describe("the work of a frame", function()
       end)
       assert_cause("soft_faults", "libimage.so", found)
       assert.equal("[kernel]!clear_page", found.functions[1].symbol)
-      assert.not_matches("perf_swevent", require("benchlab.json").compact(found.functions))
+      assert.not_matches("perf_swevent", require("benchlab.format.json").compact(found.functions))
     end
   )
 

@@ -1,6 +1,6 @@
 local cli = require "tests.support.cli"
 local data = require "tests.support.data"
-local json = require "benchlab.json"
+local json = require "benchlab.format.json"
 local platform = require "tests.support.platform"
 local scratch = require "tests.support.scratch"
 local traces = require "tests.support.traces"

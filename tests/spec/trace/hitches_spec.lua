@@ -2,10 +2,10 @@
 
 local bl = require "benchlab"
 local cli = require "tests.support.cli"
-local files = require "benchlab.files"
-local game = require "benchlab.simulate.game"
+local files = require "benchlab.system.files"
+local game = require "benchlab.trace.simulate.game"
 local linux_game = require "tests.support.linux_game"
-local pace = require "benchlab.frames.pace"
+local pace = require "benchlab.trace.frames.pace"
 local recordings = require "tests.support.recordings"
 local scratch = require "tests.support.scratch"
 local traces = require "tests.support.traces"
@@ -314,7 +314,7 @@ describe("a report", function()
       [[
       require("benchlab.layout").section "mine" { needs = { "frames" }, focus = true,
         build = function(tr, out, options)
-          out:data(nil, #require("benchlab.explain").start(tr, options):stutters())
+          out:data(nil, #require("benchlab.trace.explain").start(tr, options):stutters())
         end }]]
     )
     local report = cli.json { "trace", "analyze", traces.tour(), "--layout", layout, "--stutter=4" }

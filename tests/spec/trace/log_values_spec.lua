@@ -2,9 +2,9 @@
 
 local cli = require "tests.support.cli"
 local data = require "tests.support.data"
-local log = require "benchlab.frames.log"
+local log = require "benchlab.trace.logs"
 local scratch = require "tests.support.scratch"
-local summary = require "benchlab.frames.summary"
+local summary = require "benchlab.trace.frames.summary"
 
 local MS = 1000000
 

@@ -1,7 +1,7 @@
 local browser = require "tests.support.browser"
 local cli = require "tests.support.cli"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
 local scratch = require "tests.support.scratch"
 local traces = require "tests.support.traces"
 
@@ -54,7 +54,7 @@ describe("the page", function()
     local path = traces.game {
       frames = 40,
       name = name,
-      stalls = require("benchlab.simulate.game").touring(4),
+      stalls = require("benchlab.trace.simulate.game").touring(4),
     }
     local seen = browser.evaluate(
       page_of("analyze", path),

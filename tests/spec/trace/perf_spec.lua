@@ -447,7 +447,7 @@ describe("a perf.data that cannot be read whole", function()
   it("is read or refused whichever byte is wrong", function()
     local read, path = 0, scratch.file "perf.data"
     for offset = 0, #whole - 1, 7 do
-      require("benchlab.output").save(
+      require("benchlab.system.output").save(
         path,
         patched(whole, offset, offset % 2 == 0 and "\xFF" or "\1")
       )

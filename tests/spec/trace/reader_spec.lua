@@ -1,8 +1,8 @@
 local bl = require "benchlab"
 local cli = require "tests.support.cli"
 local compress = require "tests.support.compress"
-local files = require "benchlab.files"
-local game = require "benchlab.simulate.game"
+local files = require "benchlab.system.files"
+local game = require "benchlab.trace.simulate.game"
 local scratch = require "tests.support.scratch"
 local traces = require "tests.support.traces"
 

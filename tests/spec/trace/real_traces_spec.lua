@@ -4,8 +4,8 @@
 local bl = require "benchlab"
 local cli = require "tests.support.cli"
 local data = require "tests.support.data"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
 
 local NAMES = {
   "etl/win7-dpc-cswitch.etl",

@@ -1,7 +1,7 @@
 local cli = require "tests.support.cli"
-local fields = require "benchlab.fields"
-local files = require "benchlab.files"
-local json = require "benchlab.json"
+local fields = require "benchlab.format.fields"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
 local scratch = require "tests.support.scratch"
 local traces = require "tests.support.traces"
 
@@ -335,7 +335,7 @@ describe("trace query", function()
       ["starved"] = "virus%-scan.exe",
       ["wakers"] = "dxgkrnl.sys",
     }
-    assert.same(fields.names(expected), require("benchlab.scripts").embedded_names "query")
+    assert.same(fields.names(expected), require("benchlab.script").embedded_names "query")
     expected.callers = nil
     for name, pattern in pairs(expected) do
       assert.matches(pattern, (cli.ok { "trace", "query", traces.tour(), name }))
@@ -388,7 +388,7 @@ describe("trace export", function()
     reader:close()
     local program = cli.program { "trace", "export", traces.tour(), "--table", "states" }
     program.stdout = writer
-    local outcome = require("benchlab.process").run(program)
+    local outcome = require("benchlab.system.process").run(program)
     writer:close()
     assert.same({ 0, "" }, { outcome.status, outcome.err })
   end)

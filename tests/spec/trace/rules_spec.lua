@@ -1,5 +1,5 @@
 local cli = require "tests.support.cli"
-local game = require "benchlab.simulate.game"
+local game = require "benchlab.trace.simulate.game"
 local scratch = require "tests.support.scratch"
 local traces = require "tests.support.traces"
 
@@ -338,7 +338,7 @@ describe("a user's rules", function()
     local removal = HEAD .. 'rules.remove "shader_compile"'
     local here = scratch.folder {
       ["rules.lua"] = removal,
-      ["game.etl"] = require("benchlab.files").read(traces.tour()),
+      ["game.etl"] = require("benchlab.system.files").read(traces.tour()),
     }
     assert.equal(
       "shader_compile",

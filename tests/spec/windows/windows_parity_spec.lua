@@ -3,7 +3,7 @@
 local cli = require "tests.support.cli"
 local data = require "tests.support.data"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 local traces = require "tests.support.traces"
 

@@ -3,11 +3,11 @@
 
 local cli = require "tests.support.cli"
 local console = require "tests.support.console"
-local files = require "benchlab.files"
+local files = require "benchlab.system.files"
 local lfs = require "lfs"
 local machine = require "benchlab.core.machine"
 local platform = require "tests.support.platform"
-local process = require "benchlab.process"
+local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 local suites = require "tests.support.suites"
 local system = require "benchlab.core.os"
@@ -61,7 +61,7 @@ describe("a Windows process", function()
   it("is never taken from the current folder by its bare name", function()
     local folder = scratch.folder {
       ["beside.exe"] = assert(files.read(cli.path)),
-      ["a.lua"] = 'print(require("benchlab.process").output { ..., "--version" })',
+      ["a.lua"] = 'print(require("benchlab.system.process").output { ..., "--version" })',
     }
     assert.matches("not in PATH", (cli.ok { "lua", "a.lua", "beside", cwd = folder }))
     assert.matches("^benchlab %d", (cli.ok { "lua", "a.lua", "./beside", cwd = folder }))
@@ -74,7 +74,7 @@ describe("a Windows process", function()
   end)
 
   it("lives on when it is released, even from a group of its own", function()
-    local start = [[local process = require "benchlab.process"
+    local start = [[local process = require "benchlab.system.process"
       process.start { "sleep", "5", "pid", own_group = true, stdout = false }:release()]]
     local folder = scratch.folder { ["a.lua"] = start }
     cli.ok { "lua", "a.lua", cwd = folder }
@@ -141,7 +141,7 @@ describe("pinning on Windows", function()
       'local m = require "benchlab.core.machine" print(m.current(), table.unpack(m.allowed()))'
     )
     do
-      local _confined <close> = require("benchlab.measure.machine").confine { all[#all] }
+      local _confined <close> = require("benchlab.bench.machine").confine { all[#all] }
       assert.same({ all[#all] }, machine.allowed())
       assert.equal(("%d\t%d\n"):format(all[#all], all[#all]), (cli.ok { "lua", script }))
     end
@@ -152,12 +152,12 @@ describe("pinning on Windows", function()
     local script = scratch.file(
       "a.lua",
       [[assert(require("benchlab.core.native").open(...))
-      local core, machine = require "benchlab.core.machine", require "benchlab.measure.machine"
+      local core, machine = require "benchlab.core.machine", require "benchlab.bench.machine"
       print(machine.allowed_text(), core.describe().logical_cpus, core.current())
       do
         local _confined <close> = machine.confine { 100, 143 }
         print(machine.allowed_text(), core.current())
-        assert(require("benchlab.process").output { "true" })
+        assert(require("benchlab.system.process").output { "true" })
       end
       print(machine.allowed_text(), select(2, core.confine { 47, 48 }))]]
     )

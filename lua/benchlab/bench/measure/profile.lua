@@ -1,0 +1,113 @@
+-- Profiles a case in a pass of its own, with native frames on top of Lua's.
+
+local core = require "benchlab.core.profile"
+local core_counters = require "benchlab.core.counters"
+local files = require "benchlab.system.files"
+local symbols = require "benchlab.bench.measure.symbols"
+local system = require "benchlab.core.os"
+
+local profile = {}
+
+local PERIOD_NS, BATCH_NS, DEEPEST = 1000000, 5e6, 128
+
+---@alias ProfileFrame { name: string, file: string, line: integer }
+
+---Frames are innermost first.
+---@class CaseProfile
+---@field samples { frames: ProfileFrame[], count: integer, weight: integer }[]
+---@field operations integer
+---@field dropped integer
+
+---Where the loop that calls a Lua body is defined. Frames from there outwards are ours.
+local HARNESS = debug.getinfo(require("benchlab.bench.measure.instance").loop, "S").source
+
+---@param info debuginfo
+---@param is_body boolean
+---@return ProfileFrame
+local function lua_frame(info, is_body)
+  if info.what == "C" then
+    return { name = not is_body and info.name or "run", file = "[C]", line = 0 }
+  end
+  local file = info.source:match "^@(.*)" or info.short_src
+  local place = ("%s:%d"):format(select(2, files.split(file)), info.linedefined)
+  local name = ("%s@%s"):format(is_body and "run" or info.name or "function", place)
+  return { name = name, file = file, line = math.max(info.currentline, 0) }
+end
+
+---@param level integer of the first, as the caller counts
+---@return ProfileFrame[] frames
+---@return string key that is equal for equal stacks
+local function lua_stack(level)
+  local frames, keys, info = {}, {}, debug.getinfo(level + 1, "Sln")
+  while info and info.source ~= HARNESS and #frames < DEEPEST do
+    local caller = debug.getinfo(level + #frames + 2, "Sln")
+    local frame = lua_frame(info, caller and caller.source == HARNESS)
+    frames[#frames + 1], keys[#keys + 1], info = frame, frame.name .. frame.line, caller
+  end
+  return frames, table.concat(keys, "\0")
+end
+
+---Frames from the first of benchlab's own outwards are the harness, or Lua's interpreter.
+---@param id integer
+---@param is_lua boolean
+---@return ProfileFrame[]
+local function native_stack(id, is_lua)
+  local frames = {}
+  for i, frame in ipairs(core.frames(id)) do
+    if frame.is_ours and (is_lua or i > 1) then break end
+    frames[i] = { name = symbols.name(frame), file = frame.path or "", line = 0 }
+  end
+  return frames
+end
+
+---@param live Instance
+---@param duration_ns number
+---@return integer operations
+---@return number cpu_ns
+local function keep_running(live, duration_ns)
+  local operations, cpu_ns, spent, n = 0, 0, 0, 1
+  repeat
+    local _, elapsed = live.sampler:run(n)
+    operations, cpu_ns, spent = operations + n, cpu_ns + live.sampler:total(1), spent + elapsed
+    if elapsed < BATCH_NS and n < 1 << 36 then n = 2 * n end
+  until spent >= duration_ns or system.interrupted()
+  return operations, cpu_ns
+end
+
+---@param live Instance
+---@param kind "cpu"|"memory"
+---@param duration_ns number
+---@return CaseProfile
+function profile.record(live, kind, duration_ns)
+  local samples, by_key, ticks, is_lua = {}, {}, 0, live.case.kind == "lua"
+  local function take(frames, key)
+    for id, count, bytes in core.take do
+      local sample = by_key[id .. key] or { id = id, frames = frames, count = 0, weight = 0 }
+      samples[#samples + 1], by_key[id .. key] = not by_key[id .. key] and sample or nil, sample
+      sample.count, sample.weight, ticks =
+        sample.count + count, sample.weight + bytes, ticks + count
+    end
+  end
+  -- A function that is only now being called had no part in what was noted.
+  local function collect(at_call)
+    take(lua_stack(at_call and 3 or 2))
+  end
+
+  live:count { names = {}, sources = { core_counters.cpu_time() } }
+  core.start(live.sampler, kind, PERIOD_NS, is_lua and collect or nil)
+  local ok, operations, cpu_ns = pcall(keep_running, live, duration_ns)
+  local dropped = core.stop()
+  live:count(nil)
+  if not ok then error(operations, 0) end
+  take({}, "")
+
+  for _, sample in ipairs(samples) do
+    local frames = native_stack(sample.id, is_lua)
+    sample.frames = table.move(sample.frames, 1, #sample.frames, #frames + 1, frames)
+    -- The kernel rounds the period up to its own tick, so the CPU time is shared out instead.
+    if kind == "cpu" then sample.weight = math.floor(cpu_ns * sample.count / ticks) end
+  end
+  return { samples = samples, operations = operations, dropped = dropped }
+end
+
+return profile

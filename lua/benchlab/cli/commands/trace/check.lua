@@ -1,0 +1,27 @@
+-- benchlab trace check: whether this machine can record, and what to do if it cannot.
+
+local grid = require "benchlab.format.grid"
+local output = require "benchlab.system.output"
+local record = require "benchlab.trace.record"
+local terminal = require "benchlab.system.terminal"
+
+local STYLES = { ok = "green", note = "yellow", problem = "red" }
+
+---@type Command
+return {
+  configure = function(parser)
+    parser:option("--out-dir", "Where captures would go.", "traces"):argname "DIR"
+  end,
+
+  run = function(args)
+    local findings, rows, status = record.recorder().check(), {}, 0
+    findings[#findings + 1] = record.disk_finding(args.out_dir)
+    for i, finding in ipairs(findings) do
+      rows[i] = { { finding.state, style = STYLES[finding.state] }, finding.subject, finding.says }
+      if finding.state == "problem" then status = 2 end
+    end
+    local lines = grid.lines({ {}, {}, {} }, rows, terminal.painter(io.stdout))
+    output.write(table.concat(lines, "\n"), "\n")
+    return status
+  end,
+}

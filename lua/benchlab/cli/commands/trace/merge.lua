@@ -1,0 +1,36 @@
+-- benchlab trace merge: the parts of a capture as one file, with the identities of its modules.
+
+local failure = require "benchlab.system.failure"
+local folder = require "benchlab.trace.record.folder"
+local lfs = require "lfs"
+local output = require "benchlab.system.output"
+local system = require "benchlab.core.os"
+local terminal = require "benchlab.system.terminal"
+local toolkit = require "benchlab.trace.record.toolkit"
+
+---@type Command
+return {
+  configure = function(parser)
+    parser:argument("trace", "The .etl files of one capture. They are kept."):args "+"
+    parser:option("-o --out", "The merged file, which must be new."):argname("FILE"):count(1)
+  end,
+
+  run = function(args)
+    local arguments = { "-merge" }
+    for i, path in ipairs(args.trace) do
+      if lfs.attributes(path, "mode") ~= "file" then failure.raise("there is no file %s", path) end
+      arguments[i + 1] = folder.absolute(path)
+    end
+    if lfs.attributes(args.out, "mode") then
+      failure.raise("%s is there already: choose another name, or remove it", args.out)
+    end
+    output.probe(args.out)
+    local xperf, message = toolkit.find "xperf"
+    if not xperf then failure.raise("%s; 'trace analyze' takes the files unmerged too", message) end
+    arguments[#arguments + 1] = folder.absolute(args.out)
+    local _unfinished <close> = system.leftover(args.out)
+    if not toolkit.merge(arguments) then
+      terminal.warn "the merge may not be whole: keep its parts"
+    end
+  end,
+}

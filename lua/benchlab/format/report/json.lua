@@ -1,0 +1,24 @@
+-- A report as JSON: a member for each section.
+
+local json = require "benchlab.format.json"
+local report = require "benchlab.trace.report"
+
+---@param built Report
+---@param format string? what kind of report it says that it is
+---@return string
+return function(built, format)
+  local order = { "format", "version", "warnings" }
+  local document = json.object({ format = format or "benchlab-trace", version = 1 }, order)
+  document.warnings = report.warnings(built)
+  for _, sheet in ipairs(built.sheets) do
+    if sheet.verdict and not document.verdict then table.insert(order, 4, "verdict") end
+    document.verdict = sheet.verdict or document.verdict
+    for _, name in ipairs(require("benchlab.format.fields").names(sheet.members)) do
+      if document[name] == nil then order[#order + 1] = name end
+      document[name] = sheet.members[name]
+    end
+  end
+  -- The overview speaks for the whole report, but is made before the other sections have spoken.
+  if type(document.overview) == "table" then document.overview.warnings = document.warnings end
+  return json.encode(document)
+end

@@ -1,0 +1,253 @@
+-- What bounds the ordinary frame of a game: a thread, the GPU, vsync or a frame cap.
+
+local new_claim = require "benchlab.trace.explain.claim"
+local pace = require "benchlab.trace.frames.pace"
+local parts = require "benchlab.trace.explain.breakdown"
+local query = require "benchlab.format.query"
+local rules = require "benchlab.trace.rules"
+local units = require "benchlab.format.units"
+
+---@class Bound
+---@field cause string
+---@field culprit string?
+---@field says string
+
+local MOST_FRAMES = 200
+
+---Shares of a frame: a GPU that is this busy bounds it; a wait this long can be what paces it; and
+---paced frames differ by no more than this between their quartiles.
+local GPU_BUSY, SLACK, EVEN = 0.85, 0.05, 0.04
+
+---What the parts of the ordinary frames add up to.
+---@class Ordinary
+---@field trace Trace
+---@field frames Table
+---@field render Row
+---@field all Claim
+---@field time number of all those frames
+local Ordinary = {}
+Ordinary.__index = Ordinary
+
+---@param value_of fun(part: Part): any nil or false leaves a part out
+---@return any value the one with most time
+---@return number share of the frames that this value has
+function Ordinary:most(value_of)
+  local value, time = self.all:most(value_of)
+  return value, time / self.time
+end
+
+---@param share number
+---@return string
+function Ordinary:each(share)
+  return ("%s of each frame of %s"):format(
+    units.time(share * self.time / #self.frames),
+    units.time(self.time / #self.frames)
+  )
+end
+
+---@param fps number
+---@return boolean
+local function is_refresh_rate(fps)
+  for _, rate in ipairs(rules.get "refresh_rates") do
+    local refreshes = rate / fps
+    if refreshes < 3.5 and math.abs(refreshes / math.floor(refreshes + 0.5) - 1) < 0.01 then
+      return true
+    end
+  end
+  return false
+end
+
+---@return number time between the quartiles of the render thread's waiting in a frame
+function Ordinary:waits_vary_by()
+  local spread = self.trace:has "states"
+    and self.trace.states
+      :during(self.frames, { as = "frame", on = "thread" })
+      :group("frame", "waited = sum(state == 'waiting' and dur or 0)")
+      :value "p75(waited) - p25(waited)"
+  return spread or 0
+end
+
+---Frames that are even although they have time to spare are being held back.
+---@return Bound?
+function Ordinary:paced()
+  local low, high = self.frames:value "p25(dur), p75(dur)"
+  local fps, is_sleep = 1e9 * #self.frames / self.time, rules.matcher "sleep_reasons"
+  local function sleeps(part)
+    return part.state == "waiting"
+      and part.thread.process == self.render.process
+      and (is_sleep(part.reason) or part.timed_out)
+  end
+  local _, slept = self:most(sleeps)
+  local _, waited = self:most(function(part)
+    return part.state == "waiting"
+      and part.reason ~= nil
+      and not (sleeps(part) or part.transfer or part.in_fault)
+  end)
+  local is_even = high - low <= EVEN * low
+  -- A short sleep is a cap only if it gives way to the work. Many loops sleep for a fixed moment.
+  local least = not is_even and 0.5
+    or self:waits_vary_by() > 2 * (high - low) + 50000 and SLACK
+    or 0.25
+  if slept >= least and slept >= waited then
+    local says = "a frame cap holds it at %.1f FPS: it sleeps for %s"
+    return { cause = "sleep", culprit = "frame cap", says = says:format(fps, self:each(slept)) }
+  elseif waited >= SLACK and high - low <= 3 * EVEN * low and is_refresh_rate(fps) then
+    local says = "vsync, it seems, holds it at %.1f FPS: it waits for %s"
+    return { cause = "waiting", culprit = "vsync", says = says:format(fps, self:each(waited)) }
+  end
+  return nil
+end
+
+---Of the threads that take turns on the path, the one that is never idle sets the pace.
+---@return Bound
+function Ordinary:busiest_thread()
+  local thread, share = self:most(function(part)
+    return part.state == "running" and part.thread
+  end)
+  local polls = rules.matcher "command_threads"
+  local running = self.trace:has "states"
+      and self.trace.states
+        :during(self.frames)
+        :where "state == 'running'"
+        :group("thread", "time = sum(dur)")
+    or query.table({}, "thread, time")
+  for row in running:sort "-time":take(16):rows() do
+    local _, on_path = self:most(function(part)
+      return part.state == "running" and part.thread == row.thread
+    end)
+    if on_path >= 0.1 and row.time / self.time >= share and not polls(row.thread.name) then
+      thread, share = row.thread, row.time / self.time
+    end
+  end
+  local module = self:most(function(part)
+    return part.thread == thread and part.activity ~= "recorder" and part.module
+  end)
+  local is_render, name = thread == self.render, thread.name or tostring(thread.tid)
+  return {
+    cause = is_render and "cpu_bound" or "blocked",
+    culprit = is_render and module or not is_render and name or nil,
+    says = ("%s runs for %s%s"):format(
+      is_render and ("the render thread (%s)"):format(name)
+        or ("it waits for thread %s, which"):format(name),
+      self:each(share),
+      module and ", mostly in " .. module or ""
+    ),
+  }
+end
+
+---@param part Part
+---@return string
+local function cause_of(part)
+  return part.in_fault and "hard_faults"
+    or part.transfer and "disk_io"
+    or part.throttled and "stopped"
+    or ({ running = "running", ready = "contention", interrupt = "drivers", waiting = "waiting" })[part.state]
+    or "unexplained"
+end
+
+---@type table<string, { [1]: string, [2]: fun(part: Part): string? }>
+local OTHER_BOUNDS = {
+  hard_faults = {
+    "it waits for hard faults for %s",
+    function(part)
+      return part.file
+    end,
+  },
+  disk_io = {
+    "it waits for the disk for %s",
+    function(part)
+      return part.file
+    end,
+  },
+  stopped = {
+    "it is throttled for %s",
+    function()
+      return "cgroup"
+    end,
+  },
+  drivers = {
+    "interrupts take %s",
+    function()
+      return nil
+    end,
+  },
+  waiting = {
+    "it waits for %s",
+    function(part)
+      return part.reason
+    end,
+  },
+  unexplained = {
+    "the capture does not show what it does for %s",
+    function()
+      return nil
+    end,
+  },
+  contention = {
+    "it waits for a CPU for %s",
+    function(part)
+      local process = part.holder and part.holder.process
+      return process
+          and process.pid ~= 0
+          and not rules.matcher "recorders"(process.name)
+          and process.name
+        or nil
+    end,
+  },
+}
+
+---@return Bound
+function Ordinary:bound()
+  local gpu = (self.frames:value "sum(gpu_busy)" or 0) / self.time
+  if gpu >= GPU_BUSY then
+    return { cause = "gpu_bound", says = "the GPU is busy for " .. self:each(gpu) }
+  end
+  local paced = self:paced()
+  if paced then return paced end
+  local cause, share = self:most(cause_of)
+  if cause == "running" then return self:busiest_thread() end
+  local words, culprit_of = table.unpack(OTHER_BOUNDS[cause or "unexplained"])
+  local culprit = self:most(function(part)
+    return cause_of(part) == cause and culprit_of(part)
+  end)
+  culprit = culprit and culprit:match "[^\\/]*$"
+  local rest = culprit and (" (%s)"):format(culprit)
+    or cause == "waiting" and "; the capture does not say for what"
+    or ""
+  return {
+    cause = cause or "unexplained",
+    culprit = culprit,
+    says = words:format(self:each(cause and share or 1)) .. rest,
+  }
+end
+
+---@param known Known
+---@param stream TraceStream
+---@param scene Row
+---@return Bound?
+return function(known, stream, scene)
+  local all = (scene.kind == "play" and pace.ordinary(stream.paced) or stream.paced):where(
+    "thread and pace.scene == $number",
+    { number = scene.scene }
+  )
+  if #all == 0 then return nil end
+  -- Spread over the scene, and in no step with anything periodic.
+  local frames = all:sort "ts * 2654435761 % 65521":take(MOST_FRAMES):sort "ts"
+  local case = { frames = {}, usual = {} }
+  for row in frames:rows() do
+    table.insert(case.frames, row)
+  end
+  parts.split(known, { case })
+  local all_parts = new_claim()
+  for _, part in ipairs(case.parts) do
+    all_parts:add(part, part.time)
+  end
+  local ordinary = {
+    trace = known.trace,
+    frames = frames,
+    render = frames:group("thread", "frames = count()"):sort "-frames"[1].thread,
+    all = all_parts,
+    time = frames:value "sum(dur)",
+  }
+  return setmetatable(ordinary, Ordinary):bound()
+end

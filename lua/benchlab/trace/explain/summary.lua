@@ -1,0 +1,90 @@
+-- Sums up the hitches of a capture.
+
+local find_period = require "benchlab.trace.explain.period"
+local query = require "benchlab.format.query"
+local units = require "benchlab.format.units"
+
+local verdict = {}
+
+---What is kept of each hitch's explanation.
+---@class Hitch: Cause
+---@field row Row|OpenFrame
+---@field ts integer
+---@field dur integer
+---@field lost integer
+---@field open boolean
+
+---@param cause Cause|Row|Bound
+---@return string
+function verdict.name(cause)
+  return cause.cause .. (cause.culprit and " (" .. cause.culprit .. ")" or "")
+end
+
+---@param hitches Hitch[] in order of time
+---@param frame_time number
+---@return Table causes the count of hitches and the time lost, by cause and culprit
+function verdict.by_cause(hitches, frame_time)
+  local groups, by_key = {}, {}
+  for _, hitch in ipairs(hitches) do
+    local key = hitch.cause .. "\0" .. (hitch.culprit or "")
+    if not by_key[key] then
+      by_key[key] =
+        { cause = hitch.cause, culprit = hitch.culprit, lost = 0, longest = 0, times = {} }
+      groups[#groups + 1] = by_key[key]
+    end
+    local group = by_key[key]
+    group.lost, group.longest = group.lost + hitch.lost, math.max(group.longest, hitch.dur)
+    table.insert(group.times, hitch.ts)
+  end
+  for _, group in ipairs(groups) do
+    group.count, group.period = #group.times, find_period(group.times, frame_time)
+  end
+  return query
+    .table(groups, "cause, culprit, count, lost:time, longest:time, period:time")
+    :sort "-lost"
+end
+
+---@param rows Table of one cause, largest first
+---@return string
+local function culprits_of(rows)
+  local named = rows:where "culprit"
+  if #named == 0 then return "" end
+  return (" (%s%s)"):format(
+    named[1].culprit,
+    named[1].lost < 0.8 * rows:value "sum(lost)" and " and others" or ""
+  )
+end
+
+---@param hitches Hitch[] in order of time
+---@param causes Table what `verdict.by_cause` makes of them
+---@param frames integer how many there were in all
+---@param frame_time number
+---@return string
+function verdict.in_words(hitches, causes, frames, frame_time)
+  local counted, times, frozen = units.counted(math.max(frames, #hitches), "frame"), {}, ""
+  if frames + #hitches == 0 then return "The focus process presented no frames here." end
+  if #hitches == 0 then return ("None of %s was a hitch."):format(counted) end
+  for i, hitch in ipairs(hitches) do
+    times[i] = hitch.ts
+    if hitch.open then
+      frozen = (" The last frame never ended: %s passed until %s."):format(
+        units.time(hitch.dur),
+        hitch.row.until_exit and "the game was gone" or "the end of the capture"
+      )
+    end
+  end
+  local period = find_period(times, frame_time)
+  local largest = causes:group("cause", "lost = sum(lost)"):sort "-lost"[1]
+  return ("%s of %s %s%s, and lost %s. The largest part, %s, was %s.%s"):format(
+    units.count(#hitches),
+    counted,
+    #hitches == 1 and "was a hitch" or "were hitches",
+    period and ", one every " .. units.time(period) or "",
+    units.time(causes:value "sum(lost)"),
+    units.time(largest.lost),
+    largest.cause .. culprits_of(causes:where("cause == $cause", { cause = largest.cause })),
+    frozen
+  )
+end
+
+return verdict

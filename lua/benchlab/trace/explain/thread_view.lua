@@ -1,0 +1,213 @@
+-- A thread over some stretches of time, as rules see it. Every field is worked out on first use,
+-- since most rules look at little.
+
+local activity = require "benchlab.trace.explain.activity"
+local fields = require "benchlab.format.fields"
+local query = require "benchlab.format.query"
+
+local subject = {}
+
+---@class Totals
+---@field dur integer
+---@field running integer on a CPU, less the interrupts on top of it
+---@field ready integer
+---@field waiting integer
+---@field interrupt integer
+---@field gpu_busy integer?
+---@field own integer of a frame's excess: what its causes share
+
+---@class Wait
+---@field reason string?
+---@field waker Row?
+---@field driver string?
+---@field time integer
+---@field excess integer over the same wait in a typical frame
+
+---The totals are nil when their events were not recorded.
+---@class Subject: Totals
+---@field trace Trace
+---@field thread Row
+---@field name string
+---@field spans Table|Span the stretches of time
+---@field ts integer
+---@field unknown integer
+---@field waiter Subject? the one that waited for this
+---@field excess Totals
+---@field typical Subject? the same thread, in the same part of a typical frame
+---@field states Table
+---@field samples Table
+---@field work Table the samples without the recorder's own, with `activity` and `caller`
+---@field faults Table
+---@field disk Table
+---@field interrupts Table all on the CPUs that it ran on
+---@field interruptions Table those on top of it
+---@field delays Table those on the CPU that it was ready for
+---@field holders Table the other threads' time on that CPU
+---@field waits Wait[] by their excess, greatest first
+---@field index SubjectIndex
+---@field lazy table<string, fun(self: any): any>? more fields to work out on first use
+
+---Parts of `tr.states`, each in a store of its own, where a stretch of time is quick to find.
+---@class SubjectIndex
+---@field threads table<string, Table>
+---@field running Table?
+---@field disk Table?
+---@field completions Table? of the disk's requests
+
+local NO_INTERRUPTS = query.table({}, "ts:moment, dur:time, cpu:id, kind, module, symbol, nested")
+
+local OWN_STORE = "*, stop = ts + dur"
+local ON_CPU = { on = "cpu" }
+
+local LAZY = {}
+
+---@param self Subject
+function LAZY.name(self)
+  local thread = self.thread
+  return thread.name and ("thread %s"):format(thread.name) or tostring(thread)
+end
+
+---@param self Subject
+function LAZY.states(self)
+  local thread, threads = self.thread, self.index.threads
+  local key = thread.tid .. "@" .. thread.ts
+  threads[key] = threads[key]
+    or self.trace.states:where("thread == $thread", self):select(OWN_STORE)
+  return threads[key]:during(self.spans)
+end
+
+for _, name in ipairs { "samples", "faults" } do
+  ---@param self Subject
+  LAZY[name] = function(self)
+    return self.trace[name]:during(self.spans):where("thread == $thread", self)
+  end
+end
+
+---@param self Subject
+function LAZY.work(self)
+  return activity(self.trace, self.samples):where "not by_recorder"
+end
+
+---@param self Subject
+function LAZY.disk(self)
+  self.index.disk = self.index.disk or self.trace.disk:select(OWN_STORE)
+  return self.index.disk:during(self.spans):where("thread == $thread", self)
+end
+
+---@param self Subject
+function LAZY.ts(self)
+  return (self.spans --[[@as Table]]):value "min(ts)"
+end
+
+---@param self Subject
+function LAZY.interruptions(self)
+  return self.trace.interrupts:during(self.states:where "state == 'running'", ON_CPU)
+end
+
+---@param self Subject
+function LAZY.interrupts(self)
+  local cpus = self.states:where "state == 'running'":group "cpu"
+  return self.trace.interrupts
+    :during(self.spans)
+    :join(cpus, { as = "ran_on", on = "cpu" })
+    :where "ran_on"
+end
+
+---@param self Subject
+function LAZY.delays(self)
+  if not self.trace:has "interrupts" then return NO_INTERRUPTS end
+  return self.trace.interrupts:during(self.states:where "state == 'ready'", ON_CPU)
+end
+
+---@param self Subject
+function LAZY.holders(self)
+  local index = self.index
+  index.running = index.running or self.trace.states:where "state == 'running'":select(OWN_STORE)
+  return index.running:during(self.states:where "state == 'ready'", ON_CPU)
+end
+
+---@param self Subject
+---@return Wait[]
+---@return table<string, Wait> by_key
+local function list_waits(self)
+  local waits, by_key = {}, {}
+  local totals =
+    self.states:where "state == 'waiting'":group("reason, waker, driver", "time = sum(dur)")
+  local reasons, wakers, tids, drivers, times =
+    totals:values "reason, waker, waker.tid, driver, time"
+  for i, time in ipairs(times) do
+    waits[i] =
+      { reason = reasons[i], waker = wakers[i], driver = drivers[i], time = time, excess = time }
+    by_key[("%s %s %s"):format(reasons[i], tids[i], drivers[i])] = waits[i]
+  end
+  return waits, by_key
+end
+
+---@param self Subject
+function LAZY.waits(self)
+  local waits, by_key = list_waits(self)
+  if self.typical then
+    for key, usual in pairs(select(2, list_waits(self.typical))) do
+      if by_key[key] then by_key[key].excess = by_key[key].time - usual.time end
+    end
+  end
+  table.sort(waits, function(a, b)
+    return a.excess > b.excess
+  end)
+  return waits
+end
+
+local STATE_TOTALS = [[sum(state == 'running' and dur or 0), sum(state == 'ready' and dur or 0),
+  sum(state == 'waiting' and dur or 0)]]
+
+---@param self Subject
+---@return table<string, integer> totals without those that were not recorded
+function LAZY.totals(self)
+  if not self.trace:has "states" then return { unknown = self.dur } end
+  local held, ready, waiting = self.states:value(STATE_TOTALS)
+  local interrupt = self.trace:has "interrupts"
+      and math.min(self.interruptions:value "sum(nested and 0 or dur)", held)
+    or nil
+  return {
+    running = held - (interrupt or 0),
+    ready = ready,
+    waiting = waiting,
+    interrupt = interrupt,
+    unknown = math.max(self.dur - held - ready - waiting, 0),
+  }
+end
+
+subject.TOTALS = { "running", "ready", "waiting", "interrupt" }
+
+for _, name in ipairs { "unknown", table.unpack(subject.TOTALS) } do
+  LAZY[name] = function(self)
+    return self.totals[name]
+  end
+end
+
+---Fields that are rightly nil.
+local OPTIONAL = { gpu_busy = true, waiter = true, typical = true }
+
+local metatable = {
+  __index = function(self, name)
+    local work_out = (rawget(self, "lazy") or LAZY)[name] or LAZY[name]
+    if not work_out and not OPTIONAL[name] then
+      local known = fields.names(LAZY)
+      for _, more in ipairs { self, rawget(self, "lazy") } do
+        table.move(fields.names(more), 1, #fields.names(more), #known + 1, known)
+      end
+      error(fields.unknown("field", name, known), 2)
+    end
+    local value = work_out and work_out(self)
+    self[name] = value
+    return value
+  end,
+}
+
+---@param known table with at least `trace`, `index`, `thread`, `spans` and `dur`, or `lazy` for them
+---@return Subject
+function subject.new(known)
+  return setmetatable(known, metatable)
+end
+
+return subject

@@ -1,0 +1,129 @@
+-- The files that make up a trace, from what the user named: a capture's folder stands for its
+-- trace, and a perf.data brings the files that were saved beside it.
+
+local files = require "benchlab.system.files"
+local lfs = require "lfs"
+local unpack = require "benchlab.trace.input.unpack"
+
+local parts = {}
+
+parts.RECORDING, parts.PRESENTS, parts.KERNEL_SYMBOLS = "perf.data", "presents.log", "kallsyms"
+parts.CONTEXT = "context.json"
+
+---Those that the reader takes.
+local SIBLINGS = { parts.PRESENTS, parts.KERNEL_SYMBOLS }
+
+---@param path string
+---@return string? mode
+local function mode_of(path)
+  return (lfs.attributes(path, "mode"))
+end
+
+---@param path string
+---@return boolean
+local function is_perf(path)
+  return unpack.start_of(path):find "^PERFILE" ~= nil
+end
+
+---@param path string
+---@return boolean
+function parts.is_linux_or_folder(path)
+  return mode_of(path) == "directory" or is_perf(path)
+end
+
+---@param recording string
+---@param name string
+---@return string? path of that file, if it lies beside the recording
+function parts.beside(recording, name)
+  local unpacked = unpack.behind(recording)
+  if unpacked and unpacked.siblings then return (unpacked.siblings[name] or {}).path end
+  -- What came through a pipe lies in no folder.
+  if unpacked and mode_of(unpacked.given) ~= "file" then return nil end
+  local path = files.split(unpacked and unpacked.given or recording) .. "/" .. name
+  return mode_of(path) == "file" and path or nil
+end
+
+---@param folder string
+---@return string? path
+local function trace_in(folder)
+  -- The last is what `perf record --threads` writes, so that the reader can say so.
+  for _, name in ipairs { parts.RECORDING, "trace.etl", "data" } do
+    local path = folder:gsub("[/\\]$", "") .. "/" .. name
+    if mode_of(path) == "file" then return path end
+  end
+  return nil
+end
+
+---@param named string[]
+---@return string[]? paths
+---@return string? message
+function parts.of(named)
+  if #named ~= 1 then return named end
+  ---@type string?
+  local path = named[1]
+  if mode_of(named[1]) == "directory" then
+    path = trace_in(named[1])
+    if not path then
+      return nil,
+        named[1] .. ": this is a folder, with no perf.data or trace.etl; name a file in it"
+    end
+  end
+  ---@cast path -nil
+  local paths = { path }
+  for _, name in ipairs(is_perf(path) and SIBLINGS or {}) do
+    paths[#paths + 1] = parts.beside(path, name)
+  end
+  return paths
+end
+
+---@param path string
+---@return Unpacked? unpacked with the files that go with a perf.data, if its archive has them
+---@return string? message
+function parts.unpack(path)
+  return unpack.open(path, { parts.CONTEXT, table.unpack(SIBLINGS) })
+end
+
+---What the user named, as plain files. Their copies last as long as this is kept.
+---@class PlainParts
+---@field paths string[] as `parts.of` gives them
+---@field name string of all that was named
+---@field [integer] Unpacked
+local Plain = {}
+Plain.__index = Plain
+
+---Removes the copies after a failure.
+---@param message string
+---@return nil
+---@return string message with the names that the user knows, not those of the copies
+function Plain:fail(message)
+  for _, unpacked in ipairs(self) do
+    if unpacked.copy then
+      local pattern = unpacked.path:gsub("%p", "%%%0") .. "%f[^%w/]"
+      message = message:gsub(pattern, (unpacked.name:gsub("%%", "%%%%")))
+    end
+    unpacked:close()
+  end
+  return nil, message
+end
+
+---@param named string[]
+---@return PlainParts?
+---@return string? message
+function parts.plain(named)
+  local self, paths, names = setmetatable({}, Plain), {}, {}
+  for i, path in ipairs(named) do
+    local unpacked, message = parts.unpack(path)
+    if not unpacked then
+      return self:fail(message --[[@as string]])
+    end
+    self[i], paths[i], names[i] = unpacked, unpacked.path, unpacked.given
+  end
+  local found, message = parts.of(paths)
+  if not found then
+    return self:fail(message --[[@as string]])
+  end
+  self.paths, self.name = found, table.concat(names, " + ")
+  return self
+end
+
+return parts

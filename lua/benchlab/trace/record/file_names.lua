@@ -1,0 +1,115 @@
+-- The paths of files that are opened during a recording. The kernel's events tell only a file's
+-- device and inode, and the file may be closed, renamed or deleted before the recording ends.
+
+local core = require "benchlab.core.recorder"
+local files = require "benchlab.system.files"
+local lfs = require "lfs"
+local list_mounts = require "benchlab.trace.record.mounts"
+local system = require "benchlab.core.os"
+
+---@class FileName
+---@field id string what the trace calls the file
+---@field path string
+---@field from integer on the monotonic clock; before this, the inode may have been another file's
+
+---@class FileNames
+---@field package mounts { prefix: string, device: string }[] each prefix ends with a slash
+---@field package opens OpenWatch? nil without the privilege to be told of every open
+---@field package pid integer?
+---@field package looked_at integer
+---@field package by_id table<string, FileName[]>
+---@field package count integer
+local FileNames = {}
+FileNames.__index = FileNames
+
+local MOST_NAMES, BETWEEN_LOOKS = 200000, 250e6
+
+---@param link string a file descriptor in /proc
+function FileNames:note(link)
+  local path = lfs.symlinkattributes(link, "target") --[[@as string?]]
+  local inode = path and path:find "^/" and lfs.attributes(link, "ino")
+  if not path or not inode or self.count >= MOST_NAMES then return end
+  local device
+  for _, mount in ipairs(self.mounts) do
+    if path:sub(1, #mount.prefix) == mount.prefix then device = mount.device end
+  end
+  local id = ("[inode %d on %s]"):format(inode, device)
+  local names = self.by_id[id] or {}
+  path = path:gsub(" %(deleted%)$", "")
+  if names[1] and names[#names].path == path then return end
+  names[#names + 1] = { id = id, path = path, from = self.looked_at }
+  self.by_id[id], self.count = names, self.count + 1
+end
+
+---@param folder string
+---@return string[] numbers the entries of a folder in /proc, which can go at any moment
+local function numbered_in(folder)
+  local numbers, is_there, entries, handle = {}, pcall(lfs.dir, folder)
+  if not is_there then return numbers end
+  for name in entries, handle do
+    numbers[#numbers + 1] = name:match "^%d+$"
+  end
+  return numbers
+end
+
+---@param pid string|integer
+function FileNames:note_open_in(pid)
+  for _, descriptor in ipairs(numbered_in(("/proc/%s/fd"):format(pid))) do
+    self:note(("/proc/%s/fd/%s"):format(pid, descriptor))
+  end
+end
+
+---@param pid string|integer
+function FileNames:note_open_under(pid)
+  self:note_open_in(pid)
+  for child in (files.read(("/proc/%s/task/%s/children"):format(pid, pid)) or ""):gmatch "%d+" do
+    self:note_open_under(child)
+  end
+end
+
+---To be called often while the recording runs.
+function FileNames:look()
+  local now = system.now()
+  if self.opens then
+    self.opens:each(function(descriptor)
+      self:note("/proc/self/fd/" .. descriptor)
+    end)
+  elseif self.pid and now - self.looked_at >= BETWEEN_LOOKS then
+    self:note_open_under(self.pid)
+  else
+    return
+  end
+  self.looked_at = now
+end
+
+---Ends the watch. Only files that the trace tells of are kept: the rest is nobody's business.
+---@param ids string[]
+---@return FileName[]
+function FileNames:finish(ids)
+  self:look()
+  if self.opens then self.opens:close() end
+  for _, pid in ipairs(numbered_in "/proc") do
+    self:note_open_in(pid)
+  end
+  local kept = {}
+  for _, id in ipairs(ids) do
+    local names = self.by_id[id] or {}
+    table.move(names, 1, #names, #kept + 1, kept)
+  end
+  return kept
+end
+
+---@param pid integer? the launched program, whose open files an ordinary user can list
+---@return FileNames
+return function(pid)
+  local mounts, on_disks = {}, {}
+  for i, mount in ipairs(list_mounts()) do
+    mounts[i] = { prefix = mount.folder:gsub("/?$", "/", 1), device = mount.device }
+    on_disks[#on_disks + 1] = mount.source:find "^/dev/" and mount.folder or nil
+  end
+  local opens = core.watch_opens(on_disks)
+  return setmetatable(
+    { mounts = mounts, opens = opens, pid = pid, looked_at = system.now(), by_id = {}, count = 0 },
+    FileNames
+  )
+end

@@ -1,0 +1,124 @@
+-- The present hooks: where their libraries are, the environment that puts them in a game, and the
+-- log that they share. src/hooks/format.h describes that log.
+
+local embedded = require "benchlab.core.embedded"
+local failure = require "benchlab.system.failure"
+local files = require "benchlab.system.files"
+local json = require "benchlab.format.json"
+local output = require "benchlab.system.output"
+local system = require "benchlab.core.os"
+
+local hooks = {}
+
+local GL, VULKAN = "libbenchlab-gl.so", "libbenchlab-vulkan.so"
+local MAGIC, ENTRY, LOG_SIZE = "BLPRES01", 32, 32 << 20
+
+---@param name string
+---@return string
+local function library(name)
+  return assert(embedded.read("hooks/" .. name))
+end
+
+---@param folder string
+---@return boolean
+local function holds_ours(folder)
+  return files.read(folder .. "/" .. GL) == library(GL)
+    and files.read(folder .. "/" .. VULKAN) == library(VULKAN)
+end
+
+---@return string? folder where `make install` put them, if they are this version's
+function hooks.installed()
+  local folder = system.resolve(files.split(system.executable()) .. "/../lib/benchlab")
+  return folder and holds_ours(folder) and folder or nil
+end
+
+---A game can outlive its recording, so they go where they stay. One that runs keeps the files
+---that it has mapped when they are replaced.
+---@param cache string?
+---@return string? folder
+local function unpacked(cache)
+  local folder = cache and cache .. "/hooks"
+  -- LD_PRELOAD has no way to quote.
+  if not folder or folder:find "[%s:]" or not files.make_folder(folder) then return nil end
+  local saved = holds_ours(folder)
+    or pcall(output.save, folder .. "/" .. GL, library(GL))
+      and pcall(output.save, folder .. "/" .. VULKAN, library(VULKAN))
+  return saved and system.resolve(folder) or nil
+end
+
+---@param caches string[] folders to unpack them into unless they are installed, the best first
+---@return string folder
+function hooks.folder(caches)
+  local folder = hooks.installed()
+  if folder and folder:find "[%s:]" then folder = nil end
+  for _, cache in ipairs(caches) do
+    folder = folder or unpacked(cache)
+  end
+  return failure.check(folder, "cannot write the present hooks to " .. caches[1])
+end
+
+---An implicit layer, since a loader that cannot use one, as in a 32-bit game, goes on without it.
+---@param libraries string
+---@return string
+local function manifest(libraries)
+  return json.compact {
+    file_format_version = "1.1.2",
+    layer = {
+      name = "VK_LAYER_BENCHLAB_presents",
+      type = "GLOBAL",
+      library_path = libraries .. "/" .. VULKAN,
+      api_version = "1.4.0",
+      implementation_version = "1",
+      description = "Logs presents for benchlab",
+      disable_environment = { BENCHLAB_NO_LAYER = "1" },
+    },
+  }
+end
+
+---@param name string
+---@param otherwise string?
+---@return string rest what a list in the environment has, to follow a new first item
+local function rest_of(name, otherwise)
+  local value = os.getenv(name)
+  if not value or value == "" then value = otherwise end
+  return value and ":" .. value or ""
+end
+
+---Writes an empty log and the layer's manifest. The folder should be in memory: a page of a file
+---on a disk can be held up by its write-back.
+---@param folder string
+---@param libraries string
+---@return table<string, string> environment
+function hooks.prepare(folder, libraries)
+  local layers, log = folder .. "/vulkan/implicit_layer.d", folder .. "/presents"
+  failure.check(files.make_folder(layers))
+  output.save(layers .. "/benchlab.json", manifest(libraries))
+  output.save(log, function(write)
+    local blank = ("\0"):rep(1 << 16)
+    write(MAGIC, blank:sub(#MAGIC + 1))
+    for _ = 2, LOG_SIZE // #blank do
+      write(blank)
+    end
+  end)
+  return {
+    BENCHLAB_PRESENTS = log,
+    LD_PRELOAD = libraries .. "/" .. GL .. rest_of "LD_PRELOAD",
+    XDG_DATA_DIRS = folder .. rest_of("XDG_DATA_DIRS", "/usr/local/share:/usr/share"),
+    -- The address sanitizer would end a program in which anything is loaded before it.
+    ASAN_OPTIONS = "verify_asan_link_order=0" .. rest_of "ASAN_OPTIONS",
+  }
+end
+
+---Copies the part of a log that is in use.
+---@param log string
+---@param path string
+---@return integer presents
+function hooks.save(log, path)
+  local file <close> = failure.check(io.open(log, "rb"))
+  local header = file:read(ENTRY) or ""
+  local count = #header == ENTRY and math.max(("<i8"):unpack(header, #MAGIC + 1), 0) or 0
+  output.save(path, header .. (file:read(math.min(count, LOG_SIZE // ENTRY) * ENTRY) or ""))
+  return count
+end
+
+return hooks

@@ -1,0 +1,112 @@
+-- The program that a recording on Linux launches. It is started early and held back, so that perf
+-- can be told to follow it before it does anything.
+
+local failure = require "benchlab.system.failure"
+local files = require "benchlab.system.files"
+local hooks = require "benchlab.trace.record.hooks"
+local invoker = require "benchlab.trace.record.invoker"
+local lfs = require "lfs"
+local process = require "benchlab.system.process"
+local temporary = require "benchlab.system.temporary"
+local terminal = require "benchlab.system.terminal"
+
+local launch = {}
+
+---@class Launched
+---@field name string
+---@field pid integer
+---@field child Process
+---@field scratch { path: string }
+---@field log string? of presents
+---@field gate file*? once it has been let go
+local Launched = {}
+Launched.__index = Launched
+
+---The shell becomes the program, so the pid stays.
+local HOLD = 'read -r _ < "$0" && exec "$@"'
+
+---Root's own cache is closed to the user behind sudo.
+local SHARED_CACHE = "/var/cache/benchlab"
+
+---Raises unless there is such a program.
+---@param name string
+function launch.check(name)
+  local found = process.output { "/bin/sh", "-c", 'command -v -- "$0"', name }
+  local path = found and found:match "^(.*/.*)\n$"
+  local permissions = path
+    and lfs.attributes(path, "mode") == "file"
+    and lfs.attributes(path, "permissions")
+  if found and (not path or permissions and permissions:find "x") then return end
+  failure.raise(
+    "cannot run %s: %s",
+    name,
+    name:find "/" and "there is no such program" or "it is not in PATH"
+  )
+end
+
+---@param scratch string
+---@param user Invoker?
+---@return table<string, string> environment
+local function prepare_hooks(scratch, user)
+  local caches = { user and SHARED_CACHE or files.cache_folder() }
+  caches[#caches + 1] = scratch
+  local libraries = hooks.folder(caches)
+  local env = hooks.prepare(scratch, libraries)
+  if user then
+    invoker.give(user, env.BENCHLAB_PRESENTS)
+    if libraries == SHARED_CACHE .. "/hooks" then invoker.make_readable(SHARED_CACHE) end
+  end
+  return env
+end
+
+---@param command string[]
+---@param with_presents boolean
+---@param user Invoker?
+---@return Launched
+function launch.hold(command, with_presents, user)
+  local in_memory, scratch = pcall(temporary.folder, "/dev/shm")
+  if not in_memory then scratch = temporary.folder() end
+  local gate = scratch.path .. "/gate"
+  failure.check(process.output { "mkfifo", gate })
+  local env = with_presents and prepare_hooks(scratch.path, user) or {}
+  local program = { env = env, "/bin/sh", "-c", HOLD, gate, table.unpack(command) }
+  if user then
+    invoker.make_readable(scratch.path)
+    program = invoker.impersonate(user, program)
+  end
+  local child = failure.check(process.start(program))
+  return setmetatable({
+    name = command[1],
+    pid = child:id(),
+    child = child,
+    scratch = scratch,
+    log = env.BENCHLAB_PRESENTS,
+  }, Launched)
+end
+
+function Launched:let_go()
+  if self.gate then return end
+  self.gate = failure.check(io.open(self.scratch.path .. "/gate", "r+b"))
+  self.gate:write("\n"):flush()
+end
+
+---@return boolean
+function Launched:has_ended()
+  return self.child:wait(0) ~= nil
+end
+
+---The end of a recording is no reason to end a game.
+function Launched:leave()
+  local _scratch <close> = self.scratch
+  if not self.gate then return self.child:kill() end
+  local ending = self.child:wait(100e6)
+  if not ending then
+    terminal.note(("%s is still running, as process %d."):format(self.name, self.pid))
+    self.child:release()
+  elseif ending.status ~= 0 then
+    terminal.warn(("%s %s"):format(self.name, process.describe(ending)))
+  end
+  self.gate:close()
+end
+
+return launch

@@ -1,0 +1,61 @@
+-- PresentMon, logging frames beside a recording that has no graphics session of its own.
+
+local failure = require "benchlab.system.failure"
+local graphics = require "benchlab.trace.record.graphics"
+local presentmon = require "benchlab.trace.logs.presentmon_program"
+local process = require "benchlab.system.process"
+local terminal = require "benchlab.system.terminal"
+local toolkit = require "benchlab.trace.record.toolkit"
+
+local live = {}
+
+live.SESSION = "benchlab-presentmon"
+
+local PATIENCE = 10e9
+
+---@param program string
+---@param csv string
+---@param process_name string?
+---@return Step start
+---@return Step stop
+function live.steps(program, csv, process_name)
+  local arguments = { "--output_file", csv, "--no_console_stats" }
+  table.move({ "--session_name", live.SESSION, "--stop_existing_session" }, 1, 3, 4, arguments)
+  if process_name then
+    arguments[#arguments + 1] = process_name:find "^%d+$" and "--process_id" or "--process_name"
+    arguments[#arguments + 1] = process_name
+  end
+  local ending = { "--session_name", live.SESSION, "--terminate_existing_session" }
+  local child
+
+  local start = {
+    says = "Start " .. toolkit.command_line(program, arguments),
+    run = function()
+      local command = presentmon.command(program, arguments)
+      command.own_group, command.stdin, command.stdout = true, false, false
+      child = failure.check(process.start(command))
+    end,
+  }
+
+  -- It writes out its log, and exits, once its session has gone.
+  local stop = {
+    says = toolkit.command_line(program, ending),
+    ends = start,
+    run = function()
+      local early = child:wait(0)
+      if early then
+        terminal.warn(("PresentMon %s before the recording ended"):format(process.describe(early)))
+      else
+        local command = presentmon.command(program, ending)
+        command.own_group, command.timeout_ns = true, PATIENCE
+        process.run(command)
+      end
+      local stopped, problem = pcall(graphics.stop_session, live.SESSION)
+      if not child:wait(PATIENCE) then child:kill() end
+      if not stopped then terminal.warn(tostring(problem)) end
+    end,
+  }
+  return start, stop
+end
+
+return live

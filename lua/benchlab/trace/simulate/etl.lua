@@ -1,0 +1,370 @@
+-- Writes .etl files: for the demo, for tests, and of any size for benchmarks. Times are nanoseconds
+-- since the start. Each CPU's events are written in the order given.
+
+local pack_guid = require "benchlab.trace.pack_guid"
+
+local pack = string.pack
+
+local etl = {}
+
+---@class EtlOptions
+---@field cpus integer? 2
+---@field pointer integer? 8, or 4
+---@field clock integer? 1 the performance counter, 2 system time, 3 CPU cycles
+---@field frequency integer? ticks a second
+---@field buffer_size integer?
+---@field compression integer? its number in the file; `compress` must then be given
+---@field compress (fun(records: string): string)?
+---@field circular boolean?
+---@field lost_events integer?
+---@field header HeaderForm? of kernel events; by default the usual one for each
+
+---@alias HeaderForm "perfinfo"|"system"|"compact"|"full"|"instance"
+---@alias Phase "start"|"end"|"first_rundown"|"last_rundown"
+
+---@class EtlWriter: EtlOptions
+---@field write fun(buffer: string)
+---@field records integer
+---@field package pending table<integer, { size: integer, [integer]: string }>
+---@field package formats table<string, string>
+---@field package P string the `pack` format of a pointer
+local Writer = {}
+Writer.__index = Writer
+
+local ZERO_TICKS, BUFFER_HEADER = 5000000000, 72
+local OPCODES = { start = 1, ["end"] = 2, first_rundown = 3, last_rundown = 4 }
+
+local PROVIDERS = {
+  dxgi = pack_guid "ca11c036-0102-4a2d-a6ad-f03cfed5d3c9",
+  d3d9 = pack_guid "783aca0a-790e-4d7f-8451-aa850511c6b9",
+  dxgkrnl = pack_guid "802ec45a-1e99-4b83-9920-87c98277ba9d",
+}
+
+---The group 254 stands for the records that merging adds.
+local GROUPS = {
+  [254] = pack_guid "b3e675d7-2554-4f18-830b-2762732560de",
+  [1] = pack_guid "3d6fa8d4-fe05-11d0-9dda-00c04fd7ba7c",
+  [2] = pack_guid "3d6fa8d3-fe05-11d0-9dda-00c04fd7ba7c",
+  [3] = pack_guid "3d6fa8d0-fe05-11d0-9dda-00c04fd7ba7c",
+  [4] = pack_guid "90cbdc39-4a3e-11d1-84f4-0000f80464e3",
+  [5] = pack_guid "3d6fa8d1-fe05-11d0-9dda-00c04fd7ba7c",
+  [15] = pack_guid "ce1dbfb4-137e-4da6-87b0-3f59aa102cbc",
+  [20] = pack_guid "2cb15d1d-5fc1-11d2-abe1-00a0c911f518",
+  [24] = pack_guid "def2fe46-7bd6-4b80-bd94-f57fe20d0ce3",
+}
+
+---@param text string
+---@return string utf16 with its NUL
+local function wide(text)
+  local units = {}
+  for _, code in utf8.codes(text) do
+    units[#units + 1] = code < 0x10000 and pack("<I2", code)
+      or pack("<I2I2", 0xD7C0 + (code >> 10), 0xDC00 + (code & 0x3FF))
+  end
+  return table.concat(units) .. "\0\0"
+end
+
+---@param ns integer
+---@return integer
+function Writer:ticks(ns)
+  return ZERO_TICKS
+    + ns // 1000000000 * self.frequency
+    + ns % 1000000000 * self.frequency // 1000000000
+end
+
+---@param cpu integer
+---@param is_first boolean?
+function Writer:flush(cpu, is_first)
+  local records = table.concat(self.pending[cpu])
+  self.pending[cpu] = { size = BUFFER_HEADER }
+  local compresses = self.compress and not is_first
+  local body = compresses and self.compress(records)
+    or records .. ("\xFF"):rep(self.buffer_size - BUFFER_HEADER - #records)
+  local flags, used = compresses and 0x60 or 0x20, BUFFER_HEADER + #records
+  local header = pack(
+    "<I4I4c32I2I2I4I4I2I2c16",
+    BUFFER_HEADER + #body,
+    used,
+    "",
+    cpu,
+    1,
+    self.compression or 0,
+    used,
+    flags,
+    0,
+    ""
+  )
+  self.write(header .. body)
+end
+
+---@param cpu integer
+---@param record string
+function Writer:record(cpu, record)
+  local size = (#record + 7) & ~7
+  if self.pending[cpu].size + size > self.buffer_size then self:flush(cpu) end
+  local buffer = self.pending[cpu]
+  buffer[#buffer + 1], buffer.size =
+    size == #record and record or record .. ("\0"):rep(size - #record), buffer.size + size
+  self.records = self.records + 1
+end
+
+---@param cpu integer
+---@param ts integer
+---@param hook integer group * 256 + opcode
+---@param version integer
+---@param payload string
+---@param form HeaderForm?
+function Writer:kernel(cpu, ts, hook, version, payload, form)
+  form = hook == 0 and "system" or form == "full" and form or self.header or form or "perfinfo"
+  local ticks, wider = self:ticks(ts), self.pointer // 8
+  local header
+  if form == "perfinfo" then
+    header = pack("<I2BBI2I2i8", version, 16 + wider, 0xC0, 16 + #payload, hook, ticks)
+  elseif form == "system" or form == "compact" then
+    local size, first_type = form == "system" and 32 or 24, form == "system" and 1 or 3
+    header = pack(
+      "<I2BBI2I2i8i8i8",
+      version,
+      first_type + wider,
+      0xC0,
+      size + #payload,
+      hook,
+      -1,
+      ticks,
+      0
+    ):sub(1, size)
+  else
+    local size, first_type = form == "full" and 48 or 72, form == "full" and 10 or 11
+    header = pack(
+      "<I2BBBBI2i8i8c16c32",
+      size + #payload,
+      first_type + 10 * wider,
+      0xC0,
+      hook & 255,
+      0,
+      version,
+      -1,
+      ticks,
+      GROUPS[hook >> 8],
+      ""
+    ):sub(1, size)
+  end
+  self:record(cpu, header .. payload)
+end
+
+---An event of a graphics provider.
+---@param cpu integer
+---@param ts integer
+---@param provider "dxgi"|"d3d9"|"dxgkrnl"
+---@param id integer
+---@param thread { pid: integer, tid: integer }
+---@param payload string
+function Writer:event(cpu, ts, provider, id, thread, payload)
+  local header = pack(
+    "<I2BBI4I4I4i8c16I2c38",
+    80 + #payload,
+    (provider == "dxgkrnl" or self.pointer == 8) and 19 or 18,
+    0xC0,
+    0,
+    thread.tid,
+    thread.pid,
+    self:ticks(ts),
+    PROVIDERS[provider],
+    id,
+    ""
+  )
+  self:record(cpu, header .. payload)
+end
+
+---Packs a payload, in whose format P stands for a pointer.
+---@param format string
+---@param ... any
+---@return string
+function Writer:pack(format, ...)
+  local known = self.formats[format]
+  if not known then
+    known = "<" .. format:gsub("P", self.P)
+    self.formats[format] = known
+  end
+  return pack(known, ...)
+end
+
+---@type fun(self: EtlWriter, ts: integer, phase: Phase, pid: integer, name: string)
+function Writer:process(ts, phase, pid, name)
+  local sid = self:pack("PPBBc6I4", 1, 0, 1, 1, "\0\0\0\0\0\5", 18)
+  self:kernel(
+    0,
+    ts,
+    0x300 + OPCODES[phase],
+    4,
+    self:pack("PI4I4I4i4PI4", pid, pid, 4, 1, 259, 0, 0) .. sid .. name .. "\0" .. wide(name),
+    "system"
+  )
+end
+
+---@type fun(self: EtlWriter, ts: integer, phase: Phase, pid: integer, tid: integer, name: string?)
+function Writer:thread(ts, phase, pid, tid, name)
+  local payload = pack("<I4I4", pid, tid)
+    .. ("\0"):rep(7 * self.pointer + 8)
+    .. (name and wide(name) or "")
+  self:kernel(0, ts, 0x500 + OPCODES[phase], 3, payload, "system")
+end
+
+---@type fun(self: EtlWriter, ts: integer, phase: Phase, pid: integer, base: integer, size: integer, path: string)
+function Writer:image(ts, phase, pid, base, size, path)
+  local payload = self:pack("PPI4c12Pc16", base, size, pid, "", base, "") .. wide(path)
+  self:kernel(0, ts, phase == "start" and 0x30A or 0x1400 + OPCODES[phase], 3, payload, "system")
+end
+
+---The identity of the image at `base`.
+---@type fun(self: EtlWriter, ts: integer, pid: integer, base: integer, guid: string, age: integer, pdb: string)
+function Writer:build(ts, pid, base, guid, age, pdb)
+  local payload = self:pack("PI4c16I4z", base, pid, pack_guid(guid), age, pdb)
+  self:kernel(0, ts, 254 << 8 | 36, 2, payload, "full")
+end
+
+---@type fun(self: EtlWriter, ts: integer, phase: Phase, key: integer, path: string)
+function Writer:file(ts, phase, key, path)
+  self:kernel(
+    0,
+    ts,
+    phase == "start" and 0x420 or phase == "end" and 0x423 or 0x424,
+    2,
+    self:pack("P", key) .. wide(path)
+  )
+end
+
+---`state` and `reason` are Windows' numbers.
+---@type fun(self: EtlWriter, cpu: integer, ts: integer, old: integer, new: integer, state: integer, reason: integer)
+function Writer:switch(cpu, ts, old, new, state, reason)
+  self:kernel(cpu, ts, 0x524, 4, pack("<I4I4bbI2BBBBi8", new, old, 9, 8, 0, reason, 1, state, 0, 0))
+end
+
+---@type fun(self: EtlWriter, cpu: integer, ts: integer, tid: integer, flags: integer?)
+function Writer:ready(cpu, ts, tid, flags)
+  self:kernel(cpu, ts, 0x532, 2, pack("<I4BbBB", tid, 1, 0, flags or 0, 0))
+end
+
+---@type fun(self: EtlWriter, cpu: integer, ts: integer, tid: integer, address: integer)
+function Writer:sample(cpu, ts, tid, address)
+  self:kernel(cpu, ts, 0xF2E, 2, self:pack("PI4I2I2", address, tid, 1, 0))
+end
+
+---@param addresses integer[] innermost first
+---@return string frames for `stack`
+function Writer:frames(addresses)
+  return self:pack(("P"):rep(#addresses), table.unpack(addresses))
+end
+
+---The stack of the thread's event at `ts`, recorded then or `delay` later.
+---@type fun(self: EtlWriter, cpu: integer, ts: integer, tid: integer, frames: string, delay: integer?)
+function Writer:stack(cpu, ts, tid, frames, delay)
+  self:kernel(cpu, ts + (delay or 0), 0x1820, 2, pack("<i8I4I4", self:ticks(ts), 0, tid) .. frames)
+end
+
+local INTERRUPTS = { dpc = 0xF44, timer = 0xF45, threaded = 0xF42, isr = 0xF43, message = 0xF32 }
+
+---@type fun(self: EtlWriter, cpu: integer, ts: integer, dur: integer, kind: string, routine: integer)
+function Writer:interrupt(cpu, ts, dur, kind, routine)
+  local rest = kind == "isr" and "\1\0\0\0" or kind == "message" and "\1\0\0\0\0\0\0\0" or ""
+  self:kernel(cpu, ts + dur, INTERRUPTS[kind], 2, self:pack("i8P", self:ticks(ts), routine) .. rest)
+end
+
+---@type fun(self: EtlWriter, cpu: integer, ts: integer, dur: integer, tid: integer, file: integer, bytes: integer)
+function Writer:fault(cpu, ts, dur, tid, file, bytes)
+  self:kernel(
+    cpu,
+    ts + dur,
+    0x220,
+    2,
+    self:pack("i8i8PPI4I4", self:ticks(ts), 4096, 0, file, tid, bytes)
+  )
+end
+
+---@param cpu integer
+---@param ts integer
+---@param dur integer
+---@param tid integer
+---@param file integer
+---@param bytes integer
+---@param is_write boolean?
+function Writer:disk(cpu, ts, dur, tid, file, bytes, is_write)
+  local ticks = self:ticks(ts + dur) - self:ticks(ts)
+  self:kernel(
+    cpu,
+    ts + dur,
+    is_write and 0x10B or 0x10A,
+    3,
+    self:pack("I4I4I4I4i8PPi8I4", 0, 0, bytes, 0, 8192, file, 0, ticks, tid)
+  )
+end
+
+function Writer:finish()
+  for cpu = 0, self.cpus - 1 do
+    if #self.pending[cpu] > 0 then self:flush(cpu) end
+  end
+end
+
+---@param write fun(buffer: string) is given each buffer, the header's first
+---@param options EtlOptions?
+---@return EtlWriter
+function etl.new(write, options)
+  local self = {
+    write = write,
+    cpus = 2,
+    pointer = 8,
+    clock = 1,
+    frequency = 10000000,
+    buffer_size = 65536,
+    records = 0,
+    pending = {},
+    formats = {},
+  }
+  for name, value in pairs(options or {}) do
+    self[name] = value
+  end
+  self.P = self.pointer == 8 and "i8" or "I4"
+  setmetatable(self, Writer)
+  for cpu = 0, self.cpus - 1 do
+    self.pending[cpu] = { size = BUFFER_HEADER }
+  end
+
+  local mode = (self.circular and 2 or 1) | (self.compress and 0x04000000 or 0)
+  local megahertz, counter =
+    self.frequency // 1000000, self.clock == 1 and self.frequency or 3000000
+  local payload = self:pack(
+    "I4BBBBI4I4i8I4I4I4I4I4I4I4I4PPc176i8i8i8I4I4",
+    self.buffer_size,
+    10,
+    0,
+    1,
+    5,
+    22631,
+    self.cpus,
+    0,
+    156250,
+    0,
+    mode,
+    0,
+    1,
+    self.pointer,
+    self.lost_events or 0,
+    megahertz,
+    0,
+    0,
+    "",
+    0,
+    counter,
+    0,
+    self.clock,
+    0
+  )
+  self:kernel(0, 0, 0, 2, payload .. wide(etl.SESSION) .. wide "")
+  self:flush(0, true)
+  return self
+end
+
+---The session's name, by which the reader knows that a trace is not a recording.
+etl.SESSION = "benchlab simulation"
+
+return etl

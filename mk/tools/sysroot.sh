@@ -1,0 +1,31 @@
+#!/bin/sh
+# Usage: sysroot.sh FOLDER ARCHITECTURE PACKAGE...
+# Unpacks another architecture's packages, and all that they depend on, into FOLDER.
+set -eu
+
+# shellcheck source=mk/tools/private_apt.sh
+. "$(dirname "$0")/private_apt.sh"
+use_mirrors "$1" "deb [arch=$2]" || exit 2
+architecture=$2
+shift 2
+
+# To this apt the machine is of that architecture, and has nothing installed.
+: >"$folder/apt/status"
+foreign_apt() {
+    private apt-get -qq -o APT::Architecture="$architecture" -o APT::Architectures="$architecture" \
+        -o Dir::State::status="$folder/apt/status" -o Dir::State::extended_states=/dev/null \
+        -o Debug::NoLocking=1 "$@"
+}
+
+echo "Fetching packages for $architecture with apt-get: $*" >&2
+foreign_apt update
+foreign_apt install -y --download-only --no-install-recommends "$@"
+for package in "$folder"/apt/cache/archives/*.deb; do
+    dpkg-deb --extract "$package" "$folder"
+done
+rm -rf "$folder/apt"
+
+# A link to an absolute path would lead out of the folder.
+find "$folder" -lname '/*' | while read -r link; do
+    ln -sfnr "$folder$(readlink "$link")" "$link"
+done
