@@ -1,0 +1,3 @@
+-- What report layouts require. docs/layouts.md describes it.
+
+return (require "benchlab.trace.report.layout")

@@ -1,0 +1,3 @@
+-- What rules files require. docs/rules.md describes it.
+
+return (require "benchlab.trace.rules")
