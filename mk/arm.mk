@@ -5,7 +5,8 @@ PACKAGES_arm := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user lua-busted
 
 ARM      := $(BUILD)/arm
 ARM_ROOT := $(abspath $(ARM))/root
-ARM_SPEC ?= $(addprefix tests/spec/,trace query symbols measure/stats_spec.lua)
+ARM_SPEC ?= $(addprefix tests/spec/,$(addprefix trace/,explain input logs report symbols) \
+              cli/prompt_spec.lua format/query bench/compare/stats_spec.lua)
 
 .PHONY: check-arm
 

@@ -1,6 +1,6 @@
 # `make test` runs every spec on the real build, under the address and undefined-behaviour
 # sanitizers, and under Wine; and the fuzzers, briefly.
-# `make check SPEC=tests/spec/json_spec.lua` runs some, once.
+# `make check SPEC=tests/spec/format/json_spec.lua` runs some, once.
 
 PACKAGES_test += lua-busted locales
 SPEC ?= tests/spec

@@ -268,7 +268,7 @@ describe("PresentMon", function()
     } do
       local folder = require("benchlab.core.os").resolve(scratch.folder())
       local flags = { ('-DQUIET="%s"'):format(quiet), ('-DLOG="%s"'):format(csv) }
-      local stand_in = platform.build("tests/spec/trace/presentmon.c", table.unpack(flags))
+      local stand_in = platform.build("tests/spec/trace/logs/presentmon.c", table.unpack(flags))
       assert(os.rename(stand_in, folder .. "/" .. name .. platform.EXE))
       local report = cli.json { "trace", "analyze", path, env = { PATH = folder } }
       assert.equal(21, report.presentmon[1].frames)

@@ -1,7 +1,7 @@
 local json = require "benchlab.format.json"
 local stats = require "benchlab.core.stats"
 
-local answers = assert(json.read "tests/spec/measure/answers/answers.json")
+local answers = assert(json.read "tests/spec/bench/compare/answers/answers.json")
 
 local function assert_close(expected, actual, what)
   assert.near(expected, actual, 1e-9 * math.abs(expected), what)

@@ -1,4 +1,4 @@
--- The reader of perf.data, on files of our own writer. tests/spec/record has it read perf's.
+-- The reader of perf.data, on files of our own writer. tests/spec/trace/record has it read perf's.
 
 local bl = require "benchlab"
 local cli = require "tests.support.cli"
