@@ -21,7 +21,9 @@ COMPILE   = -std=c11 $(WARNINGS) -Isrc -Iinclude $(LUA_CFLAGS) $(CPPFLAGS)
 
 find = $(sort $(shell find $(1) -type f $(2) 2>/dev/null))
 
-SOURCES := $(call find,src,-name '*.c' ! -path 'src/os/*/*') $(wildcard src/os/$(PLATFORM)/*.c)
+# A subject keeps what only one system can compile in its folder linux/ or windows/.
+SOURCES := $(call find,src,-name '*.c' ! -path '*/linux/*' ! -path '*/windows/*') \
+           $(wildcard src/*/$(PLATFORM)/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/embedded.o
 
 # The arguments of mk/tools/embed.lua: each file, or NAME=FILE for one from a package.

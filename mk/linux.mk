@@ -1,7 +1,7 @@
 # Recording on Linux: the present hooks, names from ELF files, and their tests and benchmarks.
 
 # The hooks are libraries of their own, which run inside a game. Only Linux has libelf.
-LEFT_OUT := $(wildcard src/hooks/*.c) $(if $(filter linux,$(PLATFORM)),,src/symbols/elf.c src/bind/elf.c)
+LEFT_OUT := $(wildcard src/record/hooks/*.c) $(if $(filter linux,$(PLATFORM)),,src/symbols/elf.c src/bind/elf.c)
 SOURCES  := $(filter-out $(LEFT_OUT),$(SOURCES))
 OBJECTS  := $(filter-out $(LEFT_OUT:%.c=$(BUILD)/obj/%.o),$(OBJECTS))
 EMBEDDED := $(filter-out $(LEFT_OUT),$(EMBEDDED))
@@ -22,7 +22,8 @@ EMBEDDED    += $(foreach hook,$(HOOKS),hooks/$(notdir $(hook))=$(hook))
 
 $(BUILD)/embedded.c: $(HOOKS)
 
-$(BUILD)/hooks/libbenchlab-%.so: src/hooks/%.c src/hooks/log.c $(wildcard src/hooks/*.h)
+$(BUILD)/hooks/libbenchlab-%.so: src/record/hooks/%.c src/record/hooks/log.c src/record/hooks/log.h \
+                                 src/readers/perf/present_log.h
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) $(HOOK_CFLAGS) -shared -fPIC -fvisibility=hidden -Wl,-z,nodelete,--build-id \
 	  -o $@ $(filter %.c,$^) -ldl -pthread

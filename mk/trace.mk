@@ -26,6 +26,6 @@ bench-trace: $(BENCHLAB)
 bench-query: $(BENCHLAB) $(BUILD)/bench/query_loop
 	@$(BENCHLAB) lua tests/bench/query.lua $(BUILD)/bench/query_loop
 
-$(BUILD)/bench/query_loop: tests/bench/query_loop.c $(addprefix src/os/$(PLATFORM)/,clock.c memory.c thread.c)
+$(BUILD)/bench/query_loop: tests/bench/query_loop.c src/os/$(PLATFORM)/clock.c src/base/$(PLATFORM)/memory.c
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) -O3 -pthread -o $@ $^

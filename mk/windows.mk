@@ -15,7 +15,7 @@ MINIZIP_SOURCE = $(or $(shell dpkg-query -W -f '$${source:Package}' libminizip-d
 # Windows 10 1903 is the first with a UTF-8 code page. mingw's printf is C99's, and msvcrt's is not.
 WINDOWS_FLAGS := -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO=1
 
-WINDOWS_ONLY := $(call find,src/os/windows tests/windows,-name '*.c') tests/bench/stalls/d3d9.c
+WINDOWS_ONLY := $(call find,$(wildcard src/*/windows) tests/windows,-name '*.c') tests/bench/stalls/d3d9.c
 TIDY         := $(sort $(TIDY) $(WINDOWS_ONLY))
 $(WINDOWS_ONLY:%=tidy/%): COMPILE += --target=$(MINGW) -Qunused-arguments $(WINDOWS_FLAGS)
 

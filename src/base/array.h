@@ -2,7 +2,7 @@
 #ifndef BL_BASE_ARRAY_H
 #define BL_BASE_ARRAY_H
 
-#include "os/memory.h"
+#include "base/memory.h"
 
 #include <stdbool.h>
 #include <stdint.h>

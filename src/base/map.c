@@ -1,6 +1,6 @@
 #include "base/map.h"
 
-#include "os/memory.h"
+#include "base/memory.h"
 
 /* A small map is kept nearly empty: there, a collision's mispredicted branch is the whole cost. */
 static bool is_crowded(const bl_map *map) {

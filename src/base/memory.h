@@ -1,7 +1,7 @@
 /* Memory for bulk data. Touching fresh 4 KiB pages costs more than decoding what goes into them,
  * so large blocks come in huge pages where the system has them. */
-#ifndef BL_OS_MEMORY_H
-#define BL_OS_MEMORY_H
+#ifndef BL_BASE_MEMORY_H
+#define BL_BASE_MEMORY_H
 
 #include <stddef.h>
 

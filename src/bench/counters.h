@@ -2,7 +2,7 @@
 #ifndef BL_BENCH_COUNTERS_H
 #define BL_BENCH_COUNTERS_H
 
-#include "os/counter.h"
+#include "counters/counter.h"
 
 /* Nanoseconds of CPU time, with that of the commands that were run. */
 bl_counter *bl_cpu_time_counter(void);

@@ -1,8 +1,8 @@
 /* Bandwidth and latency of memory. Every setup reads the parameter `size`, in bytes. */
 #include "bench/kernels.h"
 
+#include "base/memory.h"
 #include "os/clock.h"
-#include "os/memory.h"
 #include "os/vector.h"
 
 #include <stdbool.h>

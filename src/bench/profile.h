@@ -3,7 +3,7 @@
 #ifndef BL_BENCH_PROFILE_H
 #define BL_BENCH_PROFILE_H
 
-#include "os/profiler.h"
+#include "counters/profiler.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>

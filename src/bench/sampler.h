@@ -2,7 +2,7 @@
 #ifndef BL_BENCH_SAMPLER_H
 #define BL_BENCH_SAMPLER_H
 
-#include "os/counter.h"
+#include "counters/counter.h"
 #include "os/scheduling.h"
 
 #include <benchlab.h>

@@ -1,5 +1,5 @@
 /* benchlab.core.csv: delimited text into a table. */
-#include "csv/csv.h"
+#include "readers/csv/csv.h"
 #include "bind/table/binding.h"
 
 #define READING_TYPE "benchlab.csv"

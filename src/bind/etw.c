@@ -1,5 +1,5 @@
 /* benchlab.core.etw: sessions of Event Tracing for Windows. Methods return Windows' error codes. */
-#include "os/etw.h"
+#include "record/etw.h"
 #include "bind/module.h"
 
 #include <string.h>

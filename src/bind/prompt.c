@@ -1,7 +1,7 @@
 /* benchlab.core.prompt: the line editor, and calls that Ctrl-C cancels. */
 #include "bind/module.h"
-#include "os/editor.h"
 #include "os/terminal.h"
+#include "prompt/editor.h"
 
 enum { COMPLETER = 2, MOST_CANDIDATES = 512 };
 

@@ -1,6 +1,6 @@
 /* benchlab.core.recorder: privileges, free space, files as they are opened, and waiting for the
  * user to end a recording. */
-#include "os/recorder.h"
+#include "record/recorder.h"
 #include "bind/module.h"
 
 static int is_elevated(lua_State *L) {

@@ -2,10 +2,10 @@
 #include "bind/symbols/binding.h"
 #include "bind/table/binding.h"
 #include "bind/trace/paths.h"
-#include "etl/etl.h"
 #include "os/clock.h"
 #include "os/terminal.h"
-#include "perf/perf.h"
+#include "readers/etl/etl.h"
+#include "readers/perf/perf.h"
 
 #define TRACE_TYPE "benchlab.trace"
 

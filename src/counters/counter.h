@@ -1,7 +1,7 @@
 /* The one interface to everything that counts besides the clock, and the counters that come from
  * the system. A new source of counts needs only to fill a bl_counter. */
-#ifndef BL_OS_COUNTER_H
-#define BL_OS_COUNTER_H
+#ifndef BL_COUNTERS_COUNTER_H
+#define BL_COUNTERS_COUNTER_H
 
 #include "base/error.h"
 

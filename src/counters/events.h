@@ -1,7 +1,7 @@
 /* The processor's and the kernel's events, spelt as perf spells them. The file that includes this
  * defines HARDWARE, SOFTWARE and CACHE_EVENT, to keep what it needs of each. */
-#ifndef BL_OS_EVENTS_H
-#define BL_OS_EVENTS_H
+#ifndef BL_COUNTERS_EVENTS_H
+#define BL_COUNTERS_EVENTS_H
 
 #define CACHE(name, id)                                        \
     CACHE_EVENT(name "-loads", id, READ, ACCESS),              \

@@ -2,8 +2,8 @@
  * Nothing is interposed at link time: the libraries' tables of imports are rewritten while the
  * watch lasts, so at all other times allocation runs at full speed. benchlab's own calls are left
  * alone. */
-#ifndef BL_OS_HEAP_H
-#define BL_OS_HEAP_H
+#ifndef BL_COUNTERS_HEAP_H
+#define BL_COUNTERS_HEAP_H
 
 #include <stddef.h>
 

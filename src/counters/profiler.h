@@ -1,6 +1,6 @@
 /* Native call stacks, on request or at intervals of CPU time. */
-#ifndef BL_OS_PROFILER_H
-#define BL_OS_PROFILER_H
+#ifndef BL_COUNTERS_PROFILER_H
+#define BL_COUNTERS_PROFILER_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "os/candidates.h"
+#include "prompt/candidates.h"
 
 #include "os/terminal.h"
 

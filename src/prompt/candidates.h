@@ -1,8 +1,8 @@
 /* What Tab does with its candidates, in the editor of any platform. */
-#ifndef BL_OS_CANDIDATES_H
-#define BL_OS_CANDIDATES_H
+#ifndef BL_PROMPT_CANDIDATES_H
+#define BL_PROMPT_CANDIDATES_H
 
-#include "os/editor.h"
+#include "prompt/editor.h"
 
 enum { BL_LONGEST_COMPLETION = 256 };
 

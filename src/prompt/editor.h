@@ -1,6 +1,6 @@
 /* Reading a line at a terminal, with editing, history and completion. There is one editor. */
-#ifndef BL_OS_EDITOR_H
-#define BL_OS_EDITOR_H
+#ifndef BL_PROMPT_EDITOR_H
+#define BL_PROMPT_EDITOR_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 /* Controlling a session of Event Tracing for Windows. Each call returns a Windows error code, which
  * is 0 for success. */
-#ifndef BL_OS_ETW_H
-#define BL_OS_ETW_H
+#ifndef BL_RECORD_ETW_H
+#define BL_RECORD_ETW_H
 
 #include "base/error.h"
 

@@ -1,6 +1,6 @@
 /* What a recording needs of the system, besides the tools that record. */
-#ifndef BL_OS_RECORDER_H
-#define BL_OS_RECORDER_H
+#ifndef BL_RECORD_RECORDER_H
+#define BL_RECORD_RECORDER_H
 
 #include <stdbool.h>
 #include <stdint.h>

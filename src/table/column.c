@@ -1,7 +1,7 @@
 #include "table/column.h"
 
+#include "base/memory.h"
 #include "os/compiler.h"
-#include "os/memory.h"
 #include "table/packed.h"
 #include "table/store.h"
 

@@ -1,7 +1,7 @@
 /* The hand-written loop that tests/bench/query.lua races: a filter and a grouped sum over plain
  * arrays. Usage: query_loop ROWS LIMIT. Prints its best time in nanoseconds, and the total. */
+#include "base/memory.h"
 #include "os/clock.h"
-#include "os/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>

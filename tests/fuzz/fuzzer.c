@@ -1,7 +1,7 @@
 /* libFuzzer's entry points. BENCHLAB_FUZZ names a target in tests/fuzz/targets/, which is Lua. */
 #include "bind/embedded.h"
 #include "bind/module.h"
-#include "etl/decompress.h"
+#include "readers/etl/decompress.h"
 
 #include <lualib.h>
 #include <stdlib.h>

@@ -2,10 +2,10 @@
  * Addresses are never used twice, which keeps new blocks zeroed: a page is unmapped as soon as the
  * last block in it is freed. */
 #define _GNU_SOURCE
-#include "os/memory.h"
+#include "base/memory.h"
 
-#include "os/thread.h"
-
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +34,7 @@ typedef struct {
 } header;
 
 static extent *current;
-static bl_lock lock;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static extent *map_extent(size_t size) {
     size_t pages = (size + PAGE - 1) / PAGE;
@@ -90,9 +90,9 @@ void *bl_alloc(size_t count, size_t size) {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) return NULL;
     if (bytes >= SMALLEST_MAPPED) {
-        bl_lock_acquire(&lock);
+        pthread_mutex_lock(&lock);
         void *block = map_block((bytes + 2 * LINE - 1) / LINE * LINE);
-        bl_lock_release(&lock);
+        pthread_mutex_unlock(&lock);
         return block;
     }
     /* glibc's calloc passes by the cache that makes its malloc quick. */
@@ -110,7 +110,7 @@ void bl_free(void *block) {
         return;
     }
     size_t from = (size_t)((char *)block - found.home->start) - LINE;
-    bl_lock_acquire(&lock);
+    pthread_mutex_lock(&lock);
     release(found.home, from, from + found.size);
-    bl_lock_release(&lock);
+    pthread_mutex_unlock(&lock);
 }

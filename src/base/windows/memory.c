@@ -1,6 +1,6 @@
 /* Large pages need a privilege that users do not have, so this is the ordinary heap. It maps large
  * blocks afresh, and so need not clear them. */
-#include "os/memory.h"
+#include "base/memory.h"
 
 #include <stdint.h>
 #include <stdlib.h>

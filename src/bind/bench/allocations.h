@@ -2,7 +2,7 @@
 #ifndef BL_BIND_BENCH_ALLOCATIONS_H
 #define BL_BIND_BENCH_ALLOCATIONS_H
 
-#include "os/heap.h"
+#include "counters/heap.h"
 
 #include <lua.h>
 

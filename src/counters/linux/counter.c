@@ -1,6 +1,6 @@
 /* Events through perf_event_open(2). */
 #define _GNU_SOURCE
-#include "os/counter.h"
+#include "counters/counter.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -29,7 +29,7 @@ typedef struct {
             PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 | \
                 PERF_COUNT_HW_CACHE_RESULT_##result << 16                           \
     }
-#include "os/events.h"
+#include "counters/events.h"
 
 static const event events[] = {BL_EVENTS, {0}};
 

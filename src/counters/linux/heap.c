@@ -1,5 +1,5 @@
 #define _GNU_SOURCE
-#include "os/heap.h"
+#include "counters/heap.h"
 
 #include <elf.h>
 #include <link.h>

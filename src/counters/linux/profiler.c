@@ -1,11 +1,12 @@
 #define _GNU_SOURCE
-#include "os/profiler.h"
+#include "counters/profiler.h"
+
+#include "os/linux/context.h"
 
 #include <errno.h>
 #include <execinfo.h>
 #include <signal.h>
 #include <sys/time.h>
-#include <ucontext.h>
 
 enum { OWN_FRAMES = 8 };
 
@@ -19,15 +20,6 @@ void bl_stack_capture(bl_stack *stack, const void *return_address) {
         stack->frames[stack->depth++] = (const char *)frames[i] - 1;
 }
 
-static const void *interrupted_at(const ucontext_t *context) {
-#if defined(__x86_64__)
-    uintptr_t address = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
-#else
-    uintptr_t address = context->uc_mcontext.pc;
-#endif
-    return (const void *)address; /* NOLINT(performance-no-int-to-ptr) */
-}
-
 static void (*volatile on_tick)(const bl_stack *stack);
 
 static void take_sample(int number, siginfo_t *info, void *context) {
@@ -35,8 +27,8 @@ static void take_sample(int number, siginfo_t *info, void *context) {
     void (*tick)(const bl_stack *) = on_tick;
     int saved = errno;
     bl_stack stack;
-    bl_stack_capture(&stack, interrupted_at(context));
-    stack.frames[0] = interrupted_at(context);
+    bl_stack_capture(&stack, bl_context_address(context));
+    stack.frames[0] = bl_context_address(context);
     if (tick) tick(&stack);
     errno = saved;
 }

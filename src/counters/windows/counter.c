@@ -1,11 +1,11 @@
 /* Windows gives a program no counters of its own. The names are known all the same, so that a suite
  * that asks for them runs here too, with a warning. */
-#include "os/counter.h"
+#include "counters/counter.h"
 
 #define HARDWARE(name, id) name
 #define SOFTWARE(name, id) name
 #define CACHE_EVENT(name, cache, operation, result) name
-#include "os/events.h"
+#include "counters/events.h"
 
 static const char *const events[] = {BL_EVENTS, NULL};
 

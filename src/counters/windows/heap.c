@@ -1,6 +1,6 @@
 /* A DLL allocates through one of the two C runtimes, or, with a runtime linked into it, straight
  * from the system's heap. The system's own DLLs are left alone, so that nothing counts twice. */
-#include "os/heap.h"
+#include "counters/heap.h"
 
 #include "base/array.h"
 #include "os/windows/image.h"

@@ -1,14 +1,10 @@
 /* Windows has no timer signal, so a second thread suspends the one that runs the benchmark, and
  * unwinds it. While that is suspended, nothing may be called that takes a lock. */
-#include "os/profiler.h"
+#include "counters/profiler.h"
 
 #include "os/windows/image.h"
 
 #include <stdatomic.h>
-
-#ifndef CREATE_WAITABLE_TIMER_HIGH_RESOLUTION
-#define CREATE_WAITABLE_TIMER_HIGH_RESOLUTION 2
-#endif
 
 static const char *as_address(DWORD64 value) {
     return (const char *)value; /* NOLINT(performance-no-int-to-ptr) */

@@ -13,6 +13,11 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* Older versions of mingw-w64 lack this. */
+#ifndef CREATE_WAITABLE_TIMER_HIGH_RESOLUTION
+#define CREATE_WAITABLE_TIMER_HIGH_RESOLUTION 2
+#endif
+
 /* Between UTF-8 and UTF-16. The caller frees the result, which is NULL when memory ends. */
 wchar_t *bl_widen(const char *text);
 char *bl_narrow(const wchar_t *text);

@@ -1,7 +1,7 @@
 #define _GNU_SOURCE
-#include "os/editor.h"
+#include "prompt/editor.h"
 
-#include "os/candidates.h"
+#include "prompt/candidates.h"
 
 #include <histedit.h>
 #include <locale.h>

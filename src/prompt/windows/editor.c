@@ -1,11 +1,11 @@
 /* The console's own editing cannot complete names or keep a history between runs. A line that is
  * wider than the window scrolls sideways while it is edited. */
-#include "os/editor.h"
+#include "prompt/editor.h"
 
 #include "base/array.h"
-#include "os/candidates.h"
-#include "os/windows/history.h"
 #include "os/windows/system.h"
+#include "prompt/candidates.h"
+#include "prompt/windows/history.h"
 
 #include <stdlib.h>
 #include <string.h>

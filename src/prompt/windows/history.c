@@ -1,4 +1,4 @@
-#include "os/windows/history.h"
+#include "prompt/windows/history.h"
 
 #include "os/windows/system.h"
 

@@ -1,6 +1,6 @@
 /* The lines that were entered at the prompt, kept between runs as UTF-8, one a line. */
-#ifndef BL_OS_WINDOWS_HISTORY_H
-#define BL_OS_WINDOWS_HISTORY_H
+#ifndef BL_PROMPT_WINDOWS_HISTORY_H
+#define BL_PROMPT_WINDOWS_HISTORY_H
 
 #include <stddef.h>
 

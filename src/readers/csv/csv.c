@@ -1,4 +1,4 @@
-#include "csv/csv.h"
+#include "readers/csv/csv.h"
 
 #include "table/packed.h"
 

@@ -1,7 +1,7 @@
 /* Reads rows of delimited text into columns, as programs write them and spreadsheets save them
  * again. Finding the header, and what the columns mean, is the caller's. */
-#ifndef BL_CSV_CSV_H
-#define BL_CSV_CSV_H
+#ifndef BL_READERS_CSV_CSV_H
+#define BL_READERS_CSV_CSV_H
 
 #include "base/error.h"
 #include "table/store.h"

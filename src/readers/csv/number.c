@@ -1,5 +1,5 @@
 /* Numbers as spreadsheets write them in any country: 1234.5, 1.234,5, 1 234,5, 1'234.5, 1,2E+03. */
-#include "csv/csv.h"
+#include "readers/csv/csv.h"
 
 #include <math.h>
 #include <stdio.h>

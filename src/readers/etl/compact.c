@@ -1,6 +1,6 @@
 /* Compact context switches: a batch of one CPU's switches in one record, each naming only the
  * thread that left. */
-#include "etl/decoder.h"
+#include "readers/etl/decoder.h"
 
 enum { TIDS = 8, BASE_PRIORITIES = 72, ENTRIES = 88 };
 

@@ -1,9 +1,9 @@
 /* Decoding the records of one buffer into events. Each worker has a decoder of its own. */
-#ifndef BL_ETL_DECODER_H
-#define BL_ETL_DECODER_H
+#ifndef BL_READERS_ETL_DECODER_H
+#define BL_READERS_ETL_DECODER_H
 
 #include "base/bytes.h"
-#include "etl/logfile.h"
+#include "readers/etl/logfile.h"
 #include "trace/capture.h"
 
 typedef struct {

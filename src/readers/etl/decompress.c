@@ -1,4 +1,4 @@
-#include "etl/decompress.h"
+#include "readers/etl/decompress.h"
 
 #include "base/array.h"
 #include "base/bytes.h"

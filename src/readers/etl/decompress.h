@@ -1,7 +1,7 @@
 /* The two compressions of an .etl file's buffers. Each returns how many bytes it made, which is
  * fewer than `size` when the input is cut off or damaged. */
-#ifndef BL_ETL_DECOMPRESS_H
-#define BL_ETL_DECOMPRESS_H
+#ifndef BL_READERS_ETL_DECOMPRESS_H
+#define BL_READERS_ETL_DECOMPRESS_H
 
 #include <stddef.h>
 #include <stdint.h>

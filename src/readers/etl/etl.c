@@ -1,9 +1,9 @@
 /* Indexes the files' buffers, and decodes them on all cores. A buffer is read into memory that its
  * worker uses again, which is quicker than mapping the file and leaves none of it resident. */
-#include "etl/etl.h"
+#include "readers/etl/etl.h"
 
-#include "etl/decoder.h"
-#include "etl/decompress.h"
+#include "readers/etl/decoder.h"
+#include "readers/etl/decompress.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Reads Event Tracing for Windows logs (.etl) on any system. docs/formats.md lists what it reads.
  */
-#ifndef BL_ETL_ETL_H
-#define BL_ETL_ETL_H
+#ifndef BL_READERS_ETL_ETL_H
+#define BL_READERS_ETL_ETL_H
 
 #include "trace/trace.h"
 

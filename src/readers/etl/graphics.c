@@ -1,5 +1,5 @@
 /* The events of DXGI, Direct3D 9 and the graphics kernel. */
-#include "etl/decoder.h"
+#include "readers/etl/decoder.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* The kernel events that make up nearly all of a trace. They are here so that the loop over records
  * can inline them. Each is false when its record is too short or impossible. */
-#ifndef BL_ETL_KERNEL_H
-#define BL_ETL_KERNEL_H
+#ifndef BL_READERS_ETL_KERNEL_H
+#define BL_READERS_ETL_KERNEL_H
 
-#include "etl/decoder.h"
+#include "readers/etl/decoder.h"
 
 static inline bool decode_switch(bl_decoder *d, const bl_record *r) {
     const uint8_t *p = r->payload;

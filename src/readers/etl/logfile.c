@@ -1,4 +1,4 @@
-#include "etl/logfile.h"
+#include "readers/etl/logfile.h"
 
 #include "base/bytes.h"
 

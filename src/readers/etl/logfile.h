@@ -1,6 +1,6 @@
 /* One .etl file: its header, its clock, and where its buffers lie. */
-#ifndef BL_ETL_LOGFILE_H
-#define BL_ETL_LOGFILE_H
+#ifndef BL_READERS_ETL_LOGFILE_H
+#define BL_READERS_ETL_LOGFILE_H
 
 #include "base/array.h"
 #include "os/file.h"

@@ -1,6 +1,6 @@
 /* The kernel events that name things: processes, threads, images, files and stack keys. */
 #include "base/text.h"
-#include "etl/decoder.h"
+#include "readers/etl/decoder.h"
 #include "symbols/pdb.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Walks the records of a buffer. Byte 3 of each is a marker, and byte 2 the form of its header. */
-#include "etl/kernel.h"
+#include "readers/etl/kernel.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Reading a stretch of bytes from front to back. A read past the end gives nothing, and so does
  * every read after it, so one check at the end is enough. */
-#ifndef BL_PERF_CURSOR_H
-#define BL_PERF_CURSOR_H
+#ifndef BL_READERS_PERF_CURSOR_H
+#define BL_READERS_PERF_CURSOR_H
 
 #include "base/bytes.h"
 #include "base/pool.h"

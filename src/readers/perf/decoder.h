@@ -1,11 +1,11 @@
 /* Decoding records into events. Each worker has a decoder of its own, and sees only its piece of
  * the file. What takes two records to tell becomes steps, which are followed in order of time once
  * all are there. */
-#ifndef BL_PERF_DECODER_H
-#define BL_PERF_DECODER_H
+#ifndef BL_READERS_PERF_DECODER_H
+#define BL_READERS_PERF_DECODER_H
 
-#include "perf/header.h"
-#include "perf/reasons.h"
+#include "readers/perf/header.h"
+#include "readers/perf/reasons.h"
 #include "trace/capture.h"
 
 // clang-format off

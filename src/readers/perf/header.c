@@ -1,5 +1,5 @@
 /* The numbers are those of the kernel's perf_event.h and of perf's perf.data-file-format.txt. */
-#include "perf/header.h"
+#include "readers/perf/header.h"
 
 #include <stdio.h>
 

@@ -1,10 +1,10 @@
 /* All of a perf.data but its records: which events it holds, how their records are laid out, and
  * what it says of the machine. */
-#ifndef BL_PERF_HEADER_H
-#define BL_PERF_HEADER_H
+#ifndef BL_READERS_PERF_HEADER_H
+#define BL_READERS_PERF_HEADER_H
 
 #include "os/file.h"
-#include "perf/cursor.h"
+#include "readers/perf/cursor.h"
 
 /* What an event's samples tell the model. */
 // clang-format off

@@ -1,10 +1,10 @@
 /* Cuts the records into pieces, and decodes those on all cores. Nothing marks where a record
  * starts, so each worker reads its piece, learns from the one before where its first record is, and
  * tells the next as soon as it has hopped over its own. Only that hop is done one at a time. */
-#include "perf/perf.h"
+#include "readers/perf/perf.h"
 
-#include "hooks/format.h"
-#include "perf/decoder.h"
+#include "readers/perf/decoder.h"
+#include "readers/perf/present_log.h"
 #include "symbols/kallsyms.h"
 
 #include <stdio.h>

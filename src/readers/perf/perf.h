@@ -1,6 +1,6 @@
 /* Reads what Linux's `perf record` writes, on any system. docs/formats.md lists what it reads. */
-#ifndef BL_PERF_PERF_H
-#define BL_PERF_PERF_H
+#ifndef BL_READERS_PERF_PERF_H
+#define BL_READERS_PERF_PERF_H
 
 #include "trace/trace.h"
 

@@ -1,7 +1,7 @@
 /* The log of presents: a header, and then a ring of entries that fills the file. Every process of a
  * game maps the same file. Numbers are little-endian, and times are CLOCK_MONOTONIC's. */
-#ifndef BL_HOOKS_FORMAT_H
-#define BL_HOOKS_FORMAT_H
+#ifndef BL_READERS_PERF_PRESENT_LOG_H
+#define BL_READERS_PERF_PRESENT_LOG_H
 
 #include <stdatomic.h>
 #include <stdint.h>

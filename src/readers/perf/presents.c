@@ -1,6 +1,6 @@
 /* Reads the log that the present hooks write. */
-#include "hooks/format.h"
-#include "perf/decoder.h"
+#include "readers/perf/decoder.h"
+#include "readers/perf/present_log.h"
 
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-#include "perf/reasons.h"
+#include "readers/perf/reasons.h"
 
 #include "symbols/kallsyms.h"
 

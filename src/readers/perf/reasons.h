@@ -1,9 +1,9 @@
 /* Why a thread left its CPU. Linux records only that it sleeps, and whether a signal can wake it.
  * The rest is told by the kernel's functions in the stack of the switch. */
-#ifndef BL_PERF_REASONS_H
-#define BL_PERF_REASONS_H
+#ifndef BL_READERS_PERF_REASONS_H
+#define BL_READERS_PERF_REASONS_H
 
-#include "perf/header.h"
+#include "readers/perf/header.h"
 #include "trace/capture.h"
 
 /* Of two that a stack shows, the earlier is the reason. */

@@ -1,5 +1,5 @@
 /* Decodes the records that are no samples: tasks, mappings, losses and bare switches. */
-#include "perf/decoder.h"
+#include "readers/perf/decoder.h"
 
 // clang-format off
 enum {

@@ -1,5 +1,5 @@
 /* Decodes samples, which is what perf calls the record of any event that fired. */
-#include "perf/decoder.h"
+#include "readers/perf/decoder.h"
 
 typedef struct {
     const bl_perf_event *event;

@@ -1,6 +1,6 @@
 /* Mappings are filed in grids of several sizes, each in the finest one where it touches at most two
  * buckets. A look-up then visits one bucket of each grid, however many mappings there are. */
-#include "perf/spaces.h"
+#include "readers/perf/spaces.h"
 
 enum { FINEST = 16, COARSEST = 56, GRID_STEP = 8 };
 

@@ -1,9 +1,9 @@
 /* Address spaces as they grow. No record tells of an unmapping, so the latest mapping over an
  * address is the one that holds. A forked space sees what its parent had at the fork. */
-#ifndef BL_PERF_SPACES_H
-#define BL_PERF_SPACES_H
+#ifndef BL_READERS_PERF_SPACES_H
+#define BL_READERS_PERF_SPACES_H
 
-#include "perf/decoder.h"
+#include "readers/perf/decoder.h"
 
 typedef struct {
     const bl_perf_mapping *mapping;

@@ -1,6 +1,6 @@
 /* Linux records the start and the end of an interrupt, a request or a fault apart. This goes
  * through all the steps in order of time, and puts the two together. */
-#include "perf/tasks.h"
+#include "readers/perf/tasks.h"
 #include "trace/merge.h"
 
 #include <inttypes.h>

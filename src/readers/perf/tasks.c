@@ -1,4 +1,4 @@
-#include "perf/tasks.h"
+#include "readers/perf/tasks.h"
 
 #include <inttypes.h>
 #include <stdio.h>

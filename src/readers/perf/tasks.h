@@ -1,10 +1,10 @@
 /* Linux tells of tasks by what changes: a fork, an exec, a new name or mapping, an exit. This keeps
  * the state that those add up to, and tells the model of processes, threads and modules. */
-#ifndef BL_PERF_TASKS_H
-#define BL_PERF_TASKS_H
+#ifndef BL_READERS_PERF_TASKS_H
+#define BL_READERS_PERF_TASKS_H
 
-#include "perf/decoder.h"
-#include "perf/spaces.h"
+#include "readers/perf/decoder.h"
+#include "readers/perf/spaces.h"
 
 /* A thread, or a process. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* A tracepoint's number and the layout of its payload differ from kernel to kernel. perf copies
  * the text that describes each from tracefs into the file, and this reads that text. */
-#include "perf/header.h"
+#include "readers/perf/header.h"
 
 enum { TRACEPOINT = 2 };
 

@@ -2,7 +2,7 @@
  * linking to them, through a GetProcAddress, or, as SDL and Wine do, through dlsym. Each way gives
  * it a wrapper for the very function that it would have got. */
 #define _GNU_SOURCE
-#include "hooks/log.h"
+#include "record/hooks/log.h"
 
 #include <dlfcn.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 #define _GNU_SOURCE
-#include "hooks/log.h"
+#include "record/hooks/log.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 /* Writing the log of presents, from inside a game. The log is the file that BENCHLAB_PRESENTS
  * names, mapped into memory: a present takes no lock and makes no call that can wait, and what it
  * wrote is still there after a crash. Without a log that can be used, nothing is written. */
-#ifndef BL_HOOKS_LOG_H
-#define BL_HOOKS_LOG_H
+#ifndef BL_RECORD_HOOKS_LOG_H
+#define BL_RECORD_HOOKS_LOG_H
 
-#include "hooks/format.h"
+#include "readers/perf/present_log.h"
 
 #define BL_EXPORTED __attribute__((visibility("default")))
 

@@ -1,6 +1,6 @@
 /* A Vulkan layer that logs vkQueuePresentKHR, and passes all else on untouched. DXVK and
  * vkd3d-proton present through it too. */
-#include "hooks/log.h"
+#include "record/hooks/log.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Linux has no such sessions, so the table never opens and nothing can be called through it. */
-#include "os/etw.h"
+#include "record/etw.h"
 
 enum { NOT_SUPPORTED = 50 };
 

@@ -1,5 +1,5 @@
 #define _GNU_SOURCE
-#include "os/recorder.h"
+#include "record/recorder.h"
 
 #include "os/linux/signals.h"
 

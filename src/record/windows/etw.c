@@ -1,4 +1,4 @@
-#include "os/etw.h"
+#include "record/etw.h"
 
 #include <string.h>
 #include <windows.h>

@@ -1,4 +1,4 @@
-#include "os/recorder.h"
+#include "record/recorder.h"
 
 #include <stdatomic.h>
 #include <string.h>

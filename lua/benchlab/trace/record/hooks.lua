@@ -1,5 +1,5 @@
 -- The present hooks: where their libraries are, the environment that puts them in a game, and the
--- log that they share. src/hooks/format.h describes that log.
+-- log that they share. src/readers/perf/present_log.h describes that log.
 
 local embedded = require "benchlab.core.embedded"
 local failure = require "benchlab.system.failure"
