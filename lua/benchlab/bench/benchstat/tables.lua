@@ -2,7 +2,7 @@
 
 local figures = require "benchlab.bench.benchstat.figures"
 local go_names = require "benchlab.bench.results.go_names"
-local namesakes = require "benchlab.bench.results.namesakes"
+local namesakes = require "benchlab.bench.results.duplicate_names"
 local projection = require "benchlab.bench.benchstat.projection"
 local scale = require "benchlab.bench.benchstat.scale"
 local set = require "benchlab.bench.results.set"

@@ -3,7 +3,7 @@
 local failure = require "benchlab.system.failure"
 local fields = require "benchlab.format.fields"
 local go_names = require "benchlab.bench.results.go_names"
-local namesakes = require "benchlab.bench.results.namesakes"
+local namesakes = require "benchlab.bench.results.duplicate_names"
 local plain_run = require "benchlab.bench.compare.plain_run"
 local records = require "benchlab.bench.results.records"
 local set = require "benchlab.bench.results.set"

@@ -169,7 +169,7 @@ end
 
 ---@param comparison BenchComparison
 local function write_markdown(comparison)
-  local markdown = require "benchlab.bench.report.markdown"
+  local markdown = require "benchlab.format.report.markdown"
   output.write(markdown.escape(present.title(comparison)), "\n\n")
   output.write(markdown.table(present.COLUMNS, present.rows(comparison)))
   output.write(markdown.list(present.notes(comparison)), markdown.list(present.doubts(comparison)))
@@ -181,7 +181,7 @@ local function save(comparison, args)
   if not comparison.results[1] then output.withhold(args, { "json", "html" }) end
   if args.json then output.save(args.json, verdict.json(comparison)) end
   if args.html then
-    output.save(args.html, require("benchlab.bench.report.page").of_comparison(comparison))
+    output.save(args.html, require("benchlab.bench.report.charts").of_comparison(comparison))
   end
 end
 
@@ -205,7 +205,7 @@ end
 
 ---@param comparison BenchComparison
 local function write_markdown_gate(comparison)
-  local markdown = require "benchlab.bench.report.markdown"
+  local markdown = require "benchlab.format.report.markdown"
   output.write("\n**Gate:** ", markdown.escape(comparison.gate.says), "\n")
 end
 

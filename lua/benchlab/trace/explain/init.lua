@@ -1,7 +1,7 @@
 -- Says why the frames of a process were slow, by trying the rules in force on each hitch.
 
 local catalog = require "benchlab.trace.catalog"
-local causes = require "benchlab.trace.explain.causes"
+local causes = require "benchlab.trace.explain.matching"
 local find_bound = require "benchlab.trace.explain.bound"
 local frames = require "benchlab.trace.explain.frame"
 local neighbours_in = require "benchlab.trace.explain.neighbours"

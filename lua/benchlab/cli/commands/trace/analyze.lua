@@ -1,7 +1,7 @@
 -- benchlab trace analyze: every section that a trace has the events for.
 
 local catalog = require "benchlab.trace.catalog"
-local deliver = require "benchlab.format.report.deliver"
+local deliver = require "benchlab.trace.report.outputs"
 local failure = require "benchlab.system.failure"
 local layout = require "benchlab.trace.report.layout"
 local options = require "benchlab.cli.options.trace"

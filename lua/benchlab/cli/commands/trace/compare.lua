@@ -1,6 +1,6 @@
 -- benchlab trace compare: two captures side by side, and a gate on their frame rates.
 
-local deliver = require "benchlab.format.report.deliver"
+local deliver = require "benchlab.trace.report.outputs"
 local failure = require "benchlab.system.failure"
 local input = require "benchlab.trace.report.frame_input"
 local new_sheet = require "benchlab.format.report.sheet"

@@ -1,7 +1,7 @@
 -- benchlab trace export: one table as CSV.
 
 local catalog = require "benchlab.trace.catalog"
-local deliver = require "benchlab.format.report.deliver"
+local deliver = require "benchlab.trace.report.outputs"
 local failure = require "benchlab.system.failure"
 local options = require "benchlab.cli.options.trace"
 local session = require "benchlab.cli.prompt.session"

@@ -1,7 +1,7 @@
 -- benchlab trace frames: the section `frames`, for a trace or a frame log.
 
 local catalog = require "benchlab.trace.catalog"
-local deliver = require "benchlab.format.report.deliver"
+local deliver = require "benchlab.trace.report.outputs"
 local failure = require "benchlab.system.failure"
 local input = require "benchlab.trace.report.frame_input"
 local new_sheet = require "benchlab.format.report.sheet"

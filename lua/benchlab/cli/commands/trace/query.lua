@@ -1,6 +1,6 @@
 -- benchlab trace query: a line or a script, with the trace as `tr`.
 
-local deliver = require "benchlab.format.report.deliver"
+local deliver = require "benchlab.trace.report.outputs"
 local failure = require "benchlab.system.failure"
 local options = require "benchlab.cli.options.trace"
 local output = require "benchlab.system.output"

@@ -1,6 +1,6 @@
 -- benchlab trace report: the section `dpc` alone.
 
-local deliver = require "benchlab.format.report.deliver"
+local deliver = require "benchlab.trace.report.outputs"
 local layout = require "benchlab.trace.report.layout"
 local options = require "benchlab.cli.options.trace"
 local report = require "benchlab.trace.report"
