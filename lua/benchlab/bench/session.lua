@@ -5,13 +5,14 @@ local machine = require "benchlab.bench.machine"
 local report = require "benchlab.bench.results.report"
 local result_of = require("benchlab.bench.measure.result").of
 local settings = require "benchlab.bench.suite.settings"
+local significance = require "benchlab.bench.results.significance"
 local system = require "benchlab.core.os"
 local terminal = require "benchlab.system.terminal"
 local worker = require "benchlab.bench.measure.worker"
 
 local session = {}
 
-local BASELINE_ALPHA, BASELINE_THRESHOLD = 0.01, 1
+local BASELINE_THRESHOLD = 1
 
 ---@class BenchSession
 ---@field report BenchReport
@@ -64,7 +65,7 @@ function Session:compare_with_baseline(case, made, request, title)
     limit_ns = limit_ns,
     warmup_ns = given.warmup,
     threshold = (given.threshold or BASELINE_THRESHOLD) / 100,
-    alpha = BASELINE_ALPHA,
+    alpha = significance.ALPHA,
     cases = 1,
   })
   made.baseline = {
@@ -74,7 +75,7 @@ function Session:compare_with_baseline(case, made, request, title)
     low = found.low,
     high = found.high,
     p = found.p,
-    significant = found.p < BASELINE_ALPHA and not found.is_overturned,
+    significant = significance.holds(found.p) and not found.is_overturned,
   }
   table.move(found.warnings, 1, #found.warnings, #made.warnings + 1, made.warnings)
 end

@@ -8,8 +8,41 @@
 
 ---@type { title: string, [integer]: CommandEntry }[]
 return {
-  require "benchlab.cli.commands.measuring",
-  require "benchlab.cli.commands.tracing",
+  {
+    title = "Measure code",
+    { name = "suite", summary = "Run a Lua script, then the benchmarks that it declared" },
+    { name = "run", summary = "Run the built-in benchmarks of CPU, memory and caches" },
+    { name = "list", summary = "List the built-in benchmarks" },
+    { name = "info", summary = "Show the machine, its caches and its clocks" },
+    { name = "noise", summary = "Show how much this machine disturbs a benchmark" },
+    { name = "ab", summary = "Compare two suites, revisions or commands, taking turns" },
+    { name = "compare", summary = "Compare two saved results" },
+    { name = "stat", summary = "Tabulate saved results, as benchstat does" },
+    { name = "convert", summary = "Convert any tool's results to Go's format or our JSON" },
+    { name = "worker", summary = "Run benchmarks for another benchlab process", hidden = true },
+  },
+  {
+    title = "Explain stutter",
+    { name = "trace record", summary = "Record a trace, and write its reports beside it" },
+    { name = "trace analyze", summary = "Say which frames were slow and why, and where time went" },
+    { name = "trace report", summary = "Show the DPC and ISR times of each CPU and driver" },
+    { name = "trace frames", summary = "Show frame rates and lows from a trace or a frame log" },
+    { name = "trace compare", summary = "Compare two traces or frame logs" },
+    { name = "trace query", summary = "Run a query, or a script, on a trace" },
+    { name = "trace export", summary = "Write a table of a trace as CSV" },
+    {
+      name = "trace sections",
+      summary = "List the sections of a report and the tables of a trace",
+    },
+    { name = "trace demo", summary = "Simulate a game with a few stalls, and analyse its trace" },
+    { name = "trace presets", summary = "List what each preset records" },
+    { name = "trace check", summary = "Say whether this machine can record, and what it lacks" },
+    { name = "trace stop", summary = "Stop a recording that was left running" },
+    { name = "trace merge", summary = "Merge the .etl files of one capture, with xperf" },
+    { name = "trace open", summary = "Open a trace in Windows Performance Analyzer" },
+    { name = "prompt", summary = "Ask questions of a trace at a prompt (also -i)" },
+    { name = "rules", summary = "List the rules in force, and where each came from" },
+  },
   {
     title = "Scripts",
     { name = "init", summary = "Copy out a starter suite, or any embedded script, for editing" },

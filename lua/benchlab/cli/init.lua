@@ -62,7 +62,7 @@ end
 local function choose(words)
   local first = words[1]
   if first == "--version" then
-    return output.write("benchlab ", require("benchlab").version, "\n")
+    return output.write("benchlab ", require "benchlab.system.version", "\n")
   elseif first == "-i" or first == "--interactive" then
     words[1] = "prompt"
   elseif first == "help" then
@@ -103,6 +103,28 @@ function cli.parser(name)
   return parser, command
 end
 
+local NEGATIVE = "^%-[%d.]"
+
+---argparse takes any word with a dash for an option. So a negative number is joined to the option
+---before it, whose converter can then say what that option takes.
+---@param parser table
+---@param words string[]
+---@return string[]
+local function with_numbers_joined(parser, words)
+  local joiners, joined = {}, {}
+  for _, declared in ipairs(parser._options) do
+    for _, spelling in ipairs(declared._maxargs == 1 and declared._aliases or {}) do
+      joiners[spelling] = spelling:find "^%-%-" and "=" or ""
+    end
+  end
+  for _, word in ipairs(words) do
+    local joiner = word:find(NEGATIVE) and joiners[joined[#joined]]
+    joined[#joined + (joiner and 0 or 1)] = joiner and joined[#joined] .. joiner .. word or word
+    if word == "--" then joiners = {} end
+  end
+  return joined
+end
+
 ---argparse's message on one line, with our own suggestion, which reaches further than its.
 ---@param parser table
 ---@param message string
@@ -111,6 +133,9 @@ local function usage_error(parser, message)
   local option = message:match "^unknown option '(.-)'"
   if not option then
     return ("%s (see '%s --help')"):format(message:gsub("\n", " "), parser._name)
+  end
+  if option:find(NEGATIVE) then
+    return ("no argument can be a negative number (see '%s --help')"):format(parser._name)
   end
   local known = {}
   for _, declared in ipairs(parser._options) do
@@ -125,7 +150,8 @@ local function run(words)
   local name = choose(words)
   if not name then return 0 end
   local parser, command = cli.parser(name)
-  local parsed, args = parser:pparse(command.rewrite and command.rewrite(words) or words)
+  words = with_numbers_joined(parser, command.rewrite and command.rewrite(words) or words)
+  local parsed, args = parser:pparse(words)
   if not parsed then failure.raise(usage_error(parser, args)) end
   return command.run(args)
 end

@@ -71,12 +71,28 @@ function cells.grid(rows, limit, labels)
   return headings, lines
 end
 
----@param rows Table
----@param column string
----@return number[] shares of the column's greatest value, for bars
-function cells.shares(rows, column)
-  local most = rows:value(("max(%s)"):format(column)) or 0
-  return (rows:values(("%s > 0 and %s / $most or 0"):format(column, column), { most = most }))
+---The first rows of a report's table. One with a `bar` gets a last column for that.
+---@param block Block
+---@param top integer
+---@return GridColumn[]
+---@return GridCell[][]
+---@return string? rest words for the rows that are left out
+function cells.of_block(block, top)
+  local rows = block.rows
+  if not rows then return block.columns, block.cells end
+  local headings, lines = cells.grid(rows, block.whole and #rows or top, block.labels)
+  if block.bar then
+    local most = { most = rows:value(("max(%s)"):format(block.bar)) or 0 }
+    local shares = rows:values(("%s > 0 and %s / $most or 0"):format(block.bar, block.bar), most)
+    headings[#headings + 1] = { label = "" }
+    for r, line in ipairs(lines) do
+      line[#headings] = { "", bar = shares[r], value = shares[r] }
+    end
+  end
+  local left_out = #rows - #lines
+  return headings,
+    lines,
+    left_out > 0 and ("and %s more (--top N)"):format(units.count(left_out)) or nil
 end
 
 return cells

@@ -23,6 +23,17 @@ function fields.unknown(what, name, known)
   return ("unknown %s '%s' (%s)"):format(what, name, text.suggest(tostring(name), known))
 end
 
+---@param what string such as "--format value"
+---@param word any
+---@param choices string[]
+---@return string? problem unless it is one of them
+function fields.not_among(what, word, choices)
+  for _, choice in ipairs(choices) do
+    if word == choice then return nil end
+  end
+  return fields.unknown(what, word, choices)
+end
+
 ---The first thing wrong with a table, in the order of its field names.
 ---@param given any
 ---@param types table<string, string> for each field, its Lua types: "string|function"

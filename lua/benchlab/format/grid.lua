@@ -9,7 +9,8 @@ local grid = {}
 ---@field label string?
 ---@field right boolean? aligned to the right, as numbers are
 
----@alias GridCell string|{ [1]: string, style: Style? }
+---In a page, `value` is what a column sorts by, and `bar` a fraction to draw behind the text.
+---@alias GridCell string|{ [1]: string, style: Style?, value: number?, bar: number? }
 
 ---Cells are made printable, so a name from any input is safe here.
 ---@param columns GridColumn[]

@@ -84,6 +84,11 @@ function Trace:name_functions(shown)
   return require("benchlab.trace.symbols").name(self, shown)
 end
 
+---@return string[] warnings about the trace as a whole, which go beside every result
+function Trace:warnings()
+  return require "benchlab.trace.warnings"(self)
+end
+
 ---Prints why a frame took as long as it did.
 ---@param frame Row of `hitches` or `frames`
 function Trace:explain(frame)

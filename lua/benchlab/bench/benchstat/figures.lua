@@ -1,7 +1,7 @@
 -- The figures of benchstat's cells: a centre and its range, a change and its test, and geomeans.
 
+local significance = require "benchlab.bench.results.significance"
 local stats = require "benchlab.core.stats"
-local u_test = require "benchlab.bench.results.significance"
 
 local figures = {}
 
@@ -92,19 +92,21 @@ function figures.summarize(cell, is_exact, rules)
   cell.range = range_text(cell.center, low, high)
 end
 
+---benchstat's figures are matched: it is exact for more samples, and counts a p that equals alpha.
 ---@param old number[]
 ---@param new number[]
 ---@param alpha number
 ---@return number p
+---@return boolean is_significant
 ---@return string[]? notes
 local function test(old, new, alpha)
   local distinct = stats.distinct(old, new)
-  if distinct == 1 then return 1, ALL_EQUAL end
-  local p = stats.u_test(old, new, math.max(#old, #new) <= (distinct < #old + #new and 25 or 50))
-  -- Here, unlike in `compare`, a p that equals alpha is significant.
+  if distinct == 1 then return 1, false, ALL_EQUAL end
+  local p = significance.u_test(old, new, distinct < #old + #new and 25 or 50)
   local level, most = alpha * (1 + 1e-9), math.max(#old, #new)
-  if p <= alpha or u_test.least_p(most, most) < level then return p end
-  return p, { NO_TEST:format(u_test.samples_needed(level), alpha) }
+  if significance.holds(p, level) then return p, true end
+  if significance.can_hold(most, most, level) then return p, false end
+  return p, false, { NO_TEST:format(significance.samples_needed(level), alpha) }
 end
 
 ---@param cell StatCell
@@ -112,15 +114,16 @@ end
 ---@param is_exact boolean
 ---@param rules StatRules
 function figures.compare(cell, base, is_exact, rules)
-  local p, notes = 0.0, nil
+  local is_significant, notes = true, nil
   cell.test = #base.values == #cell.values and ("n=%d"):format(#cell.values)
     or ("n=%d+%d"):format(#base.values, #cell.values)
   if not is_exact then
-    p, notes = test(base.values, cell.values, rules.alpha)
+    local p
+    p, is_significant, notes = test(base.values, cell.values, rules.alpha)
     cell.test = ("p=%.3f %s"):format(p, cell.test)
   end
   cell.delta_notes = notes or cell.delta_notes
-  cell.delta = p > rules.alpha and "~"
+  cell.delta = not is_significant and "~"
     or cell.center == base.center and "0.00%"
     or base.center == 0 and "?"
     or ("%+.2f%%"):format(100 * (cell.center / base.center - 1))

@@ -7,14 +7,11 @@ local namesakes = require "benchlab.bench.results.duplicate_names"
 local plain_run = require "benchlab.bench.compare.plain_run"
 local records = require "benchlab.bench.results.records"
 local set = require "benchlab.bench.results.set"
+local significance = require "benchlab.bench.results.significance"
 local stats = require "benchlab.core.stats"
-local u_test = require "benchlab.bench.results.significance"
 local verdict = require "benchlab.bench.compare.verdict"
 
 local independent = {}
-
----The test is exact up to this many pairs of samples, and the normal approximation beyond.
-local MOST_EXACT_PAIRS = 625
 
 ---@class CompareRules
 ---@field metric string
@@ -115,14 +112,14 @@ local function compare_one(name, old, new, rules, higher_is_better)
     threshold = rules.threshold,
     warnings = {},
   }
-  if u_test.least_p(#old.values, #new.values) < rules.alpha then
-    result.p = stats.u_test(old.values, new.values, #old.values * #new.values <= MOST_EXACT_PAIRS)
+  if significance.can_hold(#old.values, #new.values, rules.alpha) then
+    result.p = significance.u_test(old.values, new.values)
   else
     result.warnings[1] = ("too few samples to test (%d and %d); alpha %g needs %d a side"):format(
       #old.values,
       #new.values,
       rules.alpha,
-      u_test.samples_needed(rules.alpha)
+      significance.samples_needed(rules.alpha)
     )
   end
   add_interval(result, old, new, rules.alpha)

@@ -5,6 +5,7 @@
 -- cases of the suite (Bonferroni's correction). The chance of any false alarm stays below alpha.
 
 local estimate = require "benchlab.bench.compare.estimate"
+local significance = require "benchlab.bench.results.significance"
 local verdict = require "benchlab.bench.compare.verdict"
 
 local sequential = {}
@@ -12,15 +13,9 @@ local sequential = {}
 local MOST_LAUNCHES, GROWTH, MOST_LOOKS = 500, 1.5, 10
 
 ---@param alpha number
----@return integer launches below which a signed-rank test cannot reach it
-function sequential.fewest_launches(alpha)
-  return math.floor(math.log(2 / alpha, 2)) + 1
-end
-
----@param alpha number
----@return integer launches with which it can, with room to spare
+---@return integer launches with which a test can reach it, with room to spare
 function sequential.least_launches(alpha)
-  return sequential.fewest_launches(alpha) + 2
+  return significance.pairs_needed(alpha) + 2
 end
 
 ---@class SequentialTest
@@ -55,7 +50,7 @@ end
 ---@return SequentialTest
 function sequential.test(rules, affordable)
   local alpha, is_look, looks = rules.alpha / rules.cases, {}, 1
-  local count = sequential.fewest_launches(alpha / MOST_LOOKS) + 1
+  local count = significance.pairs_needed(alpha / MOST_LOOKS) + 1
   while not rules.launches and count * GROWTH < math.min(affordable, MOST_LAUNCHES) do
     is_look[count], looks, count = true, looks + 1, math.ceil(count * GROWTH)
   end

@@ -5,8 +5,8 @@ local failure = require "benchlab.system.failure"
 local machine = require "benchlab.bench.machine"
 local plain_run = require "benchlab.bench.compare.plain_run"
 local selection = require "benchlab.bench.suite.selection"
-local sequential = require "benchlab.bench.compare.sequential"
 local shared_files = require "benchlab.bench.compare.shared_files"
+local significance = require "benchlab.bench.results.significance"
 local system = require "benchlab.core.os"
 local terminal = require "benchlab.system.terminal"
 local verdict = require "benchlab.bench.compare.verdict"
@@ -134,7 +134,7 @@ function suites.compare(old, new, rules)
   )
   comparison.seed = rules.seed
   local shared = match_cases({ old, new }, rules, comparison)
-  local needed = sequential.fewest_launches(rules.alpha / #shared)
+  local needed = significance.pairs_needed(rules.alpha / #shared)
   if (rules.launches or needed) < needed then
     table.insert(
       comparison.warnings,

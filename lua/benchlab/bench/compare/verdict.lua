@@ -1,6 +1,7 @@
 -- From a change to a verdict, and from verdicts to a comparison's report.
 
 local json = require "benchlab.format.json"
+local significance = require "benchlab.bench.results.significance"
 
 local verdict = {}
 
@@ -68,7 +69,9 @@ end
 ---@param higher_is_better boolean?
 ---@return Verdict? verdict when the change is both significant and beyond the threshold
 function verdict.proven(change, threshold, alpha, higher_is_better)
-  if not change.p or change.p >= alpha or math.abs(change.change or math.huge) <= threshold then
+  if
+    not significance.holds(change.p, alpha) or math.abs(change.change or math.huge) <= threshold
+  then
     return nil
   end
   return change.rising ~= (higher_is_better or false) and "regressed" or "improved"

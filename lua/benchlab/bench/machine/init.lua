@@ -44,7 +44,7 @@ function machine.environment(pinned_cpu)
     pinned_cpu = pinned_cpu,
     timer_overhead_ns = cost,
     timer_resolution_ns = step,
-    benchlab_version = require("benchlab").version,
+    benchlab_version = require "benchlab.system.version",
     kernel = described.kernel,
     governor = described.governor,
     caches = described.caches,

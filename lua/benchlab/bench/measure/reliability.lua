@@ -1,5 +1,6 @@
 -- How far a result can be trusted: a grade, and the reasons for it.
 
+local significance = require "benchlab.bench.results.significance"
 local stats = require "benchlab.core.stats"
 local units = require "benchlab.format.units"
 
@@ -45,7 +46,7 @@ local function drift(evidence)
   if third < 5 then return nil end
   local first = table.move(samples, 1, third, 1, {})
   local last = table.move(samples, #samples - third + 1, #samples, 1, {})
-  if stats.u_test(first, last) > 0.01 then return nil end
+  if not significance.holds(significance.u_test(first, last)) then return nil end
   local change = stats.median(last) / stats.median(first) - 1
   return level(math.abs(change), DRIFT),
     ("the last third of the samples is %s %s than the first"):format(

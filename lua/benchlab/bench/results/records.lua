@@ -201,7 +201,7 @@ function records.report(from)
     logical_cpus = known.logical_cpus or 0,
     timer_overhead_ns = 0,
     timer_resolution_ns = 0,
-    benchlab_version = require("benchlab").version,
+    benchlab_version = require "benchlab.system.version",
   }, require("benchlab.bench.machine").MEMBERS)
   local unknown = { warmup = 0, sample_time = 0, samples = 0, max_time = 0, outliers = "keep" }
   local made = require("benchlab.bench.results.report").new(environment, unknown)

@@ -26,6 +26,7 @@ local suite = {}
 ---@field cases Case[]
 ---@field named table<string, Case>
 ---@field defaults BenchSettings
+---@field seed integer?
 
 ---The suite that is loading, or else the one that loaded last.
 ---@type Suite
@@ -111,7 +112,7 @@ function suite.load(script, seed)
     local suffix = require("benchlab.core.native").suffix
     package.cpath = ("%s/?%s;%s"):format(folder, suffix, package.cpath)
   end
-  require("benchlab").seed = seed
+  suite.current.seed = seed
   math.randomseed(seed)
   scripts.run(script)
   math.randomseed()

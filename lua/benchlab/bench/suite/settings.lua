@@ -1,6 +1,7 @@
 -- How a case is measured. The command line beats the benchmark, which beats `bl.defaults`.
 
 local amounts = require "benchlab.format.amounts"
+local fields = require "benchlab.format.fields"
 
 local settings = {}
 
@@ -58,12 +59,8 @@ function settings.problem(given)
   if given.threshold and not (given.threshold >= 0 and given.threshold < math.huge) then
     return "field 'threshold' takes a percentage, 0 or more, such as 2.5"
   end
-  if given.outliers then
-    local _, problem =
-      require("benchlab.cli.options.values").choice("outliers", settings.OUTLIERS)(given.outliers)
-    if problem then return problem end
-  end
-  return given.pin and require("benchlab.bench.machine").cpu_problem(given.pin)
+  return given.outliers and fields.not_among("outliers value", given.outliers, settings.OUTLIERS)
+    or given.pin and require("benchlab.bench.machine").cpu_problem(given.pin)
     or given.counters and require("benchlab.bench.machine.counters").problem(given.counters)
     or nil
 end

@@ -1,13 +1,12 @@
 -- benchlab ab: compares two suites, a suite with an earlier revision of itself, or two commands.
 
+local add = require "benchlab.cli.options.add"
 local failure = require "benchlab.system.failure"
 local options = require "benchlab.cli.options.bench"
 local present = require "benchlab.cli.output.comparison"
 local scripts = require "benchlab.script"
 local system = require "benchlab.core.os"
 local values = require "benchlab.cli.options.values"
-
-local add = options.add
 
 ---@param line string
 ---@return SuiteOrigin

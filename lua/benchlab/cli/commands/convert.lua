@@ -1,9 +1,9 @@
 -- benchlab convert: any tool's results as Go's format or as our report.
 
+local add = require "benchlab.cli.options.add"
 local failure = require "benchlab.system.failure"
 local files = require "benchlab.system.files"
 local json = require "benchlab.format.json"
-local options = require "benchlab.cli.options.bench"
 local output = require "benchlab.system.output"
 local results = require "benchlab.bench.results"
 local terminal = require "benchlab.system.terminal"
@@ -28,10 +28,8 @@ return {
       "input",
       "Results of benchlab, Go, Google Benchmark, hyperfine, Criterion or libtest."
     )
-    options
-      .add(parser, "--format NAME", "go or json.", values.choice, { "go", "json" })
-      :default "go"
-    options.add(parser, "-o --output FILE", "Save it there."):default "-"
+    add(parser, "--format NAME", "go or json.", values.choice, { "go", "json" }):default "go"
+    add(parser, "-o --output FILE", "Save it there."):default "-"
   end,
 
   run = function(args)

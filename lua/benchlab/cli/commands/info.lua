@@ -1,5 +1,6 @@
 -- benchlab info: the machine, its caches and its clocks.
 
+local add = require "benchlab.cli.options.add"
 local core = require "benchlab.core.machine"
 local grid = require "benchlab.format.grid"
 local json = require "benchlab.format.json"
@@ -39,7 +40,7 @@ end
 ---@type Command
 return {
   configure = function(parser)
-    parser:option("--json", "Save it as JSON; - for standard output."):argname "FILE"
+    add(parser, "--json FILE", "Save it as JSON; - for standard output.")
   end,
 
   run = function(args)

@@ -1,5 +1,6 @@
 -- benchlab init: copies an embedded script out, for editing.
 
+local add = require "benchlab.cli.options.add"
 local failure = require "benchlab.system.failure"
 local fields = require "benchlab.format.fields"
 local files = require "benchlab.system.files"
@@ -56,7 +57,7 @@ return {
       :argument("name", "Which script, such as rules or reports/dpc. By default, a starter suite.")
       :args "?"
     parser:mutex(
-      parser:option("-o --out", "Write to FILE; - is standard output."):argname "FILE",
+      add(parser, "-o --out FILE", "Write to FILE; - is standard output."),
       parser:flag("--config", "Write to the configuration folder, where it is found by itself.")
     )
     parser:flag("--force", "Replace a file that is already there.")

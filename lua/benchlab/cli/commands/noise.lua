@@ -1,5 +1,6 @@
 -- benchlab noise: how much this machine disturbs a benchmark of a given length.
 
+local add = require "benchlab.cli.options.add"
 local json = require "benchlab.format.json"
 local machine = require "benchlab.bench.machine"
 local noise = require "benchlab.bench.machine.noise"
@@ -92,7 +93,7 @@ return {
       end))
     parser:argument("count", "How many runs.", "100"):convert(values.integer("COUNT", 1))
     parser:flag("-v --verbose", "Show each run.")
-    options.add(
+    add(
       parser,
       "-m --memory MB",
       "Read this many megabytes over and over, instead of spinning.",
@@ -103,7 +104,7 @@ return {
       end
     )
     options.declare_pin(parser)
-    options.add(parser, "--json FILE", "Save the runs and their summary; - for standard output.")
+    add(parser, "--json FILE", "Save the runs and their summary; - for standard output.")
   end,
 
   run = function(args)

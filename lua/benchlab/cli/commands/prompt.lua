@@ -4,6 +4,7 @@ local complete = require "benchlab.cli.prompt.completion"
 local editor = require "benchlab.core.prompt"
 local failure = require "benchlab.system.failure"
 local files = require "benchlab.system.files"
+local open_trace = require "benchlab.trace.report.open"
 local options = require "benchlab.cli.options.trace"
 local output = require "benchlab.system.output"
 local query = require "benchlab.format.query"
@@ -70,7 +71,7 @@ return {
   end,
 
   run = function(args)
-    local globals = session.globals(args.trace[1] and options.open(args.trace, args))
+    local globals = session.globals(args.trace[1] and open_trace(args.trace, args))
     local at_terminal = system.terminal_width(io.stdin) ~= nil
     local read = at_terminal and open_editor(globals) or function()
       return io.read "l"

@@ -1,5 +1,6 @@
 -- benchlab stat: benchstat's tables, from the results of any tool.
 
+local add = require "benchlab.cli.options.add"
 local filter = require "benchlab.bench.benchstat.filter"
 local lfs = require "lfs"
 local options = require "benchlab.cli.options.bench"
@@ -7,8 +8,6 @@ local output = require "benchlab.system.output"
 local projection = require "benchlab.bench.benchstat.projection"
 local results = require "benchlab.bench.results"
 local values = require "benchlab.cli.options.values"
-
-local add = options.add
 
 ---@param words string[] each a path, or LABEL=PATH
 ---@return StatInput[]

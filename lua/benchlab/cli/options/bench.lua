@@ -1,5 +1,6 @@
 -- The options of a plain run, and those that it shares with the other measuring commands.
 
+local add = require "benchlab.cli.options.add"
 local amounts = require "benchlab.format.amounts"
 local failure = require "benchlab.system.failure"
 local settings = require "benchlab.bench.suite.settings"
@@ -34,21 +35,6 @@ function options.probability(option)
     return number >= 1e-12 and number <= 1 - 1e-12 and number
   end)
 end
-
----Declares an option that takes a value.
----@param parser table
----@param spelling string such as "--samples N"
----@param help string
----@param converter (fun(option: string, ...: any): Converter)?
----@param ... any for the converter
----@return table option
-function options.add(parser, spelling, help, converter, ...)
-  local names, value = spelling:match "^(.*) (%S+)$"
-  local option = parser:option(names, help):argname(value)
-  return converter and option:convert(converter(names:match "%S+$", ...)) or option
-end
-
-local add = options.add
 
 ---@return Converter
 local function cpu(option)

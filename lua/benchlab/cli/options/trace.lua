@@ -1,7 +1,7 @@
--- The command-line options that open a trace and choose a part of it.
+-- The options that several of the trace commands have.
 
-local failure = require "benchlab.system.failure"
-local trace = require "benchlab.trace"
+local DEFAULTS = require "benchlab.trace.report.defaults"
+local add = require "benchlab.cli.options.add"
 local values = require "benchlab.cli.options.values"
 
 local options = {}
@@ -16,79 +16,54 @@ end
 
 ---@param parser table
 function options.declare_window(parser)
-  parser
-    :option("--from", "Start at this second of the capture.")
-    :argname "S"
-    :convert(seconds "--from")
-  parser:option("--to", "End at this second."):argname "S":convert(seconds "--to")
+  add(parser, "--from S", "Start at this second of the capture.", seconds)
+  add(parser, "--to S", "End at this second.", seconds)
 end
 
 ---@param parser table
 function options.declare_focus(parser)
-  parser
-    :option(
-      "--process",
-      "The process to look at. By default, the one with most frames, or else the busiest."
-    )
-    :argname "NAME|PID"
+  add(
+    parser,
+    "--process NAME|PID",
+    "The process to look at. By default, the one with most frames, or else the busiest."
+  )
 end
 
 ---@param parser table
 function options.declare_stutter(parser)
-  parser
-    :option(
-      "--stutter",
-      "Count frames over X times the whole median as stutters. Hitches do not depend on it.",
-      "2"
-    )
-    :argname "X"
-    :convert(values.number("--stutter", 1))
+  add(
+    parser,
+    "--stutter X",
+    "Count frames over X times the whole median as stutters. Hitches do not depend on it.",
+    values.number,
+    1
+  ):default(tostring(DEFAULTS.stutter))
 end
 
 ---@param parser table
 function options.declare_rules(parser)
-  parser:option("--rules", "Also load this rules file, or 'classic'."):argname "FILE":count "*"
+  add(parser, "--rules FILE", "Also load this rules file, or 'classic'."):count "*"
 end
 
 ---@param parser table
 function options.declare_layout(parser)
-  parser:option("--layout", "Also load this layout."):argname "FILE":count "*"
+  add(parser, "--layout FILE", "Also load this layout."):count "*"
 end
 
 ---@param parser table
 function options.declare_symbols(parser)
   parser:flag("--symbols", "Name functions, with PDBs from folders and from symbol servers.")
-  parser
-    :option("--symbol-path", "Look here first: a folder, or srv*CACHE*URL.")
-    :argname "PATH"
-    :count "*"
+  add(parser, "--symbol-path PATH", "Look here first: a folder, or srv*CACHE*URL."):count "*"
 end
 
----Opens a trace, cut to --from and --to. Its functions are still to be named.
----@param paths string|string[]
----@param args table
----@param tables string[]?
----@return Trace
-function options.open(paths, args, tables)
-  if not args.symbols and args.symbol_path and #args.symbol_path > 0 then
-    failure.raise "--symbol-path needs --symbols"
-  end
-  local opened = failure.check(
-    trace.read(paths, { tables = tables, symbols = args.symbols, symbol_path = args.symbol_path })
+---@param parser table
+---@param top integer? rows of a table, unless --top says
+function options.declare_outputs(parser, top)
+  add(parser, "--top N", "Show at most N rows of a table. JSON has them all.", values.integer, 1):default(
+    tostring(top or DEFAULTS.top)
   )
-  if not args.from and not args.to then return opened end
-  local info = opened.info
-  if args.from and args.to and args.from >= args.to then
-    failure.raise("--from must be before --to (the trace is %.3f s long)", info.last / 1e9)
-  elseif (args.from or 0) >= info.last or (args.to or info.last) <= info.first then
-    local start = info.first > 0 and (", and starts at %.3f s"):format(info.first / 1e9) or ""
-    failure.raise(
-      "that window is outside the trace, which is %.3f s long%s",
-      info.last / 1e9,
-      start
-    )
-  end
-  return opened:window(args.from, args.to)
+  add(parser, "-o --out FILE", "Write the text to FILE.")
+  add(parser, "--json FILE", "Write JSON to FILE; - is standard output, instead of the text.")
 end
 
 return options

@@ -46,10 +46,8 @@ values.accepted = {}
 ---@return Converter
 function values.choice(option, choices)
   local function convert(word)
-    for _, choice in ipairs(choices) do
-      if word == choice then return word end
-    end
-    return nil, fields.unknown(option .. " value", word, choices)
+    local problem = fields.not_among(option .. " value", word, choices)
+    return not problem and word or nil, problem
   end
   values.accepted[convert] = choices
   return convert

@@ -50,9 +50,10 @@ local function writer_for(args, report, jobs)
   if args.format == "text" then
     return require("benchlab.bench.report.live_table").writer(report, jobs, args)
   end
-  local folder = args.format == "markdown" and "benchlab.format.report."
-    or "benchlab.bench.results.write."
-  return require(folder .. args.format).writer(output.write, report, args)
+  if args.format == "markdown" then
+    return require("benchlab.bench.report.run").markdown_writer(output.write, report)
+  end
+  return require("benchlab.bench.results.write." .. args.format).writer(output.write, report, args)
 end
 
 ---@param args table
@@ -65,7 +66,7 @@ local function save(args, running)
     if not next(running.profiles.memory) then output.withhold(args, { "memprofile" }) end
   end
   if args.json then output.save(args.json, json.encode(report)) end
-  if args.html then output.save(args.html, require("benchlab.bench.report.charts").of_run(report)) end
+  if args.html then output.save(args.html, require("benchlab.bench.report.page").of_run(report)) end
   for kind, path in pairs { cpu = args.cpuprofile, memory = args.memprofile } do
     output.save(
       path,

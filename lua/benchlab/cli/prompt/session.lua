@@ -8,10 +8,10 @@ local text = require "benchlab.core.text"
 
 local session = {}
 
----Names all functions, since any could be asked for, and says what is doubtful about the trace.
+---Names all functions, since any could be asked for, and prints the trace's warnings.
 ---@param trace Trace
 function session.prepare(trace)
-  for _, warnings in ipairs { require "benchlab.trace.warnings"(trace), trace:name_functions() } do
+  for _, warnings in ipairs { trace:warnings(), trace:name_functions() } do
     for _, warning in ipairs(warnings) do
       terminal.warn(warning)
     end

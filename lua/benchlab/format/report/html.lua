@@ -1,8 +1,7 @@
--- A report as one HTML page: the verdict, the charts, the sections, and a flame graph.
+-- A report as one HTML page: its verdicts and warnings first, and then its sheets.
 
 local cells = require "benchlab.format.cells"
 local page = require "benchlab.format.report.page"
-local units = require "benchlab.format.units"
 
 local element = page.element
 
@@ -10,21 +9,13 @@ local element = page.element
 ---@param top integer
 ---@return string html
 local function table_of(block, top)
-  local total = #block.rows
   local title = block.title and element("h4", block.title) or ""
-  if total == 0 then
+  if block.rows and #block.rows == 0 then
     return block.empty and title .. element('p class="note"', block.empty) or ""
   end
-
-  local headings, rows = cells.grid(block.rows, block.whole and total or top, block.labels)
-  local shares = block.bar and cells.shares(block.rows, block.bar)
-  for r, row in ipairs(rows) do
-    row[#headings + 1] = shares and { "", bar = shares[r], value = shares[r] }
-  end
-  headings[#headings + 1] = shares and { label = "", right = true }
-  local rest = #rows < total
-    and element('p class="note"', ("and %s more (--top N)"):format(units.count(total - #rows)))
-  return title .. page.table(headings, rows) .. (rest or "")
+  local headings, rows, rest = cells.of_block(block, top)
+  if block.bar then headings[#headings].right = true end
+  return title .. page.table(headings, rows) .. (rest and element('p class="note"', rest) or "")
 end
 
 local TAGS = { heading = "h3", note = 'p class="note"', warning = 'p class="warning"' }
@@ -33,7 +24,8 @@ local TAGS = { heading = "h3", note = 'p class="note"', warning = 'p class="warn
 ---@param top integer
 ---@return string html
 local function block_of(block, top)
-  if block.kind == "table" then return table_of(block, top) end
+  if block.rows or block.cells then return table_of(block, top) end
+  if block.kind == "chart" then return ('<div id="%s"></div>'):format(page.escape(block.text)) end
   if block.kind ~= "facts" then return element(TAGS[block.kind], block.text) end
   local html = {}
   for i, fact in ipairs(block.facts) do
@@ -42,76 +34,43 @@ local function block_of(block, top)
   return "<dl>" .. table.concat(html) .. "</dl>"
 end
 
----A later section's verdict is the more particular, so it comes first.
+---@class PageOptions
+---@field heading string? in place of the report's source
+---@field top integer rows of a table
+---@field data any what the scripts find as `benchlab.data`
+---@field scripts string[] in assets/
+
 ---@param built Report
----@param charts Charts
----@return string[] html
-local function opening(built, charts)
-  local html = {}
+---@param options PageOptions
+---@return string
+return function(built, options)
+  local html, links, sections = { element("h1", options.heading or built.source) }, {}, {}
   for _, sheet in ipairs(built.sheets) do
-    if sheet.verdict then table.insert(html, 1, element('p class="verdict"', sheet.verdict)) end
+    -- A later section's verdict is the more particular, so it comes first.
+    if sheet.verdict then table.insert(html, 2, element('p class="verdict"', sheet.verdict)) end
   end
-  html[1] = html[1]
-    or element(
-      'p class="verdict"',
-      "There are no frames here to judge; the sections say where the time went."
-    )
-  table.insert(
-    html,
-    1,
-    element("h1", (charts.simulated and "A simulated trace: " or "") .. built.source)
-  )
-  for _, warning in ipairs(require("benchlab.trace.report").warnings(built)) do
+  for _, warning in ipairs(built:all_warnings()) do
     html[#html + 1] = element('p class="warning"', warning)
   end
-  return html
-end
-
----@param built Report
----@param top integer rows of a table
----@param charts Charts
----@return string
-return function(built, top, charts)
-  local html, links, sections = opening(built, charts), {}, {}
-  if #charts.charts > 0 then
-    html[#html + 1] = '<div id="timeline"></div>'
-    local advice = "Drag to zoom, shift-drag to pan, double-click to see it all."
-    html[#html + 1] = element(
-      'p class="note"',
-      advice .. (#charts.slow > 0 and " Click a spike for its details." or "")
-    )
-    html[#html + 1] = '<div id="frame" class="panel" hidden></div>'
-  end
-
-  ---@param name string
-  ---@param title string
-  local function begin_section(name, title)
-    links[#links + 1] = element(('a href="#section-%s"'):format(name), title)
-    sections[#sections + 1] = element(('h2 id="section-%s"'):format(name), title)
-  end
   for _, sheet in ipairs(built.sheets) do
-    begin_section(sheet.name, sheet.title)
+    local into = sheet.title and sections or html
+    if sheet.title then
+      links[#links + 1] = element(('a href="#section-%s"'):format(sheet.name), sheet.title)
+      into[#into + 1] = element(('h2 id="section-%s"'):format(sheet.name), sheet.title)
+    end
     for _, block in ipairs(sheet.blocks) do
-      sections[#sections + 1] = block_of(block, top)
+      into[#into + 1] = block_of(block, options.top)
     end
   end
-  if charts.flame then
-    begin_section("flame-graph", "Flame graph")
-    sections[#sections + 1] = element(
-      'p class="note"',
-      "The focus process's samples, callers on top. Click a function to zoom."
-    )
-    sections[#sections + 1] = '<div id="flame"></div>'
-  end
-
+  html[#html + 1] = links[1] and ("<nav>%s</nav>"):format(table.concat(links))
+  table.move(sections, 1, #sections, #html + 1, html)
+  local footer = built.footer
+  html[#html + 1] = footer
+    and element('p class="note"', (footer.label and footer.label .. ": " or "") .. footer.text)
   return page.document {
     title = "benchlab: " .. built.source,
-    body = ("%s\n<nav>%s</nav>\n%s"):format(
-      table.concat(html, "\n"),
-      table.concat(links),
-      table.concat(sections, "\n")
-    ),
-    data = charts,
-    scripts = { "timeline.js", "flame.js" },
+    body = table.concat(html, "\n"),
+    data = options.data,
+    scripts = options.scripts,
   }
 end

@@ -1,15 +1,14 @@
 -- A report as JSON: a member for each section.
 
 local json = require "benchlab.format.json"
-local report = require "benchlab.trace.report"
 
 ---@param built Report
----@param format string? what kind of report it says that it is
+---@param format string what kind of report it says that it is
 ---@return string
 return function(built, format)
   local order = { "format", "version", "warnings" }
-  local document = json.object({ format = format or "benchlab-trace", version = 1 }, order)
-  document.warnings = report.warnings(built)
+  local document = json.object({ format = format, version = 1 }, order)
+  document.warnings = built:all_warnings()
   for _, sheet in ipairs(built.sheets) do
     if sheet.verdict and not document.verdict then table.insert(order, 4, "verdict") end
     document.verdict = sheet.verdict or document.verdict

@@ -1,13 +1,11 @@
--- Writes Markdown in which names stay text: no markup, link, mention or reference.
+-- A report as Markdown, in which names stay text: no markup, link, mention or reference.
 
+local cells = require "benchlab.format.cells"
 local text = require "benchlab.core.text"
-local wording = require "benchlab.bench.results.wording"
-
-local markdown = {}
 
 ---@param words string
 ---@return string
-function markdown.escape(words)
+local function escape(words)
   local escaped = text.printable(words):gsub("[\\`*_~|%[%]!$&<>]", function(mark)
     return ({ ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;" })[mark] or ("\\" .. mark)
   end)
@@ -18,52 +16,50 @@ end
 ---@param columns GridColumn[]
 ---@param rows GridCell[][]
 ---@return string
-function markdown.table(columns, rows)
+local function table_of(columns, rows)
   local labels, rules = {}, {}
   for i, column in ipairs(columns) do
     labels[i], rules[i] = column.label, column.right and "--:" or ":--"
   end
   local lines = { table.concat(labels, " | "), table.concat(rules, " | ") }
   for _, row in ipairs(rows) do
-    local cells = {}
+    local texts = {}
     for i, cell in ipairs(row) do
-      local words = markdown.escape(type(cell) == "table" and cell[1] or cell --[[@as string]])
-      cells[i] = type(cell) == "table" and cell.style == "red" and "**" .. words .. "**" or words
+      local words = escape(type(cell) == "table" and cell[1] or cell --[[@as string]])
+      texts[i] = type(cell) == "table" and cell.style == "red" and "**" .. words .. "**" or words
     end
-    lines[#lines + 1] = table.concat(cells, " | ")
+    lines[#lines + 1] = table.concat(texts, " | ")
   end
   return "| " .. table.concat(lines, " |\n| ") .. " |\n"
 end
 
----@param items string[]
----@return string list after a blank line, or "" for no items
-function markdown.list(items)
-  local lines = {}
-  for i, item in ipairs(items) do
-    lines[i] = "- " .. markdown.escape(item) .. "\n"
+---@param built Report whose sheets hold tables and notes
+---@param top integer rows of a table
+---@return string body
+---@return string footer
+return function(built, top)
+  local paragraphs, items = { built.source ~= "" and escape(built.source) .. "\n" or nil }, {}
+  local function end_list()
+    paragraphs[#paragraphs + 1], items = items[1] and table.concat(items), {}
   end
-  return lines[1] and "\n" .. table.concat(lines) or ""
-end
-
----@param write Write
----@param report BenchReport
----@return RunWriter
-function markdown.writer(write, report)
-  local function finish()
-    local columns, rows = wording.overview(report)
-    local notes = {}
-    for _, result in ipairs(report.results) do
-      for _, warning in ipairs(result.warnings) do
-        notes[#notes + 1] = result.name .. ": " .. warning
+  for _, sheet in ipairs(built.sheets) do
+    for _, block in ipairs(sheet.blocks) do
+      local columns, rows = cells.of_block(block, top)
+      if rows then
+        end_list()
+        paragraphs[#paragraphs + 1] = table_of(columns, rows)
+      else
+        items[#items + 1] = ("- %s\n"):format(escape(block.text))
       end
     end
-    for _, failed in ipairs(report.failures) do
-      notes[#notes + 1] = ("%s failed: %s"):format(failed.name, failed.error)
-    end
-    write(markdown.table(columns, rows), markdown.list(notes))
-    write("\n", markdown.escape(wording.title(report)), "\n")
   end
-  return { result = function() end, finish = finish }
+  end_list()
+  for i, warning in ipairs(built.warnings) do
+    items[i] = ("- %s\n"):format(escape(warning))
+  end
+  end_list()
+  local footer = built.footer
+  local label = footer and footer.label and ("**%s:** "):format(footer.label) or ""
+  return table.concat(paragraphs, "\n"),
+    footer and "\n" .. label .. escape(footer.text) .. "\n" or ""
 end
-
-return markdown

@@ -24,12 +24,9 @@ function page.element(tag, words)
   return ("<%s>%s</%s>"):format(tag, page.escape(words), tag:match "^%w+")
 end
 
----`value` is what a column sorts by, and `bar` a fraction to draw behind the text.
----@alias PageCell string|{ [1]: string, value: number?, style: Style?, bar: number? }
-
 ---A table that a click on a heading sorts.
 ---@param columns GridColumn[]
----@param rows PageCell[][]
+---@param rows GridCell[][]
 ---@return string html
 function page.table(columns, rows)
   local html = { '<div class="scroll"><table><thead><tr>' }
@@ -101,7 +98,7 @@ local SKELETON = [[
 ---@field title string text
 ---@field body string html
 ---@field data any? what its scripts find as `benchlab.data`
----@field scripts string[]? files in render/assets, which can use page.js and dygraphs
+---@field scripts string[]? files in assets/, which can use page.js and dygraphs
 
 ---@param parts PageParts
 ---@return string html

@@ -1,8 +1,7 @@
--- What a section writes on: tables and notes, of which the renderers make text, JSON and HTML.
+-- One section of a report: its tables and notes, in order, and its members of the JSON.
 
 local fields = require "benchlab.format.fields"
 local json = require "benchlab.format.json"
-local query = require "benchlab.format.query"
 
 ---@class TableOptions
 ---@field title string?
@@ -14,14 +13,16 @@ local query = require "benchlab.format.query"
 ---@field empty string? what to say instead when it has no rows
 
 ---@class Block: TableOptions
----@field kind "table"|"facts"|"note"|"warning"|"heading"
+---@field kind "table"|"grid"|"facts"|"note"|"warning"|"heading"|"chart"
 ---@field rows Table?
+---@field columns GridColumn[]?
+---@field cells GridCell[][]?
 ---@field facts { [1]: string, [2]: string }[]?
 ---@field text string?
 
 ---@class Sheet
 ---@field name string
----@field title string
+---@field title string?
 ---@field blocks Block[]
 ---@field members table<string, any> of the report's JSON
 ---@field verdict string?
@@ -61,7 +62,8 @@ end
 function Sheet:table(rows, options)
   options = options or {}
   local problem = fields.problem(options, TABLE_FIELDS)
-    or not query.is_table(rows) and "expected a table from a query, or from bl.table"
+    or not require("benchlab.format.query").is_table(rows)
+      and "expected a table from a query, or from bl.table"
   if problem then error(problem, 2) end
   table.insert(self.blocks, setmetatable({ kind = "table", rows = rows }, { __index = options }))
   if options.member then
@@ -69,6 +71,19 @@ function Sheet:table(rows, options)
   elseif options.key ~= false then
     self:data(options.key --[[@as string?]], rows)
   end
+end
+
+---A table whose cells are in words already. It is shown whole, and is not in the JSON.
+---@param columns GridColumn[]
+---@param cells GridCell[][]
+function Sheet:grid(columns, cells)
+  table.insert(self.blocks, { kind = "grid", columns = columns, cells = cells })
+end
+
+---A place in the HTML page that one of its scripts draws in.
+---@param id string
+function Sheet:chart(id)
+  table.insert(self.blocks, { kind = "chart", text = id })
 end
 
 ---Labelled lines, for text and HTML. A line whose text is nil is left out.
@@ -91,7 +106,7 @@ function Sheet:note(text)
   table.insert(self.blocks, { kind = "note", text = tostring(text) })
 end
 
----A doubt about the figures, which goes with them into every format.
+---A warning about the figures, which goes with them into every format.
 ---@param text string
 function Sheet:warn(text)
   table.insert(self.blocks, { kind = "warning", text = tostring(text) })
@@ -109,9 +124,12 @@ function Sheet:fail(message)
   table.insert(self.errors, message)
 end
 
----@param name string
----@param title string
+---@param name string?
+---@param title string?
 ---@return Sheet
 return function(name, title)
-  return setmetatable({ name = name, title = title, blocks = {}, members = {}, errors = {} }, Sheet)
+  return setmetatable(
+    { name = name or "", title = title, blocks = {}, members = {}, errors = {} },
+    Sheet
+  )
 end

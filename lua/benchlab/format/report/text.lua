@@ -3,7 +3,6 @@
 local cells = require "benchlab.format.cells"
 local grid = require "benchlab.format.grid"
 local text = require "benchlab.core.text"
-local units = require "benchlab.format.units"
 
 local WIDTH, BAR_WIDTH = 98, 30
 
@@ -27,37 +26,35 @@ local function add_wrapped(page, lead, words, style)
   page[#page + 1] = lead .. page.paint(style, line or "")
 end
 
----@param block Block
----@param headings GridColumn[]
----@param rows GridCell[][]
-local function add_bars(block, headings, rows)
-  local shares = cells.shares(block.rows, block.bar)
-  headings[#headings + 1] = { label = "" }
-  for r, row in ipairs(rows) do
-    row[#headings] = { ("#"):rep(math.ceil(shares[r] * BAR_WIDTH)), style = "cyan" }
-  end
+---@param page Page
+local function end_paragraph(page)
+  if page[#page] ~= "" then page[#page + 1] = "" end
 end
 
 ---@type table<string, fun(page: Page, block: Block)>
 local ADD = {}
 
 function ADD.table(page, block)
-  local total = #block.rows
+  local total = #(block.rows or block.cells)
   if total == 0 and not block.empty then return end
-  if page[#page] ~= "" then page[#page + 1] = "" end
+  end_paragraph(page)
   if block.title then add_wrapped(page, "  ", block.title) end
   if total == 0 then return add_wrapped(page, "  ", block.empty, "dim") end
 
-  local headings, rows = cells.grid(block.rows, block.whole and total or page.top, block.labels)
-  if block.bar then add_bars(block, headings, rows) end
+  local headings, rows, rest = cells.of_block(block, page.top)
+  for _, row in ipairs(block.bar and rows or {}) do
+    row[#row] = { ("#"):rep(math.ceil(row[#row].bar * BAR_WIDTH)), style = "cyan" }
+  end
   for _, line in ipairs(grid.lines(headings, rows, page.paint)) do
     page[#page + 1] = "    " .. line
   end
-  if #rows < total then
-    add_wrapped(page, "    ", ("and %s more (--top N)"):format(units.count(total - #rows)), "dim")
-  end
+  if rest then add_wrapped(page, "    ", rest, "dim") end
   page[#page + 1] = ""
 end
+
+ADD.grid = ADD.table
+
+function ADD.chart() end
 
 function ADD.facts(page, block)
   local widest = 0
@@ -71,7 +68,7 @@ function ADD.facts(page, block)
 end
 
 function ADD.heading(page, block)
-  if page[#page] ~= "" then page[#page + 1] = "" end
+  end_paragraph(page)
   add_wrapped(page, "  ", block.text, "bold")
 end
 
@@ -83,26 +80,56 @@ function ADD.warning(page, block)
   add_wrapped(page, "  warning: ", block.text, "yellow")
 end
 
+---@param page Page
+---@param sheet Sheet
+local function add_section(page, sheet)
+  local title, paint = text.printable(sheet.title), page.paint
+  local rule = ("-"):rep(math.max(2, WIDTH - text.width(title) - #sheet.name - 4))
+  page[#page + 1] = paint("bold", title) .. paint("dim", (" (%s) %s"):format(sheet.name, rule))
+  page[#page + 1] = ""
+  for _, block in ipairs(sheet.blocks) do
+    ADD[block.kind](page, block)
+  end
+  for _, message in ipairs(sheet.errors) do
+    add_wrapped(page, "  error: ", message:match "[^\n]*", "red")
+  end
+end
+
+---A sheet without a title is the whole report. Its lines are not wrapped, so that grep finds them.
+---@param page Page
+---@param sheet Sheet
+---@param source string
+local function add_whole(page, sheet, source)
+  page[#page + 1] = page.paint("dim", text.printable(source))
+  local previous
+  for _, block in ipairs(sheet.blocks) do
+    local columns, rows = cells.of_block(block, page.top)
+    local lines = rows and (rows[1] and grid.lines(columns, rows, page.paint) or {})
+      or { text.printable(block.text) }
+    if lines[1] and block.kind ~= previous then page[#page + 1] = "" end
+    table.move(lines, 1, #lines, #page + 1, page)
+    previous = block.kind
+  end
+end
+
 ---@param built Report
 ---@param top integer rows of a table
 ---@param paint Paint
----@return string
+---@return string body
+---@return string footer apart, so that warnings on standard error can come before it
 return function(built, top, paint)
   ---@type Page
   local page = { top = top, paint = paint }
   for _, sheet in ipairs(built.sheets) do
-    if #page > 0 and page[#page] ~= "" then page[#page + 1] = "" end
-    local title = text.printable(sheet.title)
-    local rule = ("-"):rep(math.max(2, WIDTH - text.width(title) - #sheet.name - 4))
-    page[#page + 1] = paint("bold", title) .. paint("dim", (" (%s) %s"):format(sheet.name, rule))
-    page[#page + 1] = ""
-    for _, block in ipairs(sheet.blocks) do
-      ADD[block.kind](page, block)
+    if sheet.title then
+      add_section(page, sheet)
+    else
+      add_whole(page, sheet, built.source)
     end
-    for _, message in ipairs(sheet.errors) do
-      add_wrapped(page, "  error: ", message:match "[^\n]*", "red")
-    end
+    end_paragraph(page)
   end
-  if #page > 0 and page[#page] ~= "" then page[#page + 1] = "" end
-  return table.concat(page, "\n")
+  local footer = built.footer
+  local line = footer
+    and (footer.label and footer.label .. ": " or "") .. text.printable(footer.text)
+  return table.concat(page, "\n"), footer and "\n" .. paint(footer.style, line) .. "\n" or ""
 end

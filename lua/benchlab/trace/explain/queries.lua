@@ -2,12 +2,12 @@
 
 local explain = require "benchlab.trace.explain"
 local failure = require "benchlab.system.failure"
-local new_sheet = require "benchlab.format.report.sheet"
+local new_report = require "benchlab.format.report"
 local output = require "benchlab.system.output"
 local query = require "benchlab.format.query"
 local terminal = require "benchlab.system.terminal"
 
-local prompt = {}
+local queries = {}
 
 local COLUMNS = [[ts:moment, dur:time, thread, process, swap_chain:address, api, in_present:time,
   gpu_busy:time, lost:time, open, cause, culprit]]
@@ -26,7 +26,7 @@ end
 
 ---@param trace Trace
 ---@return Table hitches of every process
-function prompt.hitches(trace)
+function queries.hitches(trace)
   local rows = {}
   for key in trace.whole.frames:group "process":rows() do
     local explainer = explainer_of(trace, key.process)
@@ -58,7 +58,7 @@ end
 ---@param trace Trace
 ---@param frame any
 ---@return string? problem
-function prompt.explain(trace, frame)
+function queries.explain(trace, frame)
   if query.is_table(frame) and #frame == 1 then frame = frame[1] end
   local is_frame = not query.is_table(frame)
     and pcall(function()
@@ -70,20 +70,15 @@ function prompt.explain(trace, frame)
     return "tr:explain needs one row of tr.hitches or tr.frames, such as tr.hitches[1]"
   end
   if not row.thread then return "this frame's thread was not recorded" end
-  local found, sheet =
-    explainer:explain(row), new_sheet("explain", "Why this frame took as long as it did")
+  local found, built = explainer:explain(row), new_report(trace.path)
+  local sheet = built:add_sheet("explain", "Why this frame took as long as it did")
   sheet:heading(explain.title(found))
   sheet:facts(explain.facts(found))
   sheet:table(found.evidence, { key = false, title = "Evidence" })
-  output.write(
-    require "benchlab.format.report.text"(
-      { source = trace.path, sheets = { sheet }, warnings = {}, absent = {} },
-      query.ROWS_PRINTED,
-      terminal.painter(io.stdout)
-    )
-  )
+  local paint = terminal.painter(io.stdout)
+  output.write(require "benchlab.format.report.text"(built, query.ROWS_PRINTED, paint))
   raise_failures(explainer)
   return nil
 end
 
-return prompt
+return queries

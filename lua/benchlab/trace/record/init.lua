@@ -2,7 +2,11 @@
 
 local core = require "benchlab.core.recorder"
 local folder = require "benchlab.trace.record.folder"
+local lfs = require "lfs"
+local output = require "benchlab.system.output"
+local steps = require "benchlab.trace.record.steps"
 local system = require "benchlab.core.os"
+local terminal = require "benchlab.system.terminal"
 local units = require "benchlab.format.units"
 
 local record = {}
@@ -35,7 +39,10 @@ local record = {}
 ---@param platform string? this one when nil
 ---@return Recorder
 function record.recorder(platform)
-  return (require("benchlab.trace.record." .. (platform or system.platform)))
+  if (platform or system.platform) == "linux" then
+    return (require "benchlab.trace.record.linux")
+  end
+  return (require "benchlab.trace.record.windows")
 end
 
 local ENOUGH_SPACE = 4 << 30
@@ -53,6 +60,52 @@ function record.disk_finding(path)
     says = says .. (is_short and "; a minute of a game can take 1.5 GB (see --out-dir)" or ""),
     state = free and not is_short and "ok" or "note",
   }
+end
+
+---The browser must not be elevated. Explorer sees to that on Windows.
+---@param page string
+---@param platform string
+---@return Step
+local function opening(page, platform)
+  local opener = platform == "windows" and "explorer.exe" or "xdg-open"
+  return {
+    says = ("Open %s with %s"):format(page, opener),
+    run = function()
+      local invoker = require "benchlab.trace.record.invoker"
+      local program, user = { opener, page, env = {} }, platform == "linux" and invoker.find()
+      if user then program = invoker.impersonate(user, program) end
+      program.stdin, program.stdout, program.stderr = false, false, false
+      local viewer, message = require("benchlab.system.process").start(program)
+      if viewer then return viewer:release() end
+      terminal.warn(("cannot open %s: %s"):format(page, message))
+    end,
+  }
+end
+
+---@param request Request
+---@param platform string
+---@return Step[]
+function record.plan(request, platform)
+  local plan = record.recorder(platform).plan(request)
+  if request.args.open_report then
+    plan[#plan + 1] = opening(folder.join(request.folder, "report.html"), platform)
+  end
+  return plan
+end
+
+---Records on this system. Raises if that fails, and keeps what was recorded.
+---@param request Request
+function record.run(request)
+  local plan = record.plan(request, system.platform)
+  local disk = record.disk_finding(request.folder)
+  if disk.state ~= "ok" then terminal.warn(disk.says) end
+  local ok, message = steps.run(plan)
+  if ok then return terminal.note("The trace and its reports are in " .. request.folder) end
+  lfs.rmdir(request.folder)
+  if message ~= output.CLOSED and lfs.attributes(request.folder, "mode") then
+    terminal.note(("What was recorded is kept in %s, for 'trace analyze'."):format(request.folder))
+  end
+  error(message, 0)
 end
 
 return record

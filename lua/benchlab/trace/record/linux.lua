@@ -302,7 +302,7 @@ function linux.plan(request)
   if held then add("Save the presents, and leave the program be", leave_game, held) end
   add("Save the names of the files that were read and written", save_context)
   plan[#plan + 1] = reports.step(request, r.path, function()
-    return { r.skipped and "--from=" .. r.skipped }
+    return { from = r.skipped and math.floor(r.skipped * 1e9 + 0.5) }
   end)
   add("Under sudo, give the folder to the user", function()
     if r.user then invoker.give(r.user, first_new) end

@@ -1,6 +1,5 @@
 -- The last step of every recording: the reports that lie beside the trace.
 
-local cli = require "benchlab.cli"
 local failure = require "benchlab.system.failure"
 local files = require "benchlab.system.files"
 local folder = require "benchlab.trace.record.folder"
@@ -8,24 +7,6 @@ local output = require "benchlab.system.output"
 local terminal = require "benchlab.system.terminal"
 
 local reports = {}
-
----@param request Request
----@param extra string[]
----@return string[] options of `trace analyze`
-local function options_for(request, extra)
-  local args, words = request.args, table.move(extra, 1, #extra, 1, {})
-  local sections = request.preset.sections
-  words[#words + 1] = sections and "--section=" .. table.concat(sections, ",") or nil
-  words[#words + 1] = args.functions and "--functions" or nil
-  words[#words + 1] = args.symbols and "--symbols" or nil
-  for _, path in ipairs(args.symbol_path) do
-    words[#words + 1] = "--symbol-path=" .. path
-  end
-  for option, name in pairs { out = "report.txt", json = "report.json", html = "report.html" } do
-    words[#words + 1] = ("--%s=%s"):format(option, folder.join(request.folder, name))
-  end
-  return words
-end
 
 ---A process that was named but never ran should not cost the user the whole report.
 ---@param trace string
@@ -52,21 +33,23 @@ end
 
 ---@param request Request
 ---@param trace string
----@param extra (fun(): string[])? more options for `trace analyze`, asked for when the step runs
+---@param learned fun(): ReportRequest what is known only once the recording has been made
 ---@return Step
-function reports.step(request, trace, extra)
+function reports.step(request, trace, learned)
   return {
     says = "Write report.txt, report.json and report.html from " .. trace,
     interruptible = true,
     run = function()
-      local words = options_for(request, extra and extra() or {})
-      local process = focus_if_present(trace, request.process)
-      words[#words + 1] = process and "--process=" .. process or nil
-      table.move({ "--", trace }, 1, 2, #words + 1, words)
+      local asked, args = learned(), request.args
+      asked.sections, asked.functions = request.preset.sections, args.functions
+      asked.symbols, asked.symbol_path = args.symbols, args.symbol_path
+      asked.process = focus_if_present(trace, request.process)
+      for name, file in pairs { out = "report.txt", json = "report.json", html = "report.html" } do
+        asked[name] = folder.join(request.folder, file)
+      end
       collectgarbage()
-      local parser, analyze = cli.parser "trace analyze"
-      local status = analyze.run(parser:parse(words))
-      output.write(failure.check(files.read(folder.join(request.folder, "report.txt"))))
+      local status = require "benchlab.trace.report.analyze"({ trace }, asked)
+      output.write(failure.check(files.read(asked.out)))
       if status ~= 0 then failure.raise "a part of the report failed" end
     end,
   }

@@ -195,7 +195,7 @@ function windows.plan(request)
   add(reports.step(request, trace, function()
     local has_log = (lfs.attributes(csv, "size") or 0) > 0
     if program and not has_log then terminal.warn "PresentMon logged no frames" end
-    return { has_log and "--presentmon=" .. csv or "--no-presentmon" }
+    return { presentmon = has_log and csv }
   end))
   add(request.args.open_wpa and {
     says = toolkit.command_line("wpa", { "-i", trace }),

@@ -47,9 +47,9 @@ function input.open(path, args)
   -- A pipe can be read only once, so the readers are given its copy.
   local file = failure.check(parts.unpack(path))
   if is_trace(file) then
-    local trace = require("benchlab.cli.options.trace").open(file.path, args)
+    local trace = require "benchlab.trace.report.open"(file.path, args)
     local focus = require("benchlab.trace.focus").choose(trace, args.process)
-    local streams, warnings = {}, require "benchlab.trace.warnings"(trace)
+    local streams, warnings = {}, trace:warnings()
     local settings = { focus = focus, presentmon = false, shared = {} }
     local explainer = focus
         and trace:has "frames"

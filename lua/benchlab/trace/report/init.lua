@@ -1,9 +1,9 @@
 -- Makes a report: chooses sections, decodes what they need, and has each write its sheet.
 
 local catalog = require "benchlab.trace.catalog"
-local doubts = require "benchlab.trace.warnings"
 local failure = require "benchlab.system.failure"
 local focus = require "benchlab.trace.focus"
+local new_report = require "benchlab.format.report"
 local new_sheet = require "benchlab.format.report.sheet"
 
 local report = {}
@@ -21,12 +21,6 @@ local LARGE_TRACE = 2000000
 ---@field explain integer
 ---@field presentmon string|false? false when it is turned off
 ---@field shared table<string, any> where sections leave things for later sections, and the page
-
----@class Report
----@field source string
----@field sheets Sheet[]
----@field warnings string[] about the input as a whole
----@field absent string[] why sections that were asked for are left out
 
 ---@param sections Ordered
 ---@param names string[]? all of them when nil
@@ -119,7 +113,7 @@ function report.build(trace, sections, options)
   end
   if wants_focus then options.focus = options.focus or focus.choose(trace, options.process) end
 
-  local built = { source = trace.path, sheets = {}, warnings = doubts(trace), absent = {} }
+  local built = new_report(trace.path, trace:warnings())
   local unnamed = trace:name_functions(functions_shown(trace, sections, options))
   table.move(unnamed, 1, #unnamed, #built.warnings + 1, built.warnings)
   for _, section in ipairs(sections) do
@@ -140,19 +134,6 @@ function report.build(trace, sections, options)
   end
   report.add_errors(built, options)
   return built
-end
-
----@param built Report
----@return string[] warnings about the input, and then each section's
-function report.warnings(built)
-  local all = table.move(built.warnings, 1, #built.warnings, 1, {})
-  for _, sheet in ipairs(built.sheets) do
-    for _, block in ipairs(sheet.blocks) do
-      if block.kind == "warning" then all[#all + 1] = block.text end
-    end
-    table.move(sheet.errors, 1, #sheet.errors, #all + 1, all)
-  end
-  return all
 end
 
 return report

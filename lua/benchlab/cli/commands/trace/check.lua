@@ -1,5 +1,6 @@
 -- benchlab trace check: whether this machine can record, and what to do if it cannot.
 
+local add = require "benchlab.cli.options.add"
 local grid = require "benchlab.format.grid"
 local output = require "benchlab.system.output"
 local record = require "benchlab.trace.record"
@@ -10,7 +11,7 @@ local STYLES = { ok = "green", note = "yellow", problem = "red" }
 ---@type Command
 return {
   configure = function(parser)
-    parser:option("--out-dir", "Where captures would go.", "traces"):argname "DIR"
+    add(parser, "--out-dir DIR", "Where captures would go."):default "traces"
   end,
 
   run = function(args)

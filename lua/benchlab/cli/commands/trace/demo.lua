@@ -1,6 +1,7 @@
 -- benchlab trace demo: something to try the analysis on, on any machine.
 
-local cli = require "benchlab.cli"
+local add = require "benchlab.cli.options.add"
+local analyze = require "benchlab.trace.report.analyze"
 local failure = require "benchlab.system.failure"
 local files = require "benchlab.system.files"
 local game = require "benchlab.trace.simulate.game"
@@ -10,9 +11,9 @@ local terminal = require "benchlab.system.terminal"
 ---@type Command
 return {
   configure = function(parser)
-    parser:option("--out-dir", "The folder for the trace and its page.", "traces"):argname "DIR"
-    parser:option("--html", "Where the page goes, if not beside the trace."):argname "FILE"
-    parser:option("--json", "Write the report as JSON too; - is standard output."):argname "FILE"
+    add(parser, "--out-dir DIR", "The folder for the trace and its page."):default "traces"
+    add(parser, "--html FILE", "Where the page goes, if not beside the trace.")
+    add(parser, "--json FILE", "Write the report as JSON too; - is standard output.")
   end,
 
   run = function(args)
@@ -23,12 +24,14 @@ return {
       game.play(write, { frames = 1200, stalls = game.touring(120) })
     end)
 
-    local words = { "--no-presentmon", "--explain=3", "--top=10", "--html=" .. page }
-    words[#words + 1] = args.json and "--json=" .. args.json
-      or "--section=overview,frames,explain,processes"
-    table.move({ "--", trace }, 1, 2, #words + 1, words)
-    local parser, analyze = cli.parser "trace analyze"
-    local status = analyze.run(parser:parse(words))
+    local status = analyze({ trace }, {
+      sections = not args.json and { "overview", "frames", "explain", "processes" } or nil,
+      presentmon = false,
+      explain = 3,
+      top = 10,
+      html = page,
+      json = args.json,
+    })
     terminal.note(("The simulated trace is %s. Open %s in a browser, or try:"):format(trace, page))
     terminal.note(("  benchlab trace analyze %s\n  benchlab -i %s"):format(trace, trace))
     return status

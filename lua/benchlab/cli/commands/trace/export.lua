@@ -1,30 +1,29 @@
 -- benchlab trace export: one table as CSV.
 
+local add = require "benchlab.cli.options.add"
 local catalog = require "benchlab.trace.catalog"
-local deliver = require "benchlab.trace.report.outputs"
 local failure = require "benchlab.system.failure"
+local open_trace = require "benchlab.trace.report.open"
 local options = require "benchlab.cli.options.trace"
+local outputs = require "benchlab.trace.report.outputs"
 local session = require "benchlab.cli.prompt.session"
 
 ---@type Command
 return {
   configure = function(parser)
     parser:argument("trace", "A capture's folder, a perf.data, or its .etl files."):args "+"
-    parser
-      :option("--table", "Which table; see 'benchlab trace sections'. dpc is interrupts.")
-      :argname "NAME"
-      :count "1"
+    add(parser, "--table NAME", "Which table; see 'benchlab trace sections'. dpc is interrupts."):count "1"
     options.declare_window(parser)
     options.declare_symbols(parser)
-    parser:option("-o --out", "Write to FILE, not to standard output."):argname "FILE"
+    add(parser, "-o --out FILE", "Write to FILE, not to standard output.")
   end,
 
   run = function(args)
     local name = args.table == "dpc" and "interrupts" or args.table
     local problem = catalog.problem { name }
     if problem or not catalog.BY_NAME[name] then failure.raise(problem or "name one table") end
-    deliver.probe(args, args.trace)
-    local trace = options.open(args.trace, args, { name, "stacks" })
+    outputs.probe(args, args.trace)
+    local trace = open_trace(args.trace, args, { name, "stacks" })
     if not trace:has(name) then
       failure.raise(catalog.absence(catalog.BY_NAME[name], trace.info))
     end

@@ -1,12 +1,13 @@
 -- benchlab trace frames: the section `frames`, for a trace or a frame log.
 
+local add = require "benchlab.cli.options.add"
 local catalog = require "benchlab.trace.catalog"
-local deliver = require "benchlab.trace.report.outputs"
 local failure = require "benchlab.system.failure"
 local input = require "benchlab.trace.report.frame_input"
-local new_sheet = require "benchlab.format.report.sheet"
+local new_report = require "benchlab.format.report"
 local options = require "benchlab.cli.options.trace"
 local output = require "benchlab.system.output"
+local outputs = require "benchlab.trace.report.outputs"
 local rules = require "benchlab.trace.rules"
 local summary = require "benchlab.trace.frames.summary"
 
@@ -22,28 +23,27 @@ return {
     options.declare_window(parser)
     options.declare_stutter(parser)
     options.declare_rules(parser)
-    deliver.declare(parser, 40)
-    parser:option("--html", "Write one page with a chart, which works offline."):argname "FILE"
+    options.declare_outputs(parser, 40)
+    add(parser, "--html FILE", "Write one page with a chart, which works offline.")
   end,
 
   run = function(args)
-    deliver.probe(args, { args.file })
+    outputs.probe(args, { args.file })
     rules.load(args.rules)
     local opened = input.open(args.file, args)
     if opened.trace and not opened.trace:has "frames" then
       failure.raise("%s: %s", args.file, catalog.absence(catalog.BY_NAME.frames, opened.trace.info))
     end
-    local sheet = new_sheet("frames", "Frames")
+    local built = new_report(args.file, opened.warnings)
+    local sheet = built:add_sheet("frames", "Frames")
     summary.write(sheet, opened.streams, args.stutter)
     if opened.trace and opened.trace.info.approximate_gpu then
       sheet:warn(summary.APPROXIMATE_GPU)
     end
-    local built =
-      { source = args.file, sheets = { sheet }, warnings = opened.warnings, absent = {} }
     if args.html then
       local charts = require("benchlab.trace.report.charts").of_stream(opened.streams[1])
-      output.save(args.html, require "benchlab.format.report.html"(built, args.top, charts))
+      output.save(args.html, require "benchlab.trace.report.page"(built, args.top, charts))
     end
-    return deliver.report(built, args)
+    return outputs.write(built, args)
   end,
 }

@@ -1,5 +1,6 @@
 -- benchlab trace merge: the parts of a capture as one file, with the identities of its modules.
 
+local add = require "benchlab.cli.options.add"
 local failure = require "benchlab.system.failure"
 local folder = require "benchlab.trace.record.folder"
 local lfs = require "lfs"
@@ -12,7 +13,7 @@ local toolkit = require "benchlab.trace.record.toolkit"
 return {
   configure = function(parser)
     parser:argument("trace", "The .etl files of one capture. They are kept."):args "+"
-    parser:option("-o --out", "The merged file, which must be new."):argname("FILE"):count(1)
+    add(parser, "-o --out FILE", "The merged file, which must be new."):count(1)
   end,
 
   run = function(args)

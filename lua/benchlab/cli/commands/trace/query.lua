@@ -1,9 +1,11 @@
 -- benchlab trace query: a line or a script, with the trace as `tr`.
 
-local deliver = require "benchlab.trace.report.outputs"
+local add = require "benchlab.cli.options.add"
 local failure = require "benchlab.system.failure"
+local open_trace = require "benchlab.trace.report.open"
 local options = require "benchlab.cli.options.trace"
 local output = require "benchlab.system.output"
+local outputs = require "benchlab.trace.report.outputs"
 local query = require "benchlab.format.query"
 local scripts = require "benchlab.script"
 local session = require "benchlab.cli.prompt.session"
@@ -39,21 +41,18 @@ return {
     parser
       :argument("arg", "The script's arguments; put -- before any that starts with a dash.")
       :args "*"
-    parser:option("-e --execute", "Lua code, such as 'tr.frames:sort \"-dur\"'."):argname "CODE"
+    add(parser, "-e --execute CODE", "Lua code, such as 'tr.frames:sort \"-dur\"'.")
     options.declare_window(parser)
     options.declare_symbols(parser)
-    parser
-      :option("--top", "Print at most N rows of a table, not all.")
-      :argname "N"
-      :convert(values.integer("--top", 1))
-    parser:option("--csv", "Write the resulting table as CSV; - is standard output."):argname "FILE"
-    parser:option("--json", "Write the result as JSON; - is standard output."):argname "FILE"
+    add(parser, "--top N", "Print at most N rows of a table, not all.", values.integer, 1)
+    add(parser, "--csv FILE", "Write the resulting table as CSV; - is standard output.")
+    add(parser, "--json FILE", "Write the result as JSON; - is standard output.")
   end,
 
   run = function(args)
     local run = prepare(args)
-    deliver.probe(args, { args.trace })
-    local results = table.pack(run(session.globals(options.open(args.trace, args))))
+    outputs.probe(args, { args.trace })
+    local results = table.pack(run(session.globals(open_trace(args.trace, args))))
     if args.csv and not query.is_table(results[1]) then
       failure.raise "--csv needs a query that returns a table"
     end

@@ -1,15 +1,14 @@
 -- benchlab trace record: from nothing to a folder with a trace and its reports.
 
+local add = require "benchlab.cli.options.add"
 local failure = require "benchlab.system.failure"
 local folder = require "benchlab.trace.record.folder"
-local lfs = require "lfs"
 local options = require "benchlab.cli.options.trace"
 local output = require "benchlab.system.output"
 local presets = require "benchlab.trace.record.presets"
 local record = require "benchlab.trace.record"
 local steps = require "benchlab.trace.record.steps"
 local system = require "benchlab.core.os"
-local terminal = require "benchlab.system.terminal"
 local values = require "benchlab.cli.options.values"
 
 local WINDOWS_ONLY = { "flags", "stackwalk", "presentmon", "open_wpa", "force" }
@@ -17,77 +16,36 @@ local WINDOWS_ONLY = { "flags", "stackwalk", "presentmon", "open_wpa", "force" }
 ---@param parser table
 local function configure(parser)
   parser:argument("command", "On Linux, after --: a program to launch and record."):args "*"
-  parser
-    :option("--preset", "What to record: a name from 'benchlab trace presets', or a file.", "dpc")
-    :argname "NAME"
-  parser:option("--process", "The report's focus. It also limits a live PresentMon."):argname "EXE"
-  parser
-    :option("--delay", "Start after this many seconds.")
-    :argname "S"
-    :convert(values.number("--delay", 0))
-  parser
-    :option("--timed", "Stop after this many seconds, and not at Enter. Ctrl-C always stops.")
-    :argname "S"
-    :convert(values.numeric("--timed", "a number of seconds above 0", function(seconds)
+  add(parser, "--preset NAME", "What to record: a name from 'benchlab trace presets', or a file."):default "dpc"
+  add(parser, "--process EXE", "The report's focus. It also limits a live PresentMon.")
+  add(parser, "--delay S", "Start after this many seconds.", values.number, 0)
+  add(parser, "--timed S", "Stop after this many seconds, and not at Enter. Ctrl-C always stops."):convert(
+    values.numeric("--timed", "a number of seconds above 0", function(seconds)
       return seconds > 0 and seconds
-    end))
-  parser:option("--out-dir", "Where the capture's folder goes.", "traces"):argname "DIR"
-  parser
-    :option("--session", "That folder's name; by default, the UTC date and time.")
-    :argname "NAME"
+    end)
+  )
+  add(parser, "--out-dir DIR", "Where the capture's folder goes."):default "traces"
+  add(parser, "--session NAME", "That folder's name; by default, the UTC date and time.")
   parser:mutex(
     parser:flag("--graphics", "Record presents, whatever the preset says."),
     parser:flag("--no-graphics", "Do not.")
   )
-  parser:option("--flags", "Windows: these kernel flags, and not the preset's."):argname "A+B"
+  add(parser, "--flags A+B", "Windows: these kernel flags, and not the preset's.")
   parser:mutex(
-    parser:option("--stackwalk", "Windows: stacks for these events."):argname "A+B",
+    add(parser, "--stackwalk A+B", "Windows: stacks for these events."),
     parser:flag("--no-stacks", "Record no stacks.")
   )
-  parser
-    :option(
-      "--presentmon",
-      "Windows: run PresentMon; over the trace if that has graphics, else live."
-    )
-    :argname "PATH"
-    :args "?"
+  add(
+    parser,
+    "--presentmon PATH",
+    "Windows: run PresentMon; over the trace if that has graphics, else live."
+  ):args "?"
   parser:flag("--force", "Windows: first stop a kernel trace that is already running.")
   options.declare_symbols(parser)
   parser:flag("--functions", "Group DPCs and ISRs by function, not by driver.")
   parser:flag("--open-report", "Open the report in a browser afterwards.")
   parser:flag("--open-wpa", "Windows: open the trace in WPA afterwards.")
   parser:flag("--dry-run", "Print the steps, and do nothing.")
-end
-
----The browser must not be elevated. Explorer sees to that on Windows.
----@param page string
----@param platform string
----@return Step
-local function opening(page, platform)
-  local opener = platform == "windows" and "explorer.exe" or "xdg-open"
-  return {
-    says = ("Open %s with %s"):format(page, opener),
-    run = function()
-      local invoker = require "benchlab.trace.record.invoker"
-      local program, user = { opener, page, env = {} }, platform == "linux" and invoker.find()
-      if user then program = invoker.impersonate(user, program) end
-      program.stdin, program.stdout, program.stderr = false, false, false
-      local viewer, message = require("benchlab.system.process").start(program)
-      if viewer then return viewer:release() end
-      terminal.warn(("cannot open %s: %s"):format(page, message))
-    end,
-  }
-end
-
----@param request Request
----@param platform string
----@return Step[]
-local function plan_for(request, platform)
-  local plan = record.recorder(platform).plan(request)
-  if request.args.open_report then
-    plan[#plan + 1] = opening(folder.join(request.folder, "report.html"), platform)
-  end
-  return plan
 end
 
 ---@param args table
@@ -111,7 +69,7 @@ local function print_plans(request)
   local texts = {}
   for i, platform in ipairs(platforms) do
     local title = record.recorder(platform).title
-    texts[i] = ("On %s:\n%s"):format(title, steps.describe(plan_for(request, platform)))
+    texts[i] = ("On %s:\n%s"):format(title, steps.describe(record.plan(request, platform)))
   end
   output.write(table.concat(texts, "\n"))
 end
@@ -137,16 +95,7 @@ local function run(args)
     failure.raise("%s is for recording on Windows; --dry-run shows its steps", windows_option(args))
   end
 
-  local plan = plan_for(request, system.platform)
-  local disk = record.disk_finding(request.folder)
-  if disk.state ~= "ok" then terminal.warn(disk.says) end
-  local ok, message = steps.run(plan)
-  if ok then return terminal.note("The trace and its reports are in " .. request.folder) end
-  lfs.rmdir(request.folder)
-  if message ~= output.CLOSED and lfs.attributes(request.folder, "mode") then
-    terminal.note(("What was recorded is kept in %s, for 'trace analyze'."):format(request.folder))
-  end
-  error(message, 0)
+  record.run(request)
 end
 
 ---@type Command

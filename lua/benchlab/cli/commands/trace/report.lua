@@ -1,8 +1,9 @@
 -- benchlab trace report: the section `dpc` alone.
 
-local deliver = require "benchlab.trace.report.outputs"
 local layout = require "benchlab.trace.report.layout"
+local open_trace = require "benchlab.trace.report.open"
 local options = require "benchlab.cli.options.trace"
+local outputs = require "benchlab.trace.report.outputs"
 local report = require "benchlab.trace.report"
 
 ---@type Command
@@ -13,16 +14,16 @@ return {
     options.declare_window(parser)
     options.declare_symbols(parser)
     options.declare_layout(parser)
-    deliver.declare(parser)
+    options.declare_outputs(parser)
   end,
 
   run = function(args)
-    deliver.probe(args, args.trace)
+    outputs.probe(args, args.trace)
     local sections = report.choose(layout.load(args.layout), { "dpc" })
     local settings = { functions = args.functions, shared = {} }
-    local trace = options.open(args.trace, args, report.tables_used(sections, settings))
+    local trace = open_trace(args.trace, args, report.tables_used(sections, settings))
     local built = report.build(trace, sections, settings)
     table.move(built.absent, 1, #built.absent, #built.warnings + 1, built.warnings)
-    return deliver.report(built, args)
+    return outputs.write(built, args)
   end,
 }

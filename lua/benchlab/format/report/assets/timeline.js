@@ -37,7 +37,7 @@
     const panel = document.getElementById("frame");
     const frame = slow[(chosen = index)];
     panel.replaceChildren();
-    panel.hidden = false;
+    panel.className = "panel";
     add(panel, "h3", "", frame.title);
     const actions = add(panel, "p");
     const action = (words, enabled, act) => {

@@ -1,0 +1,43 @@
+-- The one model of a report, for benchmarks and traces alike: a list of sheets, each a list of
+-- blocks. The other modules here render it as text, Markdown, HTML and JSON.
+
+local new_sheet = require "benchlab.format.report.sheet"
+
+---@class Report
+---@field source string what it is about
+---@field sheets Sheet[]
+---@field warnings string[] about the input as a whole
+---@field absent string[] why sections that were asked for are left out
+---@field footer { label: string?, text: string, style: Style? }? its last line
+local Report = {}
+Report.__index = Report
+
+---@param name string?
+---@param title string? without one, its blocks stand directly under the report's heading
+---@return Sheet
+function Report:add_sheet(name, title)
+  table.insert(self.sheets, new_sheet(name, title))
+  return self.sheets[#self.sheets]
+end
+
+---@return string[] warnings about the input, and then each section's
+function Report:all_warnings()
+  local all = table.move(self.warnings, 1, #self.warnings, 1, {})
+  for _, sheet in ipairs(self.sheets) do
+    for _, block in ipairs(sheet.blocks) do
+      if block.kind == "warning" then all[#all + 1] = block.text end
+    end
+    table.move(sheet.errors, 1, #sheet.errors, #all + 1, all)
+  end
+  return all
+end
+
+---@param source string
+---@param warnings string[]?
+---@return Report
+return function(source, warnings)
+  return setmetatable(
+    { source = source, sheets = {}, warnings = warnings or {}, absent = {} },
+    Report
+  )
+end
