@@ -28,6 +28,18 @@ describe("the command line", function()
     )
   end)
 
+  it("takes a negative number for a value, and not for an option", function()
+    assert.matches(
+      "^%-%-from takes seconds since the start of the trace, not '%-1'",
+      cli.refusal { "trace", "analyze", "game.etl", "--from", "-1" }
+    )
+    assert.matches("^%-%-warmup takes .* not '%-.5s'", cli.refusal { "run", "--warmup", "-.5s" })
+    assert.matches("^%-%-memory takes .* not '%-2'", cli.refusal { "noise", "-m", "-2" })
+    assert.matches("^no argument can be a negative number", cli.refusal { "noise", "-5" })
+    local script = scratch.file("a.lua", "print(...)")
+    assert.equal("--help\t-1\n", (cli.ok { "lua", script, "--help", "-1" }))
+  end)
+
   it("runs a script with its arguments, and gives its error one line", function()
     local script = scratch.file("a.lua", "print(arg[1], ...)\nerror 'no'")
     local result = cli.run { "lua", script, "--flag" }
