@@ -5,12 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { BL_DEEPEST_STACK = 64 };
+enum { BL_MOST_PROFILE_FRAMES = 64 };
 
 /* Innermost first. Each address lies inside an instruction of its function. */
 typedef struct {
     size_t depth;
-    const char *frames[BL_DEEPEST_STACK];
+    const char *frames[BL_MOST_PROFILE_FRAMES];
 } bl_stack;
 
 /* This thread's stack, from the frame that `return_address` is in. The first call may allocate. */

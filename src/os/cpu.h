@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { BL_MOST_CPUS = 1024, BL_MOST_CACHES = 8 };
+enum { BL_MOST_CPUS = 2048 /* a power of two */, BL_MOST_CACHES = 8 };
 
 /* Lists the CPUs that this thread may use, in order, and returns how many. */
 size_t bl_cpu_allowed(int cpus[static BL_MOST_CPUS]);

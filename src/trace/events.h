@@ -3,6 +3,8 @@
 #ifndef BL_TRACE_EVENTS_H
 #define BL_TRACE_EVENTS_H
 
+#include "os/cpu.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -24,7 +26,7 @@ typedef enum {
 /* Readers keep every time within this of zero (36 years), so that sums and differences are safe. */
 #define BL_FURTHEST_TIME ((int64_t)1 << 60)
 
-enum { BL_MOST_CPUS = 2048, BL_DEEPEST_STACK = 1024, BL_UNKNOWN_PRIORITY = INT8_MAX };
+enum { BL_DEEPEST_STACK = 1024, BL_UNKNOWN_PRIORITY = INT8_MAX };
 enum { BL_STEP_SIZE = 32, BL_NO_CPU = INT16_MAX /* which only a sample may have */ };
 
 #define BL_NO_ID UINT32_MAX          /* a thread or process that was not recorded */

@@ -11,12 +11,12 @@
 enum { OWN_FRAMES = 8 };
 
 void bl_stack_capture(bl_stack *stack, const void *return_address) {
-    void *frames[BL_DEEPEST_STACK + OWN_FRAMES];
-    int count = backtrace(frames, BL_DEEPEST_STACK + OWN_FRAMES), first = 0;
+    void *frames[BL_MOST_PROFILE_FRAMES + OWN_FRAMES];
+    int count = backtrace(frames, BL_MOST_PROFILE_FRAMES + OWN_FRAMES), first = 0;
     while (first < count && frames[first] != return_address) first++;
     /* A return address follows its call, and so may already lie in the next function. */
     *stack = (bl_stack){1, {(const char *)return_address - 1}};
-    for (int i = first + 1; i < count && stack->depth < BL_DEEPEST_STACK; i++)
+    for (int i = first + 1; i < count && stack->depth < BL_MOST_PROFILE_FRAMES; i++)
         stack->frames[stack->depth++] = (const char *)frames[i] - 1;
 }
 

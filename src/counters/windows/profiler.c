@@ -28,7 +28,7 @@ static bool unwind(CONTEXT *context, bool is_innermost, DWORD64 stack_top) {
 
 /* A return address follows its call, and so may already lie in the next function. */
 static void add_callers(bl_stack *stack, CONTEXT *context, bool is_innermost, DWORD64 stack_top) {
-    for (; stack->depth < BL_DEEPEST_STACK && unwind(context, is_innermost, stack_top);
+    for (; stack->depth < BL_MOST_PROFILE_FRAMES && unwind(context, is_innermost, stack_top);
          is_innermost = false)
         stack->frames[stack->depth++] = as_address(context->Rip - 1);
 }

@@ -13,20 +13,22 @@
 #include <time.h>
 #include <unistd.h>
 
+/* One cpu_set_t has too few bits. */
+typedef cpu_set_t cpu_mask[BL_MOST_CPUS / CPU_SETSIZE];
+
 size_t bl_cpu_allowed(int cpus[static BL_MOST_CPUS]) {
-    cpu_set_t set;
+    cpu_mask mask;
     size_t count = 0;
-    if (sched_getaffinity(0, sizeof set, &set) != 0) return 0;
+    if (sched_getaffinity(0, sizeof mask, mask) != 0) return 0;
     for (int cpu = 0; cpu < BL_MOST_CPUS; cpu++)
-        if (CPU_ISSET(cpu, &set)) cpus[count++] = cpu;
+        if (CPU_ISSET_S(cpu, sizeof mask, mask)) cpus[count++] = cpu;
     return count;
 }
 
 bool bl_cpu_confine(const int *cpus, size_t count, bl_error *error) {
-    cpu_set_t set;
-    CPU_ZERO(&set);
-    for (size_t i = 0; i < count; i++) CPU_SET(cpus[i], &set);
-    return sched_setaffinity(0, sizeof set, &set) == 0 || bl_fail(error, "%s", strerror(errno));
+    cpu_mask mask = {0};
+    for (size_t i = 0; i < count; i++) CPU_SET_S(cpus[i], sizeof mask, mask);
+    return sched_setaffinity(0, sizeof mask, mask) == 0 || bl_fail(error, "%s", strerror(errno));
 }
 
 int bl_cpu_current(void) {
