@@ -1,5 +1,5 @@
+local bl = require "benchlab"
 local layout = require "benchlab.layout"
-local query = require "benchlab.format.query"
 
 layout.section "cpus" {
   title = "CPUs",
@@ -41,7 +41,7 @@ layout.section "cpus" {
 
     local columns =
       "cpu:id, busy_share:share, idle_share:share, unknown_share:share, dpc_share:share, isr_share:share"
-    out:table(query.table(cpus, columns), {
+    out:table(bl.table(cpus, columns), {
       whole = true,
       labels = {
         busy_share = tr:has "states" and "busy",

@@ -1,5 +1,5 @@
+local bl = require "benchlab"
 local layout = require "benchlab.layout"
-local query = require "benchlab.format.query"
 
 ---@param numbers integer[] rising
 ---@return string ranges such as "0-3,7"
@@ -29,7 +29,7 @@ local function list_cpus(cells)
   for _, list in ipairs(lists) do
     list.cpus = as_ranges(list)
   end
-  return query.table(lists, "kind, driver, cpus")
+  return bl.table(lists, "kind, driver, cpus")
 end
 
 ---@param tr Trace

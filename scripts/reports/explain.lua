@@ -1,9 +1,7 @@
-local explain = require "benchlab.trace.explain"
-local json = require "benchlab.format.json"
+local bl = require "benchlab"
 local layout = require "benchlab.layout"
-local units = require "benchlab.format.units"
 
-local time = units.time
+local time = bl.units.time
 
 local TIMES = { "ts", "dur", "running", "ready", "waiting", "interrupt", "unknown" }
 local FINDINGS =
@@ -24,7 +22,7 @@ end
 ---@param tr Trace
 ---@param frame Frame
 ---@return table
-local function look_around(tr, frame)
+local function surroundings_of(tr, frame)
   local seen, own = { gpu_busy_ns = frame.gpu_busy }, { process = frame.thread.process }
   if tr:has "states" then
     local running = tr.states:during(frame):where("state == 'running' and process == $process", own)
@@ -96,7 +94,7 @@ local function in_words(frame, seen)
     {
       "Ran",
       list(seen.functions, function(row)
-        return ("%s (%s)"):format(row.symbol, units.counted(row.samples, "sample"))
+        return ("%s (%s)"):format(row.symbol, bl.units.counted(row.samples, "sample"))
       end),
     },
     { "Process CPU", seen.process_cpu_ns and time(seen.process_cpu_ns) },
@@ -119,7 +117,7 @@ end
 ---@return { [1]: string, [2]: string? }[] facts
 ---@return table seen
 local function describe(found)
-  local seen, facts = look_around(found.frame.trace, found.frame), explain.facts(found)
+  local seen, facts = surroundings_of(found.frame.trace, found.frame), found:facts()
   for _, fact in ipairs(in_words(found.frame, seen)) do
     facts[#facts + 1] = fact
   end
@@ -131,7 +129,7 @@ end
 ---@return table entry for JSON
 local function write_frame(out, found)
   local frame, facts, seen = found.frame, describe(found)
-  out:heading(explain.title(found))
+  out:heading(found:title())
   out:facts(facts)
   out:table(found.evidence, { key = false, title = "Evidence" })
 
@@ -145,7 +143,7 @@ local function write_frame(out, found)
   seen.open = frame.open
   seen.typical_ns, seen.thread =
     frame.dur - frame.excess.dur, frame.thread.name or tostring(frame.thread.tid)
-  return json.object(seen, order)
+  return bl.object(seen, order)
 end
 
 layout.section "explain" {
@@ -162,7 +160,7 @@ layout.section "explain" {
 
   ---@type fun(tr: Trace, out: Sheet, options: ReportOptions)
   build = function(tr, out, options)
-    local explainer = explain.start(tr, options)
+    local explainer = layout.explainer(tr, options)
     options.shared.describe_frame = describe -- for the page, when a spike is clicked
     local causes, verdict = explainer:summarise()
     out:conclude(verdict)
@@ -171,14 +169,14 @@ layout.section "explain" {
       member = "hitches",
       labels = { lost = "time lost", period = causes:value "count(period)" > 0 and "every" },
     })
-    out.members.stutters = causes -- its first name
+    out.members.stutters = causes -- an older name for `hitches`
 
     local entries = {}
     for found in explainer:each((explainer:slowest(options.explain)), true) do
       entries[#entries + 1] = write_frame(out, found)
     end
     out:data(nil, entries)
-    explainer:tidy()
+    explainer:free_indexes()
 
     if tr:has "states" and not tr:has "ready" then
       out:warn "without ready events, ready time is only that after preemption; the rest counts as waiting"

@@ -1,8 +1,5 @@
-local catalog = require "benchlab.trace.catalog"
-local doubts = require "benchlab.trace.warnings"
-local json = require "benchlab.format.json"
+local bl = require "benchlab"
 local layout = require "benchlab.layout"
-local units = require "benchlab.format.units"
 
 ---A count without a noun has the one that the system uses.
 local COUNTS = {
@@ -27,26 +24,10 @@ local function count(tr)
   for i, entry in ipairs(COUNTS) do
     local number = tr.info.counts[entry[1]]
     names[i], counts[entry[1]] = entry[1], number
-    words[#words + 1] = number and units.counted(number, entry[2] or tr.words[entry[1]], entry[3])
+    words[#words + 1] = number
+      and bl.units.counted(number, entry[2] or tr.words[entry[1]], entry[3])
   end
-  return json.object(counts, names), table.concat(words, ", ")
-end
-
----@param tr Trace
----@return string[]
-local function find_missing(tr)
-  local missing = {}
-  for _, entry in ipairs(catalog.TABLES) do
-    if entry.answers and not tr:has(entry.name) then
-      local remedy = catalog.remedy(entry, tr.info) or "not on Linux"
-      missing[#missing + 1] = ("%s: no %s (%s)"):format(
-        entry.answers,
-        catalog.events(entry, tr.info),
-        remedy
-      )
-    end
-  end
-  return missing
+  return bl.object(counts, names), table.concat(words, ", ")
 end
 
 layout.section "overview" {
@@ -57,13 +38,14 @@ layout.section "overview" {
 
   ---@type fun(tr: Trace, out: Sheet, options: ReportOptions)
   build = function(tr, out, options)
-    local info, focus, missing = tr.info, options.focus, find_missing(tr)
+    local info, focus = tr.info, options.focus
+    local missing, to_allow = tr:missing()
     local counts, counted = count(tr)
     local from, to = tr.span.ts, tr.span.ts + tr.span.dur
     local window = ("%s to %s, of %s"):format(
-      units.moment(from),
-      units.moment(to),
-      units.time(info.last)
+      bl.units.moment(from),
+      bl.units.moment(to),
+      bl.units.time(info.last)
     )
     local dated, date = pcall(os.date, "!, %Y-%m-%d %H:%M:%S UTC", info.started_at)
     local facts = {
@@ -77,21 +59,20 @@ layout.section "overview" {
         "Recorded on",
         info.system
           .. ", "
-          .. units.counted(info.cpus, "CPU")
+          .. bl.units.counted(info.cpus, "CPU")
           .. (info.started_at and dated and date or ""),
       },
       {
         "Length",
-        units.time(tr.span.dur) .. (tr.span.dur < info.last and " (" .. window .. ")" or ""),
+        bl.units.time(tr.span.dur) .. (tr.span.dur < info.last and " (" .. window .. ")" or ""),
       },
       { tr == tr.whole and "Events" or "In the file", counted },
-      { "Lost events", units.count(info.lost_events) },
+      { "Lost events", bl.units.count(info.lost_events) },
       { "Focus", focus and tostring(focus) or "none: no process is seen to run" },
     }
     for i, question in ipairs(missing) do
       facts[#facts + 1] = { i == 1 and "Cannot tell" or "", question }
     end
-    local to_allow = catalog.is_limited(info) and #missing > 0 and catalog.HOW_TO_ALLOW or nil
     facts[#facts + 1] = { "To record all", to_allow }
     out:facts(facts)
 
@@ -104,11 +85,11 @@ layout.section "overview" {
     out:data("lost_events", info.lost_events)
     out:data(
       "focus",
-      focus and json.object({ pid = focus.pid, name = focus.name }, { "pid", "name" })
+      focus and bl.object({ pid = focus.pid, name = focus.name }, { "pid", "name" })
     )
     out:data("counts", counts)
     out:data("missing", missing)
     out:data("to_allow", to_allow)
-    out:data("warnings", doubts(tr))
+    out:data("warnings", tr:warnings())
   end,
 }

@@ -1,5 +1,5 @@
+local bl = require "benchlab"
 local layout = require "benchlab.layout"
-local units = require "benchlab.format.units"
 
 layout.section "sampled" {
   title = "CPU samples",
@@ -40,7 +40,9 @@ layout.section "sampled" {
       :group("symbol", "samples = sum(n), share = share(sum(n), $all)", { all = all })
     out:table(callers:sort "-samples", {
       key = "inclusive",
-      title = ("With what they call, in its %s with a stack"):format(units.counted(all, "sample")),
+      title = ("With what they call, in its %s with a stack"):format(
+        bl.units.counted(all, "sample")
+      ),
       labels = { symbol = "function" },
     })
   end,

@@ -1,8 +1,8 @@
 -- The plain six rules, for --rules classic. They judge the whole frame and the render thread alone,
 -- so each `share` is a share of the frame.
 
+local bl = require "benchlab"
 local rules = require "benchlab.rules"
-local units = require "benchlab.format.units"
 
 rules.clear()
 
@@ -13,8 +13,8 @@ rules.clear()
 local function took(frame, what, amount)
   return ("%s %s, %s of the frame"):format(
     what,
-    units.time(amount),
-    units.percent(amount / frame.dur)
+    bl.units.time(amount),
+    bl.units.percent(amount / frame.dur)
   )
 end
 
@@ -92,7 +92,7 @@ rules.add "gpu_bound" {
     if (frame.gpu_busy or 0) <= limit.share * frame.dur then return end
     return {
       says = took(frame, "the GPU was busy for", frame.gpu_busy),
-      evidence = { { gpu_busy = units.time(frame.gpu_busy) } },
+      evidence = { { gpu_busy = bl.units.time(frame.gpu_busy) } },
     }
   end,
 }

@@ -19,6 +19,7 @@ scripts.KINDS = {
   report = { noun = "layout", embedded = "scripts/reports/", config = "reports/" },
   query = { noun = "query", embedded = "scripts/queries/", config = "queries/" },
   rules = { noun = "rules file", embedded = "scripts/rules/", config = "rules/" },
+  cause = { noun = "cause", embedded = "scripts/causes/", config = "causes/" },
   settings = { noun = "script", embedded = "scripts/", config = "" },
   preset = { noun = "preset", embedded = "presets/", config = "presets/" },
 }
@@ -80,6 +81,20 @@ function scripts.configured(kind, name)
   return scripts.at(path)
 end
 
+---@param kind string
+---@param name string
+---@return Script? script from its kind's part of the configuration folder, or else embedded
+---@return string? message
+function scripts.named(kind, name)
+  local script, message = scripts.configured(kind, name)
+  if script or message then return script, message end
+  script = scripts.embedded(kind, name)
+  if script then return script end
+  local known, configured = scripts.embedded_names(kind), scripts.configured_names(kind)
+  table.move(configured, 1, #configured, #known + 1, known)
+  return nil, fields.unknown(scripts.KINDS[kind].noun, name, known)
+end
+
 ---A word with a folder or an extension is a path first; a bare word is only ever a name.
 ---@param kind string
 ---@param word string
@@ -95,14 +110,8 @@ function scripts.find(kind, word)
     script, message = scripts.configured("settings", name)
   end
   if script or message then return script, message end
-  script = scripts.embedded(kind, name)
-  if script then return script end
-  if word:find "%." then return scripts.at(word) end
-
-  local known = scripts.embedded_names(kind)
-  local configured = scripts.configured_names(kind)
-  table.move(configured, 1, #configured, #known + 1, known)
-  return nil, fields.unknown(scripts.KINDS[kind].noun, word, known)
+  if word:find "%." and not scripts.embedded(kind, name) then return scripts.at(word) end
+  return scripts.named(kind, name)
 end
 
 ---Runs a script with globals of its own. Errors in it are raised with its file and line.

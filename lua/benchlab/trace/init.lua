@@ -89,6 +89,23 @@ function Trace:warnings()
   return require "benchlab.trace.warnings"(self)
 end
 
+---@return string[] questions that it cannot answer, each with the events that it lacks
+---@return string? advice on getting the privilege to record those
+function Trace:missing()
+  local missing = {}
+  for _, entry in ipairs(catalog.TABLES) do
+    if entry.answers and not self:has(entry.name) then
+      local remedy = catalog.remedy(entry, self.info) or "not on Linux"
+      missing[#missing + 1] = ("%s: no %s (%s)"):format(
+        entry.answers,
+        catalog.events(entry, self.info),
+        remedy
+      )
+    end
+  end
+  return missing, missing[1] and catalog.is_limited(self.info) and catalog.HOW_TO_ALLOW or nil
+end
+
 ---Prints why a frame took as long as it did.
 ---@param frame Row of `hitches` or `frames`
 function Trace:explain(frame)

@@ -78,17 +78,42 @@ local function mismatch(what, given, known)
 end
 
 ---@param id string
+---@param place string
 ---@return fun(spec: table)
-function rules.add(id)
-  check(type(id) ~= "string" and 'a rule needs a name: rules.add "name" { ... }' or nil)
-  check(in_force:find(id) and ("there is already a rule '%s': use rules.change"):format(id))
-  local place = origin()
+local function definer(id, place)
   return function(spec)
     check(fields.problem(spec, RULE_FIELDS) or catalog.problem(spec.needs))
     check(not spec.test and ("rule '%s' needs a `test` function"):format(id) or nil)
     local rule = copy(spec)
     rule.name, rule.limits, rule.origin, rule.changes = id, copy(spec.limits or {}), place, {}
     check(in_force:put(rule, spec))
+  end
+end
+
+---@param id string
+---@return fun(spec: table)
+function rules.add(id)
+  check(type(id) ~= "string" and 'a rule needs a name: rules.add "name" { ... }' or nil)
+  check(in_force:find(id) and ("there is already a rule '%s': use rules.change"):format(id))
+  return definer(id, origin())
+end
+
+---Adds a rule, or takes the place of the one of that name.
+---@param id string
+---@return fun(spec: table)
+function rules.cause(id)
+  check(type(id) ~= "string" and 'a rule needs a name: rules.cause "name" { ... }' or nil)
+  return definer(id, origin())
+end
+
+---Runs files of causes/, from the configuration folder if they are there, or else the shipped ones.
+---@param names string[]
+function rules.include(names)
+  check(type(names) ~= "table" and 'give a list of names: rules.include { "name" }' or nil)
+  for _, name in ipairs(names) do
+    local script, problem = scripts.named("cause", name)
+    check(problem)
+    scripts.run(assert(script))
   end
 end
 
@@ -227,6 +252,12 @@ function rules.matcher(setting)
     return answers[name] or nil
   end
   return matchers[known]
+end
+
+---@param path string?
+---@return string? name without its folders; nil for a file that is known only by its inode
+function rules.file_name(path)
+  return path and not path:find "^%[inode" and path:match "[^\\/]*$" or nil
 end
 
 ---@param trace Trace

@@ -16,6 +16,7 @@ local KINDS = {
   { "report", "benchlab trace analyze TRACE --layout %s" },
   { "query", "benchlab trace query TRACE %s" },
   { "suite", "benchlab %s" },
+  { "cause", "benchlab trace analyze TRACE --rules %s" },
 }
 
 ---@class Copyable

@@ -34,6 +34,7 @@ local parts = {}
 ---@field module string?
 ---@field caller string?
 ---@field activity string?
+---@field is_work boolean it ran, and not for the recorder
 ---@field unusual number? of a module's excess, what is more than the same mix for longer
 
 ---@alias Transfer { count: number, file: string?, kind: string }

@@ -1,5 +1,7 @@
 -- Some of the time of some parts: what a rule claims of a frame's excess.
 
+local rules = require "benchlab.trace.rules"
+
 ---@class Claim
 ---@field time number
 ---@field shared number what came with it because others take their usual share of the CPU
@@ -40,6 +42,69 @@ function Claim:most(field)
     end
   end
   return best, most, next_most
+end
+
+---A few samples more in one module than in another can be chance.
+---@param field string|function
+---@return string? module the one that has clearly most of the claim
+function Claim:clear_leader(field)
+  local module, most, next_most = self:most(field)
+  local sample = self.thread.trace.info.sample_interval or 1e6
+  local is_clear = most >= 10 * sample or most - next_most >= 1.5 * sample
+  return is_clear and most >= self.time / 4 and module or nil
+end
+
+---@return Table evidence what its thread ran, or else only for how long
+function Claim:what_ran()
+  local thread = self.thread
+  if not thread.trace:has "samples" or #thread.samples == 0 then
+    return thread.states:group("state", "time = sum(dur)"):sort "-time"
+  end
+  return thread.work:group("module", "samples = count()"):sort "-samples":take(3)
+end
+
+---@param claim Claim
+---@return string
+local function same_mix(claim)
+  local unusual, modules = 0, 0
+  for _, part in ipairs(claim.parts) do
+    unusual, modules =
+      unusual + (part.unusual or 0), modules + (part.module and part.usual > 0 and 1 or 0)
+  end
+  return modules > 1
+      and unusual < claim.time / 3
+      and "; the mix of code is as usual, so it did more of the same, or its CPU was slower"
+    or ""
+end
+
+---@param thread Row
+---@return string words on where the thread ran, or on why that is not known
+---@return string? module
+---@return string? hint
+function Claim:where_it_ran(thread)
+  local trace = self.thread.trace
+  local _, unsampled = self:most(function(part)
+    return not part.module
+  end)
+  local is_unsampled = unsampled > math.max(self.time / 2, 4 * (trace.info.sample_interval or 1e6))
+  if not trace:has "samples" then
+    return "; without samples, the capture does not say where", nil, rules.advice_to_record(trace)
+  elseif is_unsampled and trace.info.quirks.user_code_only then
+    return "; most of that was in the kernel, which was not sampled: page faults and cached reads look alike there",
+      nil,
+      rules.advice_to_record(trace)
+  elseif is_unsampled then
+    return "; hardly a sample was taken, so the machine itself may have stalled",
+      nil,
+      "Look at the firmware or, in a virtual machine, at the host."
+  end
+  local module = self:clear_leader(function(part)
+    return part.thread.name == thread.name and part.module
+  end)
+  if not module then return "; the samples are too few, or too spread, to name a module" end
+  local caller = rules.matcher "kernel_code"(module) and self:clear_leader "caller"
+  local called = caller and ", called from " .. caller or ""
+  return ", mostly in " .. module .. called .. same_mix(self), module
 end
 
 ---@return Claim claim of nothing yet

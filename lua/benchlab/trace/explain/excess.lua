@@ -227,6 +227,7 @@ function excess.assign(trace, case, typical)
 
   for place, part in ipairs(list) do
     part.left, part.place = part.excess, place
+    part.is_work = part.state == "running" and part.activity ~= "recorder"
   end
   table.sort(list, function(a, b)
     local x, y = a.excess + a.shared, b.excess + b.shared

@@ -55,7 +55,9 @@ function Explainer:each(rows, with_evidence)
       batch = frames.examine(self, cases)
     end
     done = done + 1
-    return causes.of(self, batch[(done - 1) % BATCH + 1], with_evidence), rows[done]
+    local found = causes.of(self, batch[(done - 1) % BATCH + 1], with_evidence)
+    found.title, found.facts = explain.title, explain.facts
+    return found, rows[done]
   end
 end
 
@@ -65,10 +67,13 @@ function Explainer:explain(row)
   return (assert(self:each({ row }, true)()))
 end
 
----Lets go of the copies that make explaining quick. They are made again when needed.
-function Explainer:tidy()
+---Frees the copies of tables that make explaining quick. They are made again when needed.
+function Explainer:free_indexes()
   self.index = { threads = {} }
 end
+
+---The name that copies of older scripts call.
+Explainer.tidy = Explainer.free_indexes
 
 ---@param a { ts: integer }
 ---@param b { ts: integer }

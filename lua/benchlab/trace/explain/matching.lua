@@ -23,6 +23,8 @@ local causes = {}
 ---@field evidence Table
 ---@field also Cause[]
 ---@field not_checked string[]
+---@field title fun(self: Explanation): string
+---@field facts fun(self: Explanation): { [1]: string, [2]: string? }[]
 
 ---@class Judge
 ---@field rules Rule[] those that can be checked

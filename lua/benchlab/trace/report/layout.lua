@@ -73,6 +73,39 @@ function layout.order(names)
   end
 end
 
+---That of the focus process. All the sections of a report get the same one.
+---@param trace Trace
+---@param options ReportOptions
+---@return Explainer
+function layout.explainer(trace, options)
+  return require("benchlab.trace.explain").start(trace, options)
+end
+
+---Writes the frame rate, lows and scenes of each swap chain, as `trace frames` does for a log.
+---@param trace Trace
+---@param out Sheet
+---@param options ReportOptions
+function layout.write_frames(trace, out, options)
+  local summary = require "benchlab.trace.frames.summary"
+  local streams, warning =
+    summary.streams_of_trace(trace, options.focus, layout.explainer(trace, options))
+  summary.write(out, streams, options.stutter)
+  if warning then out:warn(warning) end
+  if trace.info.approximate_gpu then out:warn(summary.APPROXIMATE_GPU) end
+end
+
+---Writes the same from PresentMon's log of the trace, if there is one.
+---@param trace Trace
+---@param out Sheet
+---@param options ReportOptions
+function layout.write_presentmon(trace, out, options)
+  local log, problem = require("benchlab.trace.logs.presentmon").log(trace, options)
+  if log then require("benchlab.trace.frames.summary").write_log(out, log, options.stutter) end
+  -- One that the user named must work. One that was only found need not.
+  if problem and options.presentmon then out:fail(problem) end
+  if problem and not options.presentmon then out:warn(problem) end
+end
+
 ---Runs the shipped layout, then the configuration folder's, then the named files.
 ---@param names string[]? paths or names, as given to --layout
 ---@return Ordered sections

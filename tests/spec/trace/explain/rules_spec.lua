@@ -305,7 +305,7 @@ describe("a user's rules", function()
       listed
     )
     assert.matches(
-      "\nsleep +share = 2 .*scripts/rules.lua:%d+, changed at [^\n]*mine.lua:3",
+      "\nsleep +share = 2 .*scripts/causes/sleep.lua:%d+, changed at [^\n]*mine.lua:3",
       listed
     )
   end)
@@ -357,6 +357,24 @@ describe("a user's rules", function()
     assert.same(analyse(traces.tour()), analyse(traces.tour(), "--rules", path))
   end)
 
+  it("can be a changed copy of one cause, which keeps its place in the order", function()
+    local copied = cli.ok { "init", "causes/shader_compile", "-o", "-" }
+    local changed = copied:gsub("compiling shaders in", "building pipelines in")
+    local path = scratch.file("shader_compile.lua", changed)
+    local env =
+      { XDG_CONFIG_HOME = scratch.folder { ["benchlab/causes/shader_compile.lua"] = changed } }
+    for _, report in ipairs {
+      analyse(traces.tour(), "--rules", path),
+      cli.json { "trace", "analyze", traces.tour(), env = env },
+    } do
+      assert.matches("building pipelines in", report.explain[1].says)
+    end
+    assert.matches(
+      "\ndrivers [^\n]*\nshader_compile [^\n]*\ncpu_bound ",
+      cli.ok { "rules", "--rules", path }
+    )
+  end)
+
   it("are refused at their line when they name what is not there", function()
     for code, message in pairs {
       ['rules.change "driver" {}'] = "unknown rule 'driver' (did you mean 'drivers'?)",
@@ -364,6 +382,7 @@ describe("a user's rules", function()
       ['rules.add "sleep" { test = print }'] = "there is already a rule 'sleep': use rules.change",
       ['rules.add "x" { test = print, needs = { "sample" } }'] = "unknown table 'sample' (did you mean 'samples'?)",
       ['rules.add "x" { test = print, befor = "sleep" }'] = "unknown field 'befor' (did you mean 'before'?)",
+      ['rules.include { "driver" }'] = "unknown cause 'driver' (did you mean 'drivers'?)",
       ["rules.set { neighbors = 3 }"] = "unknown setting 'neighbors' (did you mean 'neighbours'?)",
     } do
       local path = scratch.file("r.lua", HEAD .. code)
