@@ -42,12 +42,13 @@ typedef struct {
     BL_ARRAY(bl_image) images;              /* by process, then by base */
     BL_ARRAY(const bl_name_event *) builds; /* until the images are sorted */
     int32_t idle_process, idle_thread;
-    bl_memory *memories; /* one a worker */
+    size_t declared_threads; /* the first rows of the threads: those that name events declare */
+    bl_memory *memories;     /* one a worker */
 
     /* While workers run, the lock guards the pool, these, and the rows that they stand for. */
     bl_lock lock;
     bl_map strangers; /* processes and threads that no event introduced */
-    bl_map loaded, locations, routines, stacks;
+    bl_map loaded, locations, routines;
     bl_buffer scratch;
     atomic_bool failed; /* a look-up ran out of memory, and answered nil */
 } bl_builder;
@@ -67,6 +68,7 @@ int32_t bl_builder_string(bl_builder *b, const void *text, size_t length);
 
 /* names.c: processes, threads and files. */
 bool bl_build_names(bl_builder *b);
+bool bl_sort_undeclared_threads(bl_builder *b); /* once no step can add another */
 int32_t bl_find_process(bl_builder *b, uint32_t pid, int64_t ts);
 int32_t bl_find_file(bl_builder *b, uint64_t key, int64_t ts);
 void bl_look_up_thread(bl_builder *b, uint32_t tid, uint32_t pid, int64_t ts, bl_recalled *out);

@@ -39,6 +39,63 @@ int32_t bl_model_add(bl_model *model, bl_trace_table table, size_t count) {
     return (int32_t)(model->extents[table].count - count);
 }
 
+static bool permute(char *values, size_t width, size_t first, const bl_keyed *order, size_t count) {
+    char *sorted = bl_alloc(count, width);
+    if (!sorted) return false;
+    for (size_t i = 0; i < count; i++)
+        memcpy(sorted + i * width, values + order[i].value * width, width);
+    memcpy(values + first * width, sorted, count * width);
+    bl_free(sorted);
+    return true;
+}
+
+enum { REMAP_ROWS = 1 << 16 }; /* in one task */
+
+typedef struct {
+    int32_t *references;
+    size_t rows;
+    const int32_t *new_rows; /* by old row */
+} remap_job;
+
+static bool remap(void *pointer, int worker, size_t task) {
+    (void)worker;
+    const remap_job job = *(remap_job *)pointer;
+    for (size_t i = task * REMAP_ROWS, end = BL_MIN(i + REMAP_ROWS, job.rows); i < end; i++)
+        if (job.references[i] != BL_NIL32) job.references[i] = job.new_rows[job.references[i]];
+    return true;
+}
+
+static void remap_references(bl_model *model, bl_trace_table target, const int32_t *new_rows,
+                             int workers) {
+    for (int table = 0; table < BL_TRACE_TABLES; table++) {
+        size_t rows = model->extents[table].count;
+        for (const bl_column_schema *column = bl_schema[table].columns; column->name; column++)
+            if (column->type == BL_REFERENCE && column->target == target)
+                bl_thread_run(remap, &(remap_job){get_array(model, column), rows, new_rows},
+                              (rows + REMAP_ROWS - 1) / REMAP_ROWS, workers);
+    }
+}
+
+bool bl_model_sort(bl_model *model, bl_trace_table table, size_t first, bl_keyed *order,
+                   int workers) {
+    size_t rows = bl_model_rows(model, table), count = rows - first, in_place = 0;
+    if (!bl_sort(order, count)) return false;
+    while (in_place < count && order[in_place].value == first + in_place) in_place++;
+    if (in_place == count) return true;
+
+    for (const bl_column_schema *column = bl_schema[table].columns; column->name; column++)
+        if (column->width &&
+            !permute(get_array(model, column), (size_t)column->width, first, order, count))
+            return false;
+    int32_t *new_rows = bl_alloc(rows, sizeof *new_rows);
+    if (!new_rows) return false;
+    for (size_t row = 0; row < rows; row++)
+        new_rows[row < first ? row : order[row - first].value] = (int32_t)row;
+    remap_references(model, table, new_rows, workers);
+    bl_free(new_rows);
+    return true;
+}
+
 void bl_model_free(bl_model *model) {
     for (int table = 0; table < BL_TRACE_TABLES; table++)
         for (const bl_column_schema *column = bl_schema[table].columns; column->name; column++)

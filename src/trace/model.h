@@ -3,6 +3,7 @@
 #ifndef BL_TRACE_MODEL_H
 #define BL_TRACE_MODEL_H
 
+#include "base/order.h"
 #include "trace/trace.h"
 
 typedef struct {
@@ -52,6 +53,11 @@ bool bl_model_reserve(bl_model *model, bl_trace_table table, size_t more);
 
 /* Adds `count` rows and returns the first, or -1 when memory ends. The arrays may move. */
 int32_t bl_model_add(bl_model *model, bl_trace_table table, size_t count);
+
+/* Sorts a table's rows from `first` on, and updates every reference to them. `order` has an item
+ * for each of those rows: its sort key, and its row number. */
+bool bl_model_sort(bl_model *model, bl_trace_table table, size_t first, bl_keyed *order,
+                   int workers);
 
 /* Moves the arrays into the trace's tables. */
 bool bl_model_publish(bl_model *model, bl_pool *pool, bl_trace *trace);

@@ -128,11 +128,24 @@ static bool note_others(void *context, const void *pointer) {
 
 /* Processes take a pass of their own, because a rundown can name one after its threads. */
 bool bl_build_names(bl_builder *b) {
-    return (b->idle_process = add_process(b, 0, "Idle")) >= 0 &&
-           (b->idle_thread = add_thread(b, 0, b->idle_process, "Idle")) >= 0 &&
-           bl_merge_each(b->capture, BL_NAME_EVENTS, note_owners, b) &&
-           bl_history_seal(&b->processes) &&
-           bl_merge_each(b->capture, BL_NAME_EVENTS, note_others, b) &&
-           bl_history_seal(&b->threads) && bl_history_seal(&b->files) &&
-           bl_history_seal(&b->stack_keys) && bl_seal_modules(b);
+    bool done = (b->idle_process = add_process(b, 0, "Idle")) >= 0 &&
+                (b->idle_thread = add_thread(b, 0, b->idle_process, "Idle")) >= 0 &&
+                bl_merge_each(b->capture, BL_NAME_EVENTS, note_owners, b) &&
+                bl_history_seal(&b->processes) &&
+                bl_merge_each(b->capture, BL_NAME_EVENTS, note_others, b) &&
+                bl_history_seal(&b->threads) && bl_history_seal(&b->files) &&
+                bl_history_seal(&b->stack_keys) && bl_seal_modules(b);
+    b->declared_threads = bl_model_rows(&b->model, BL_THREADS);
+    return done;
+}
+
+/* Workers add these threads in whatever order they meet them. No two have the same id. */
+bool bl_sort_undeclared_threads(bl_builder *b) {
+    size_t first = b->declared_threads, count = bl_model_rows(&b->model, BL_THREADS) - first;
+    bl_keyed *order = bl_alloc(count, sizeof *order);
+    for (size_t i = 0; order && i < count; i++)
+        order[i] = (bl_keyed){b->model.threads.tid[first + i], first + i};
+    bool done = order && bl_model_sort(&b->model, BL_THREADS, first, order, b->capture->workers);
+    bl_free(order);
+    return done;
 }

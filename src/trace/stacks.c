@@ -1,5 +1,6 @@
 /* Gives samples, switches and wakes their stacks. A stack is a kernel half and a user half, which
- * are recorded apart, and each distinct half and pair is kept once. */
+ * are recorded apart, and each distinct half and pair is kept once. Stacks are numbered in the
+ * order of their first events. */
 #include "trace/builder.h"
 
 /* A table whose rows can own stacks, and how far a slice has come in it. */
@@ -34,8 +35,12 @@ enum { UNSEEN, CLAIMED, SEEN };
 typedef struct {
     bl_builder *b;
     first_sight *sights[BL_MOST_WORKERS]; /* by collector */
-    /* By worker: the stacks that lack a user half, and those whose user half could serve them. */
+    /* The builder's lock guards these two. */
+    bl_map rows;                   /* by the two halves: the stack's row, counted from 1 */
+    BL_ARRAY(bl_keyed) first_uses; /* by row: the position of its earliest event, and the row */
     struct {
+        int64_t position; /* of the current event, among all in order of time */
+        /* The stacks that lack a user half, and those whose user half could serve them. */
         BL_ARRAY(halves) list;
         bool has_lack;
         char spare[64];
@@ -67,27 +72,34 @@ static size_t depth_of(const bl_model *m, int32_t half) {
     return half == BL_NIL32 ? 0 : bl_pool_get(&m->halves, half).length / sizeof(int32_t);
 }
 
-static int32_t add_stack(bl_model *m, int32_t inner, int32_t outer) {
+static int32_t add_stack(attacher *a, uint64_t key, int32_t inner, int32_t outer) {
+    bl_model *m = &a->b->model;
     int32_t row = bl_model_add(m, BL_STACKS, 1);
-    if (row < 0) return row;
+    if (row < 0 || !bl_array_add(&a->first_uses, (bl_keyed){INT64_MAX, (uint64_t)row}) ||
+        !bl_map_set(&a->rows, key, 0, (uint32_t)row + 1))
+        return -1;
     m->stacks.inner[row] = inner;
     m->stacks.outer[row] = outer;
     m->stacks.depth[row] = (int16_t)(depth_of(m, inner) + depth_of(m, outer));
     return row;
 }
 
-static int32_t find_stack(bl_builder *b, int worker, int32_t inner, int32_t outer) {
+/* A worker meets its events in order of time, so its first use of a stack always misses its cache,
+ * and the earliest position over all misses is that of the stack's first event. */
+static int32_t find_stack(attacher *a, int worker, int32_t inner, int32_t outer) {
+    bl_builder *b = a->b;
     if (inner == BL_NIL32)
-        return outer == BL_NIL32 ? BL_NIL32 : find_stack(b, worker, outer, inner);
+        return outer == BL_NIL32 ? BL_NIL32 : find_stack(a, worker, outer, inner);
     uint64_t key = (uint64_t)inner << 32 | (uint32_t)outer;
     bl_recalled *entry = bl_recall(b, worker, BL_RECALL_STACKS, key, 0);
     if (bl_recall_holds(entry, key, 0)) return entry->value;
 
     bl_lock_acquire(&b->lock);
-    int32_t row = (int32_t)bl_map_get(&b->stacks, key, 0) - 1;
-    if (row < 0 && ((row = add_stack(&b->model, inner, outer)) < 0 ||
-                    !bl_map_set(&b->stacks, key, 0, (uint32_t)row + 1)))
+    int32_t row = (int32_t)bl_map_get(&a->rows, key, 0) - 1;
+    if (row < 0 && (row = add_stack(a, key, inner, outer)) < 0)
         b->failed = true;
+    else if (a->loose[worker].position < a->first_uses.items[row].key)
+        a->first_uses.items[row].key = a->loose[worker].position;
     bl_lock_release(&b->lock);
     *entry = (bl_recalled){key, 0, row, BL_ALWAYS};
     return row;
@@ -125,8 +137,9 @@ static int32_t find_half(attacher *a, int worker, const bl_stack_event *event, i
     if (state == UNSEEN && atomic_compare_exchange_strong(&sight->state, &state, CLAIMED)) {
         sight->process = process;
         sight->half = entry->value;
-        sight->stack = alone ? find_stack(b, worker, entry->value, BL_NIL32) : BL_NIL32;
-        sight->valid = entry->valid;
+        sight->stack = alone ? find_stack(a, worker, entry->value, BL_NIL32) : BL_NIL32;
+        /* An earlier event must not use this, since it has to reach find_stack. */
+        sight->valid = (bl_validity){event->ts, entry->valid.until};
         atomic_store_explicit(&sight->state, SEEN, memory_order_release);
     }
     return entry->value;
@@ -201,10 +214,10 @@ static void find_owners(const bl_builder *b, int64_t ts, owners *tables) {
     for (size_t t = 0; t < OWNER_TABLES; t++) seek(&tables[t], ts);
 }
 
-static void attach(bl_builder *b, int worker, owners *tables, const halves *pair) {
+static void attach(attacher *a, int worker, owners *tables, const halves *pair) {
     int32_t stack =
-        pair->stack != BL_NIL32 ? pair->stack : find_stack(b, worker, pair->inner, pair->outer);
-    for (size_t t = 0; t < OWNER_TABLES; t++) give_stack(b, &tables[t], pair, stack);
+        pair->stack != BL_NIL32 ? pair->stack : find_stack(a, worker, pair->inner, pair->outer);
+    for (size_t t = 0; t < OWNER_TABLES; t++) give_stack(a->b, &tables[t], pair, stack);
 }
 
 static bool attach_slice(void *context, const bl_slice *slice) {
@@ -214,8 +227,9 @@ static bool attach_slice(void *context, const bl_slice *slice) {
     find_owners(a->b, slice->items[0].key, tables);
     for (size_t i = 0; i < slice->count; i++) {
         halves pair;
+        loose->position = (int64_t)(slice->first + i);
         if (!pair_up(a, slice, i, &pair)) continue;
-        attach(a->b, slice->worker, tables, &pair);
+        attach(a, slice->worker, tables, &pair);
         if (pair.thread == a->b->idle_thread || pair.thread == BL_NIL32) continue;
         bool lacks = pair.outer == BL_NIL32 && pair.ends_in_kernel;
         loose->has_lack |= lacks;
@@ -244,6 +258,7 @@ static bool share_user_halves(attacher *a) {
     bool done = order && latest && bl_sort(order, count);
     owners tables[OWNER_TABLES];
     find_owners(b, INT64_MIN, tables);
+    a->loose[0].position = INT64_MAX; /* these stacks come last, in the order of their making */
     for (size_t i = 0; done && i < count; i++) {
         halves pair =
             a->loose[order[i].value % BL_MOST_WORKERS].list.items[order[i].value / BL_MOST_WORKERS];
@@ -253,7 +268,7 @@ static bool share_user_halves(attacher *a) {
         } else if (stay->ts < pair.ts && pair.ts < stay->until) {
             pair.outer = stay->outer;
             pair.stack = BL_NIL32;
-            attach(b, 0, tables, &pair);
+            attach(a, 0, tables, &pair);
         }
     }
     bl_free(order);
@@ -283,11 +298,14 @@ bool bl_build_stacks(bl_builder *b) {
         done = (a.sights[w] =
                     bl_alloc(b->capture->collectors[w].halves.count, sizeof(first_sight))) != NULL;
     done = done && bl_merge(b->capture, BL_STACK_EVENTS, b->capture->workers, attach_slice, &a) &&
-           share_user_halves(&a) &&
+           share_user_halves(&a) && !b->failed &&
+           bl_model_sort(&b->model, BL_STACKS, 0, a.first_uses.items, b->capture->workers) &&
            (!b->capture->facts.stacks_at_switch_out || move_to_switch_ins(&b->model));
     for (int w = 0; w < BL_MOST_WORKERS; w++) {
         bl_array_free(&a.loose[w].list);
         bl_free(a.sights[w]);
     }
+    bl_map_free(&a.rows);
+    bl_array_free(&a.first_uses);
     return done;
 }

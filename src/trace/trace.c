@@ -8,7 +8,7 @@ static unsigned with_sources(unsigned tables) {
     if (tables & BIT(BL_STATES)) tables |= BIT(BL_CSWITCH) | BIT(BL_WAKES);
     if (tables & BIT(BL_WAKES)) tables |= BIT(BL_CSWITCH) | BIT(BL_INTERRUPTS);
     if (tables & BIT(BL_FRAMES)) tables |= BIT(BL_PRESENTS) | BIT(BL_GPU);
-    return tables;
+    return tables | BIT(BL_THREADS);
 }
 
 /* Neither sweep can be split, but they write different columns and so can run side by side. */
@@ -37,6 +37,7 @@ static const struct {
     {BL_FAULTS, BL_FAULT_EVENTS, bl_build_faults},
     {BL_DISK, BL_DISK_EVENTS, bl_build_disk},
     {BL_STACKS, BL_STACK_EVENTS, bl_build_stacks},
+    {BL_THREADS, BL_EVENT_KINDS, bl_sort_undeclared_threads},
     {BL_WAKES, BL_EVENT_KINDS, build_wakers_and_states},
 };
 
@@ -61,7 +62,6 @@ static void free_builder(bl_builder *b) {
     bl_map_free(&b->loaded);
     bl_map_free(&b->locations);
     bl_map_free(&b->routines);
-    bl_map_free(&b->stacks);
     bl_free(b->memories);
 }
 

@@ -160,7 +160,6 @@ local function load_table(self, entry)
   if self.whole == self then
     local rows = self.core:table(entry.name)
     if entry.name == "disk" then return context.name_files(rows, self.context.files) end
-    -- Threads that no event introduces are met in whatever order the workers come to them.
     return entry.name == "threads" and rows:sort "ts, tid, process.pid" or rows
   end
   local rows = self.whole[entry.name]

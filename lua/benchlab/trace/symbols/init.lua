@@ -88,7 +88,7 @@ function symbols.name(trace, shown)
       return wish.tried[name]
     end,
   })
-  for row in builds:sort "-uses, module, path":rows() do
+  for row in builds:sort "-uses, module, path, build_id, symbol_file":rows() do
     wish.tried[row.module] = true
     local module = {
       name = row.module,

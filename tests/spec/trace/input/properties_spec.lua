@@ -155,7 +155,7 @@ for seed = 1, SEEDS do
       local function dump(file, workers)
         local tr, texts = benchlab.open(file, { workers = workers }), {}
         for _, name in ipairs(catalog.NAMES) do
-          texts[name] = name ~= "stacks" and tr:has(name) and tr[name]:format() or nil
+          texts[name] = tr:has(name) and tr[name]:select "*, self":format() or nil
         end
         return texts
       end
