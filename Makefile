@@ -1,5 +1,5 @@
-# benchlab. `make` builds build/benchlab; `make demo`, `make test`, `make lint` and `make bench`
-# first install the packages that they need. Each subject adds its own rules in mk/.
+# benchlab. `make` builds build/benchlab; `make demo`, `make test`, `make test-all`, `make lint` and
+# `make bench` first install the packages that they need, and say so. Each subject has a file in mk/.
 
 BUILD    ?= build
 PLATFORM ?= linux

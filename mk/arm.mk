@@ -1,7 +1,8 @@
 # `make check-arm` cross-builds for arm64, and runs the specs of analysis under qemu-user, which can
 # neither count events nor record. `ARM_SPEC=...` runs others.
 
-PACKAGES_arm := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user lua-busted
+PACKAGES_arm   := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user lua-busted curl
+PACKAGES_extra += $(PACKAGES_arm)
 
 ARM      := $(BUILD)/arm
 ARM_ROOT := $(abspath $(ARM))/root
@@ -24,7 +25,7 @@ $(ARM)/emulated: mk/arm.mk
 	@chmod +x $@
 
 check-arm: packages-arm
-	@$(SUBMAKE) $(ARM)/root/ready $(ARM)/emulated
-	@$(SUBMAKE) -j$(JOBS) $(ARM)/benchlab BUILD=$(ARM) \
+	+@$(SUBMAKE) $(ARM)/root/ready $(ARM)/emulated
+	+@$(PARALLEL) $(ARM)/benchlab BUILD=$(ARM) \
 	  CC='aarch64-linux-gnu-gcc --sysroot=$(ARM_ROOT)' LUA_CFLAGS='-isystem =/usr/include/lua5.4'
-	@LUA_SHARE=$(LUA_SHARE) $(ARM)/emulated lua tests/run.lua $(ARM)/emulated $(ARM_SPEC)
+	+@$(PARALLEL) specs RUN=arm TESTED=$(ARM)/emulated SPEC='$(ARM_SPEC) --exclude-tags=extra'

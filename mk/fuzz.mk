@@ -1,8 +1,8 @@
 # `make fuzz` runs each libFuzzer target for ten minutes, and keeps what it learns in build/fuzz.
-# `make fuzz-etl SECONDS=60` runs one. `make test` runs each briefly, from a fixed seed.
+# `make fuzz-etl SECONDS=60` runs one. `make test-all` runs each briefly, from a fixed seed.
 
-PACKAGES_fuzz := clang libclang-rt-dev llvm
-PACKAGES_test += $(PACKAGES_fuzz)
+PACKAGES_fuzz  := clang libclang-rt-dev llvm
+PACKAGES_extra += $(PACKAGES_fuzz)
 
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/targets/*.lua)))
 FUZZ_BUILD   := $(BUILD)/fuzz

@@ -2,8 +2,8 @@
 
 ifeq ($(PLATFORM),linux)
 
-PACKAGES_dist  = $(PACKAGES_windows) zip
-PACKAGES_test += dpkg-dev groff-base luarocks zsh
+PACKAGES_dist   = $(PACKAGES_windows) zip
+PACKAGES_extra += dpkg-dev groff-base luarocks zsh
 
 PREFIX     ?= /usr/local
 BINDIR     ?= $(PREFIX)/bin

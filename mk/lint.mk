@@ -1,6 +1,7 @@
 # `make lint` checks format, lints and types; `make format` mends the format.
 
-PACKAGES_lint += clang-format clang-tidy lua-check
+PACKAGES_format := clang-format
+PACKAGES_lint   += $(PACKAGES_format) clang-tidy lua-check
 
 TOOLS  ?= $(abspath $(BUILD))/tools
 STYLUA := $(TOOLS)/node_modules/.bin/stylua
@@ -15,12 +16,14 @@ LUA_TREES := lua scripts presets mk tests
 # Debian packages neither tool. StyLua's npm package is its author's, and knows Lua 5.4.
 $(STYLUA):
 	@command -v npm >/dev/null || sh mk/tools/packages.sh npm
-	npm install --silent --prefix $(TOOLS) @johnnymorganz/stylua-bin@2.5.2
+	@echo "About to install StyLua with npm, into $(TOOLS): 10 MB." >&2
+	@npm install --silent --prefix $(TOOLS) @johnnymorganz/stylua-bin@2.5.2
 
 $(LUALS):
 	@command -v micromamba >/dev/null || \
 	  { echo "Install micromamba, or name a lua-language-server with LUALS=PATH." >&2; exit 2; }
-	micromamba create -q -y -p $(TOOLS)/luals -c conda-forge lua-language-server=3.17.1
+	@echo "About to install lua-language-server with micromamba, into $(TOOLS): 41 MB." >&2
+	@micromamba create -q -y -p $(TOOLS)/luals -c conda-forge lua-language-server=3.17.1
 
 lint: packages-lint
 	@$(SUBMAKE) -k -j$(JOBS) lint-format lint-lua lint-types $(TIDY:%=tidy/%)
@@ -40,6 +43,6 @@ lint-types: $(LUALS)
 tidy/%: FORCE
 	@out=$$(clang-tidy --quiet $* -- $(COMPILE) 2>&1) || { echo "$$out"; exit 1; }
 
-format: $(STYLUA)
+format: packages-format $(STYLUA)
 	@clang-format -i $(C_FILES)
 	@$(STYLUA) $(LUA_TREES)

@@ -1,7 +1,8 @@
 # Measuring code: its packages, its part of `make demo`, and its benchmarks.
 
 PACKAGES_run   += zlib1g-dev libpcre2-dev
-PACKAGES_test  += git golang-go libjemalloc-dev
+PACKAGES_test  += git
+PACKAGES_extra += golang-go libjemalloc-dev
 PACKAGES_bench += g++ libbenchmark-dev likwid
 
 MEASURE_LIBS ?= -l:libz.a -l:libpcre2-8.a

@@ -11,7 +11,8 @@ ifeq ($(PLATFORM),linux)
 # Ubuntu's perf comes with the tools of each kernel.
 PERF_PACKAGE   := $(if $(shell grep -s "^ID=ubuntu" /etc/os-release),linux-tools-generic,linux-perf)
 PACKAGES_run   += libelf-dev libvulkan-dev
-PACKAGES_test  += $(PERF_PACKAGE) g++ xvfb xauth vulkan-tools mesa-vulkan-drivers mesa-utils libgl1-mesa-dri
+PACKAGES_test  += g++
+PACKAGES_extra += $(PERF_PACKAGE) xvfb xauth vulkan-tools mesa-vulkan-drivers mesa-utils libgl1-mesa-dri
 PACKAGES_bench += $(PERF_PACKAGE)
 SYSTEM_LIBS    += -lelf
 

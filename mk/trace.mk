@@ -1,8 +1,8 @@
 # Reading traces: its packages, its part of `make demo`, and its benchmarks.
 
 PACKAGES_run   += libedit-dev libjs-dygraphs
-# Ubuntu has Chromium only as a snap; without one in PATH, the tests of pages are skipped.
-PACKAGES_test  += clang lld llvm curl bsdutils $(if $(shell grep -s "^ID=debian" /etc/os-release),chromium)
+PACKAGES_test  += curl bsdutils
+PACKAGES_extra += clang lld llvm $(filter-out $(WITHOUT),chromium)
 SYSTEM_LIBS    += -ledit
 
 DYGRAPHS         ?= /usr/share/javascript/dygraphs

@@ -1,8 +1,8 @@
 # `make windows` cross-builds build/windows/benchlab.exe. `make check-windows SPEC=...` runs specs
-# inside it under Wine, and `make test` runs them all.
+# inside it under Wine, and `make test-all` runs them all.
 
 PACKAGES_windows := gcc-mingw-w64-x86-64-win32 libz-mingw-w64-dev dpkg-dev
-PACKAGES_test    += $(PACKAGES_windows) wine wine64
+PACKAGES_extra   += $(PACKAGES_windows) wine wine64
 PACKAGES_lint    += mingw-w64-x86-64-dev
 
 MINGW    ?= x86_64-w64-mingw32
@@ -49,10 +49,11 @@ HELPERS := $(BUILD)/windows/helpers
 BRIDGED := $(patsubst %,$(HELPERS)/%.exe,git $(MINGW)-gcc)
 COPIED  := $(patsubst %,$(HELPERS)/%.exe,cat lines printf running sleep true)
 
+UNDER_WINE = CC=$(MINGW)-gcc WINEPATH='Z:$(subst /,\,$(abspath $(HELPERS)))' \
+  BENCHLAB_LINUX=$(abspath $(BENCHLAB)) sh mk/tools/wine.sh $(BUILD)/wine
+
 check-windows: windows-exe $(BENCHLAB) $(BRIDGED) $(COPIED) $(HELPERS)/console.exe
-	@LUA_SHARE=$(LUA_SHARE) CC=$(MINGW)-gcc WINEPATH='Z:$(subst /,\,$(abspath $(HELPERS)))' \
-	  BENCHLAB_LINUX=$(abspath $(BENCHLAB)) \
-	  sh mk/tools/wine.sh $(BUILD)/wine $(WINDOWS_EXE) lua tests/run.lua $(WINDOWS_EXE) $(SPEC)
+	@$(call tallied,windows,$(UNDER_WINE) $(WINDOWS_EXE) lua tests/run.lua $(WINDOWS_EXE) $(SPEC))
 
 $(BRIDGED): $(HELPERS)/host.exe
 	@cp $< $@

@@ -18,8 +18,4 @@ end
 
 require("tests.support.cli").use(table.remove(arg, 1))
 table.insert(arg, 1, "--output=tests/support/tally.lua")
--- Only the Windows build has a use for these.
-if not require("tests.support.platform").WINDOWS then
-  table.insert(arg, 1, "--exclude-pattern=^windows_")
-end
 require "busted.runner" { standalone = false }

@@ -25,7 +25,10 @@ if [ "$(id -u)" != 0 ]; then
     sudo=sudo
 fi
 
-echo "Installing missing packages with ${sudo:+sudo }apt-get:$missing" >&2
+# shellcheck source=mk/tools/announce.sh
+. "$(dirname "$0")/announce.sh"
 $sudo apt-get -qq update
 # shellcheck disable=SC2086 # the list is meant to split
+announce "install with ${sudo:+sudo }apt-get" apt-get $missing
+# shellcheck disable=SC2086
 $sudo env DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends install $missing

@@ -19,7 +19,7 @@ download() {
     exit 2
 }
 
-echo "Fetching source packages with apt-get: $*" >&2
+echo "About to unpack $# source packages into $folder: $*" >&2
 private apt-get -qq update
 cd "$folder/apt"
 for package in "$@"; do

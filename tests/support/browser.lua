@@ -3,7 +3,7 @@
 local files = require "benchlab.system.files"
 local json = require "benchlab.format.json"
 local lfs = require "lfs"
-local platform = require "tests.support.platform"
+local needs = require "tests.support.needs"
 local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 
@@ -20,16 +20,9 @@ addEventListener("load", () => setTimeout(() => {
 local WATCH =
   "<head><script>const problems = []; onerror = (message) => problems.push(message);</script>"
 
-local is_there
-
--- Declares a test, which is skipped where there is no Chromium.
+-- Declares a test that opens a page.
 function browser.it(name, test)
-  if platform.WINDOWS then return platform.linux_it("it needs a browser", name, test) end
-  if is_there == nil then is_there = process.output { "chromium", "--version" } ~= nil end
-  require("busted")[is_there and "it" or "pending"](
-    is_there and name or name .. " (no chromium)",
-    test
-  )
+  needs.linux_it("chromium", name, test)
 end
 
 -- What the body of a JavaScript function returns on the loaded page. An error on the page raises.

@@ -2,10 +2,13 @@
 
 local files = require "benchlab.system.files"
 local output = require "benchlab.system.output"
+local system = require "benchlab.core.os"
 
 local scratch = {}
 
-local root = ("%s/benchlab-test-%08x"):format(os.getenv "TMPDIR" or "/tmp", math.random(1 << 31))
+-- Where addresses are not randomised, processes that start together draw the same random numbers.
+local unique = (math.random(0) ~ system.now()) & 0xFFFFFFFF
+local root = ("%s/benchlab-test-%08x"):format(os.getenv "TMPDIR" or "/tmp", unique)
 local made = 0
 
 -- A new folder, holding the files given as { ["relative/path"] = content }.

@@ -1,16 +1,17 @@
--- busted's output handler: what failed or was skipped, then "N passed, N failed, N skipped".
--- That line is also added to the file that BENCHLAB_TALLY names.
+-- busted's output handler. It shows what failed or was skipped. It adds "N passed, N failed,
+-- N skipped" to the file that BENCHLAB_TALLY names, or else prints that too.
 
 local function show(label, results)
+  local run = (os.getenv "BENCHLAB_TALLY" or ""):match "[^/]+$"
   for _, result in ipairs(results) do
-    print(("%s: %s\n    %s"):format(label, result.name, tostring(result.message or "")))
+    print(("%s%s: %s"):format(label, run and " (" .. run .. ")" or "", result.name))
+    if result.message then print("    " .. tostring(result.message)) end
   end
 end
 
 return function()
   local handler = require "busted.outputHandlers.base"()
   require("busted").subscribe({ "exit" }, function()
-    print("== " .. require("tests.support.cli").path)
     show("skipped", handler.pendings)
     show("FAILED", handler.failures)
     show("ERROR", handler.errors)
@@ -19,10 +20,9 @@ return function()
       handler.failuresCount + handler.errorsCount,
       handler.pendingsCount
     )
-    io.write(line)
     local path = os.getenv "BENCHLAB_TALLY"
     local tally <close> = path and assert(io.open(path, "ab"))
-    if tally then tally:write(line) end
+    assert((tally or io.stdout):write(line))
     require("tests.support.scratch").remove_all()
     return nil, true
   end)

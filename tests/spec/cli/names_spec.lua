@@ -3,8 +3,8 @@
 local cli = require "tests.support.cli"
 local files = require "benchlab.system.files"
 local json = require "benchlab.format.json"
+local needs = require "tests.support.needs"
 local pdb = require "tests.support.pdb"
-local platform = require "tests.support.platform"
 local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 local traces = require "tests.support.traces"
@@ -130,11 +130,9 @@ describe("a benchmark's name", function()
 end)
 
 describe("a locale with decimal commas", function()
-  platform.linux_it("it needs localedef", "changes no result", function()
+  needs.linux_it("/usr/share/i18n/locales/de_DE", "changes no result", function()
     local folder = scratch.folder()
-    if not process.output { "localedef", "-i", "de_DE", "-f", "ISO-8859-1", folder .. "/de" } then
-      return pending "cannot be made here (no package locales)"
-    end
+    assert(process.output { "localedef", "-i", "de_DE", "-f", "ISO-8859-1", folder .. "/de" })
     local env = { LOCPATH = folder, LC_ALL = "de" }
     assert.equal(",\n", process.output { "locale", "decimal_point", env = env })
     local log = scratch.file("log.csv", "Application,FrameTime\n\xC9a,5.5\n\xE9b,6.25\n")

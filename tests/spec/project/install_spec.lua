@@ -4,6 +4,7 @@ local cli = require "tests.support.cli"
 local files = require "benchlab.system.files"
 local json = require "benchlab.format.json"
 local lfs = require "lfs"
+local needs = require "tests.support.needs"
 local platform = require "tests.support.platform"
 local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
@@ -22,12 +23,6 @@ local function run(program)
   program.env = program.env or {}
   program.env.MAKEFLAGS, program.env.XDG_CACHE_HOME = false, scratch.folder()
   return assert(process.output(program))
-end
-
--- Declares a test, which is skipped without a program.
-local function it_with(program, name, test)
-  if process.run { program, "--version" } then return it(name, test) end
-  pending(("%s (no %s)"):format(name, program))
 end
 
 local SUITE = [[
@@ -128,7 +123,7 @@ describe("make install", function()
     assert.matches("measuring needs the bin/benchlab that was installed with", outcome.err)
   end)
 
-  it_with("groff", "gives a man page with every option of every command", function()
+  needs.it("groff", "gives a man page with every option of every command", function()
     local path = prefix .. "/share/man/man1/benchlab.1"
     local page = process.run { "groff", "-man", "-ww", "-Tascii", "-P-cbou", path }
     assert.equal("", page.err)
@@ -193,7 +188,7 @@ describe("make install", function()
     )
   end)
 
-  it_with("zsh", "gives completion in zsh", function()
+  needs.it("zsh", "gives completion in zsh", function()
     local folder = cli.quote(prefix .. "/share/zsh/site-functions")
     completes("zsh -f", ("fpath+=(%s); autoload compinit; compinit -u -D"):format(folder))
   end)
@@ -207,13 +202,13 @@ describe("make install", function()
 end)
 
 describe("a package", function()
-  it_with("luarocks", "from the rockspec serves lua5.4", function()
+  needs.it("luarocks", "from the rockspec serves lua5.4", function()
     local tree = scratch.folder()
     run { "luarocks", "--lua-version=5.4", "--tree=" .. tree, "make", "--deps-mode=none" }
     does_both_jobs({ "lua5.4", scratch.file("main.lua", MAIN) }, lua_paths(tree))
   end)
 
-  it_with("dpkg-shlibdeps", "for Debian works, and has its dependencies and licences", function()
+  needs.it("dpkg-shlibdeps", "for Debian works, and has its dependencies and licences", function()
     local folder = scratch.folder()
     local package = run({ "make", "-s", "dist-deb", BUILD, "DIST=" .. folder }):match "Built (.*)\n"
     local control = run { "dpkg-deb", "--field", package }

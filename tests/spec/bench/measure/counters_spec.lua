@@ -1,6 +1,7 @@
 local cli = require "tests.support.cli"
 local core = require "benchlab.core.counters"
 local files = require "benchlab.system.files"
+local needs = require "tests.support.needs"
 local platform = require "tests.support.platform"
 local process = require "benchlab.system.process"
 local suites = require "tests.support.suites"
@@ -155,8 +156,8 @@ describe("counters", function()
   end)
 
   if not suites.SANITIZED then
-    platform.linux_it(
-      "there is no LD_PRELOAD",
+    needs.linux_it(
+      "/usr/include/jemalloc/jemalloc.h",
       "read jemalloc's total when it is the allocator",
       function()
         local arguments =
@@ -201,7 +202,7 @@ describe("--cycles", function()
 end)
 
 describe("a profile", function()
-  it("is read by go tool pprof, with Lua and native frames by name", function()
+  needs.it("go", "is read by go tool pprof, with Lua and native frames by name", function()
     local folder = files.split(path)
     cli.ok {
       path,

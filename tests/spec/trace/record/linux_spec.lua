@@ -7,36 +7,33 @@ local core = require "benchlab.core.recorder"
 local files = require "benchlab.system.files"
 local json = require "benchlab.format.json"
 local lfs = require "lfs"
+local needs = require "tests.support.needs"
 local platform = require "tests.support.platform"
 local process = require "benchlab.system.process"
 local programs = require "tests.support.programs"
 local scratch = require "tests.support.scratch"
 
-local STRANGER = "54321" -- a user with no account, and so no processes but the test's
+local OTHER_USER = "54321" -- a user with no account, and so no processes but the test's
 
-local access = not platform.WINDOWS and require("benchlab.trace.record.perf").access()
+local access = not platform.WINDOWS and require("benchlab.trace.record.perf").access() or false
 
-local function is_installed(name)
-  return process.output { "/bin/sh", "-c", 'command -v "$0"', name } ~= nil
-end
+-- What a test may ask of the kernel, and why it cannot have that here.
+local DENIED = {
+  root = not core.is_elevated() and "it needs root",
+  tracepoints = access
+    and not next(access.tracepoints)
+    and "this user may not record the kernel's tracepoints",
+  events = access and access.reach == "nothing" and "perf may record nothing here",
+}
 
-local function lack_of(need)
-  if need == "root" then return not core.is_elevated() and "it needs root" end
-  if need == "tracepoints" then
-    return not next(access.tracepoints) and "this user may not record the kernel's tracepoints"
+-- Declares a test that needs perf, and other programs or any of the above.
+local function it_with(wanted, name, test)
+  local tools, obstacle = "perf", nil
+  for need in wanted:gmatch "%S+" do
+    obstacle = obstacle or DENIED[need]
+    if DENIED[need] == nil then tools = tools .. " " .. need end
   end
-  if need == "events" then return access.reach == "nothing" and "perf may record nothing here" end
-  return not is_installed(need) and need .. " is not installed"
-end
-
-local function it_with(needs, name, test)
-  local lack = platform.WINDOWS and "on Windows: it needs perf"
-    or not access and "perf is not installed"
-  for need in needs:gmatch "%S+" do
-    lack = lack or lack_of(need)
-  end
-  if lack then return pending(("%s (%s)"):format(name, lack)) end
-  it(name, test)
+  needs.linux_it(tools, name, test, obstacle)
 end
 
 -- Runs `trace record`, behind a `wrapper` if there is one. Closing the outcome deletes the capture.
@@ -225,18 +222,18 @@ describe("trace record", function()
     local place = open_place()
     local outcome <close> = record {
       place = place,
-      env = { SUDO_UID = STRANGER, SUDO_GID = STRANGER },
+      env = { SUDO_UID = OTHER_USER, SUDO_GID = OTHER_USER },
       "--preset=cpu",
       "--",
       table.unpack { "sh", "-c", "id -u; id -G; echo $SUDO_UID" },
     }
-    assert.matches(("^%s\n%s\n\n"):format(STRANGER, STRANGER), succeeded(outcome).out)
+    assert.matches(("^%s\n%s\n\n"):format(OTHER_USER, OTHER_USER), succeeded(outcome).out)
     for _, path in ipairs {
       place .. "/traces",
       outcome.folder .. "/perf.data",
       outcome.folder .. "/report.txt",
     } do
-      assert.equal(tonumber(STRANGER), lfs.attributes(path, "uid"))
+      assert.equal(tonumber(OTHER_USER), lfs.attributes(path, "uid"))
     end
   end)
 
@@ -247,7 +244,12 @@ describe("trace record", function()
       local place = open_place()
       local outcome <close> = record {
         place = place,
-        wrapper = { "setpriv", "--reuid=" .. STRANGER, "--regid=" .. STRANGER, "--clear-groups" },
+        wrapper = {
+          "setpriv",
+          "--reuid=" .. OTHER_USER,
+          "--regid=" .. OTHER_USER,
+          "--clear-groups",
+        },
         benchlab = place .. "/benchlab",
         "--preset=game",
         "--",

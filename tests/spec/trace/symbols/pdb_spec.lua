@@ -1,5 +1,6 @@
 local core = require "benchlab.core.symbols"
 local files = require "benchlab.system.files"
+local needs = require "tests.support.needs"
 local pdb = require "tests.support.pdb"
 local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
@@ -162,41 +163,32 @@ local function symbolize(folder, addresses, style)
 end
 
 describe("beside llvm-symbolizer, on lld's PDBs", function()
-  local has_llvm = process.output { "lld-link", "--version" }
-    and process.output { "llvm-symbolizer", "--version" }
-  local test = has_llvm and it or pending
-
   for target, page_size in pairs { x86_64 = 4096, i686 = 8192 } do
-    test(
-      ("the names are equal at every byte of %s code%s"):format(
-        target,
-        has_llvm and "" or " (no lld)"
-      ),
-      function()
-        local folder = link(target, page_size)
-        local symbols = assert(core.read_pdb(folder .. "/a.pdb", identity(folder)))
-        local image = assert(files.read(folder .. "/a.exe"))
-        local addresses = {}
-        for _, section in ipairs { ".text\0", ".late\0" } do
-          local size, start = ("<I4I4"):unpack(image, image:find(section, 1, true) + 8)
-          for address = start, start + size - 1 do
-            addresses[#addresses + 1] = address
-          end
-        end
-        local procedures = symbolize(folder, addresses, "short")
-        local publics, seen = symbolize(folder, addresses, "linkage"), {}
-        for i, address in ipairs(addresses) do
-          -- llvm also lends a public's name to the padding after it, which we leave unnamed.
-          local ours = symbols:find(address)
-          assert.equal(procedures[i] or ours and publics[i], ours)
-          seen[ours or "padding"] = true
-        end
-        local expected =
-          "hidden standard elsewhere game::World::~World game::twice<int> filler_300 without_debug padding"
-        for name in expected:gmatch "%S+" do
-          assert(seen[name], name)
+    local title = ("the names are equal at every byte of %s code"):format(target)
+    needs.linux_it("clang lld-link llvm-pdbutil llvm-symbolizer", title, function()
+      local folder = link(target, page_size)
+      local symbols = assert(core.read_pdb(folder .. "/a.pdb", identity(folder)))
+      local image = assert(files.read(folder .. "/a.exe"))
+      local addresses = {}
+      for _, section in ipairs { ".text\0", ".late\0" } do
+        local size, start = ("<I4I4"):unpack(image, image:find(section, 1, true) + 8)
+        for address = start, start + size - 1 do
+          addresses[#addresses + 1] = address
         end
       end
-    )
+      local procedures = symbolize(folder, addresses, "short")
+      local publics, seen = symbolize(folder, addresses, "linkage"), {}
+      for i, address in ipairs(addresses) do
+        -- llvm also lends a public's name to the padding after it, which we leave unnamed.
+        local ours = symbols:find(address)
+        assert.equal(procedures[i] or ours and publics[i], ours)
+        seen[ours or "padding"] = true
+      end
+      local expected =
+        "hidden standard elsewhere game::World::~World game::twice<int> filler_300 without_debug padding"
+      for name in expected:gmatch "%S+" do
+        assert(seen[name], name)
+      end
+    end)
   end
 end)
