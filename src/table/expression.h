@@ -23,6 +23,7 @@ typedef struct bl_host {
     /* With `truth`, the result is wanted only as a boolean. */
     bool (*call)(struct bl_host *host, bl_value function, const bl_typed *arguments, int count,
                  bool truth, bl_typed *result);
+    bool by_position; /* the caller takes the result's columns by position, so names may repeat */
     bl_error error;
 } bl_host;
 
@@ -65,6 +66,7 @@ typedef struct {
     const char *name; /* pooled */
     bl_node *node;
     bool descending;
+    bool implicit; /* a `*` stands for it */
 } bl_item;
 
 typedef enum {
@@ -89,6 +91,10 @@ typedef struct {
 bool bl_program_parse(bl_program *program, const char *source, bl_grammar grammar,
                       const bl_store *store, bl_host *host);
 void bl_program_free(bl_program *program);
+
+/* Fails when an item has the name of an earlier one, or of one in `before`, which may be NULL. If
+ * the host takes columns by position, the item is renamed instead. */
+bool bl_program_check_names(bl_program *program, const bl_program *before, bl_host *host);
 
 /* Fails with a message that points at a place in the source. */
 bool bl_program_fail(const bl_program *program, bl_host *host, const char *at, const char *format,

@@ -15,6 +15,7 @@ typedef struct {
     bl_token token;
     const char *consumed; /* the end of the token before */
     int nesting;
+    bool has_star;
     bool wants_aggregate; /* here a column may stand only inside an aggregate */
 } parser;
 
@@ -334,21 +335,45 @@ static bl_node *expression(parser *p, int priority) {
     return left;
 }
 
+/* Among the first `count` items. */
+static bl_item *find_item(const bl_program *program, size_t count, const char *name) {
+    for (size_t i = 0; i < count; i++) {
+        bl_item *item = &program->items.items[i];
+        if (item->name[0] == name[0] && strcmp(item->name, name) == 0) return item;
+    }
+    return NULL;
+}
+
+/* A column that is spelled out overrides the one of that name from `*`, whichever comes first. */
 static bool add_item(parser *p, bl_item item) {
     if (!item.node) return false;
-    if (p->program->items.count == BL_MOST_ITEMS)
+    size_t count = p->program->items.count;
+    bl_item *same = p->has_star ? find_item(p->program, count, item.name) : NULL;
+    if (same && (same->implicit || item.implicit)) {
+        if (!item.implicit) *same = item;
+        return true;
+    }
+    if (count == BL_MOST_ITEMS)
         return bl_program_fail(p->program, p->host, item.node->at, "more than %d columns",
                                BL_MOST_ITEMS);
     return bl_array_add(&p->program->items, item) || bl_out_of_memory(&p->host->error);
 }
 
 static bool every_column(parser *p) {
+    p->has_star = true;
     for (size_t i = 0; i < p->store->fields.count; i++) {
         const bl_field *field = &p->store->fields.items[i];
-        if (!add_item(p, (bl_item){field->name, column(p, p->token.text, field), false}))
+        if (!add_item(p, (bl_item){field->name, column(p, p->token.text, field), .implicit = true}))
             return false;
     }
     return advance(p);
+}
+
+static bool set_name(bl_item *item, const char *name, bl_host *host) {
+    int32_t number = bl_pool_intern(host->pool, name, strlen(name));
+    if (number < 0) return bl_out_of_memory(&host->error);
+    item->name = bl_pool_get(host->pool, number).bytes;
+    return true;
 }
 
 static bool named_item(parser *p) {
@@ -364,9 +389,8 @@ static bool named_item(parser *p) {
     if (!node) return false;
     char name[LONGEST_NAME];
     squeeze(text, end ? end : p->consumed, name);
-    int32_t number = bl_pool_intern(p->host->pool, name, strlen(name));
-    if (number < 0) return bl_out_of_memory(&p->host->error);
-    return add_item(p, (bl_item){bl_pool_get(p->host->pool, number).bytes, node, false});
+    bl_item item = {.node = node};
+    return set_name(&item, name, p->host) && add_item(p, item);
 }
 
 static bool item(parser *p, bl_grammar grammar) {
@@ -374,7 +398,7 @@ static bool item(parser *p, bl_grammar grammar) {
     if (grammar != BL_ONE_TEST && grammar != BL_SORT_KEYS) return named_item(p);
     bool descending = grammar == BL_SORT_KEYS && bl_token_is(&p->token, "-");
     if (descending && !advance(p)) return false;
-    return add_item(p, (bl_item){NULL, expression(p, 0), descending});
+    return add_item(p, (bl_item){.node = expression(p, 0), .descending = descending});
 }
 
 static bool items(parser *p, bl_grammar grammar) {
@@ -422,6 +446,23 @@ bool bl_program_parse(bl_program *program, const char *source, bl_grammar gramma
     parser p = {program, host, store, .token.end = program->source,
                 .wants_aggregate = grammar == BL_AGGREGATES};
     return advance(&p) && items(&p, grammar) && check_places(program, grammar, host);
+}
+
+bool bl_program_check_names(bl_program *program, const bl_program *before, bl_host *host) {
+    for (size_t i = 0; i < program->items.count; i++) {
+        bl_item *item = &program->items.items[i];
+        if (item->implicit || (!find_item(program, i, item->name) &&
+                               !(before && find_item(before, before->items.count, item->name))))
+            continue;
+        if (!host->by_position)
+            return bl_program_fail(program, host, item->node->at,
+                                   "two columns are named '%.80s' (rename one: other = ...)",
+                                   item->name);
+        char unique[BL_NUMBER_SIZE];
+        snprintf(unique, sizeof unique, "#%d", (int)i + 1);
+        if (!set_name(item, unique, host)) return false;
+    }
+    return true;
 }
 
 void bl_program_free(bl_program *program) {

@@ -27,20 +27,13 @@ static bool choose(const bl_table *table, const bl_program *program, bl_host *ho
     return made || bl_out_of_memory(&host->error);
 }
 
-static bool is_replaced(const bl_program *program, size_t index) {
-    for (size_t i = index + 1; i < program->items.count; i++)
-        if (strcmp(program->items.items[i].name, program->items.items[index].name) == 0)
-            return true;
-    return false;
-}
-
 bool bl_query_select(const bl_table *table, const char *columns, bl_host *host, bl_table *out) {
     bl_program program;
     bool done = bl_program_parse(&program, columns, BL_COLUMNS, table->store, host) &&
-                choose(table, &program, host, out);
+                bl_program_check_names(&program, NULL, host) && choose(table, &program, host, out);
     for (size_t i = 0; done && i < program.items.count; i++) {
         const bl_item *item = &program.items.items[i];
-        if (item->node->op == BL_OP_COLUMN || is_replaced(&program, i)) continue;
+        if (item->node->op == BL_OP_COLUMN) continue;
         bl_column *column = bl_node_materialize(&program, item->node, table, host);
         done = column && bl_store_put(out->store, item->name, NULL, column);
     }

@@ -56,6 +56,7 @@ void bl_lua_host_start(bl_lua_host *host, lua_State *L, int bindings) {
     host->host.pool = bl_lua_pool(L);
     host->host.lookup = lookup;
     host->host.call = call;
+    host->host.by_position = false;
     host->L = L;
     host->bindings = bindings;
 }

@@ -41,6 +41,7 @@ static int values(lua_State *L) {
     lua_settop(L, 3);
     bl_lua_host host;
     bl_lua_host_start(&host, L, 3);
+    host.host.by_position = true;
     bl_table *chosen = &bl_push_table(L)->table;
     bl_lua_host_finish(&host, bl_query_select(table, expression, &host.host, chosen), 4);
 

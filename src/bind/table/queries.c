@@ -66,6 +66,7 @@ static int value(lua_State *L) {
     const char *aggregates = luaL_checkstring(L, 2);
     bl_lua_host host;
     bl_table *out = &start(L, &host, 3)->table;
+    host.host.by_position = true;
     bl_lua_host_finish(&host, bl_query_group(table, "", aggregates, &host.host, out), 4);
     int count = (int)out->store->fields.count;
     luaL_checkstack(L, count, NULL);

@@ -67,6 +67,30 @@ describe("a query", function()
     assert.equal("net.sys", joined:sort "all.module"[1].module)
   end)
 
+  it("gives a value or a list for each expression, even one that is repeated", function()
+    assert.same({ 4, 4, 1000, 4 }, { calls:value "count(), count(), min(ts), count()" })
+    assert.same({ 0, 1 }, { calls:value "n = min(cpu), n = max(cpu)" })
+    assert.same({ { 0 }, { 0 }, { 1 } }, { calls:take(1):values "cpu, cpu, cpu = cpu + 1" })
+  end)
+
+  it("refuses two columns of one name", function()
+    for _, message in ipairs {
+      error_of("select", "cpu, cpu"),
+      error_of("select", "*, cpu = 1, cpu = 2"),
+      error_of("group", "cpu, cpu = module"),
+      error_of("group", "cpu", "cpu = count()"),
+      error_of("group", "", "cpu = min(cpu), cpu = max(cpu)"),
+    } do
+      assert.matches("two columns are named 'cpu'", message)
+    end
+  end)
+
+  it("lets a column that is spelled out override the one from *", function()
+    local first = calls:take(1)
+    assert.equal("ts,dur,module,cpu\r\n1000,7,nv.sys,0\r\n", csv(first:select "*, dur = 7"))
+    assert.equal("dur,ts,module,cpu\r\n7,1000,nv.sys,0\r\n", csv(first:select "dur = 7, *"))
+  end)
+
   it("sums no rows to 0, and rows that are all nil to nil", function()
     assert.equal(0, calls:where "false":value "sum(dur)")
     assert.is_nil(calls:where "ts == 4000":value "sum(dur)")
