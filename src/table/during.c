@@ -1,6 +1,7 @@
 /* during: a row for each overlap of a left row with a right span. The left rows are swept in order
  * of time, so each key keeps only a place in its spans, and those of them that are still open. */
 #include "table/pairing.h"
+#include "table/stop.h"
 #include "table/timeline.h"
 
 typedef struct {
@@ -113,11 +114,14 @@ static bl_store *assemble(sweep *s, const bl_table *left, const bl_table *right,
     bl_column *index = TO_COLUMN(s->left_rows, ((bl_kind){.type = BL_INTEGER}));
     bl_store *store = bl_store_gather(left->store, index, s->left_rows.count);
     bl_column_release(index);
-    if (s->pairing.dur) {
+    if (store && s->pairing.dur) {
+        bl_table unclipped = bl_table_of(store);
+        bool has_stop = bl_table_has_stop(&unclipped);
         bl_store_put(store, "ts", "start of the overlap",
                      TO_COLUMN(s->starts, s->pairing.ts->kind));
         bl_store_put(store, "dur", "length of the overlap",
                      TO_COLUMN(s->lengths, s->pairing.dur->kind));
+        if (has_stop) bl_store_update_stop(store);
     }
     if (as)
         bl_store_put(store, as, NULL,

@@ -1,5 +1,6 @@
 /* select: columns that are only chosen stay shared; the others are computed. */
 #include "table/query.h"
+#include "table/stop.h"
 
 static bool computes(const bl_program *program) {
     for (size_t i = 0; i < program->items.count; i++)
@@ -27,6 +28,19 @@ static bool choose(const bl_table *table, const bl_program *program, bl_host *ho
     return made || bl_out_of_memory(&host->error);
 }
 
+/* Whether `*` brings along a `stop` while `ts` or `dur` is replaced. */
+static bool moves_stop(const bl_program *program) {
+    bool carried = false, moved = false;
+    for (size_t i = 0; i < program->items.count; i++) {
+        const bl_item *item = &program->items.items[i];
+        if (item->implicit)
+            carried |= strcmp(item->name, "stop") == 0;
+        else
+            moved |= strcmp(item->name, "ts") == 0 || strcmp(item->name, "dur") == 0;
+    }
+    return carried && moved;
+}
+
 bool bl_query_select(const bl_table *table, const char *columns, bl_host *host, bl_table *out) {
     bl_program program;
     bool done = bl_program_parse(&program, columns, BL_COLUMNS, table->store, host) &&
@@ -36,6 +50,10 @@ bool bl_query_select(const bl_table *table, const char *columns, bl_host *host, 
         if (item->node->op == BL_OP_COLUMN) continue;
         bl_column *column = bl_node_materialize(&program, item->node, table, host);
         done = column && bl_store_put(out->store, item->name, NULL, column);
+    }
+    if (done && moves_stop(&program) && bl_table_has_stop(table)) {
+        bl_store_update_stop(out->store);
+        done = !out->store->failed || bl_out_of_memory(&host->error);
     }
     bl_program_free(&program);
     return done;

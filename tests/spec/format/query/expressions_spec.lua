@@ -91,6 +91,20 @@ describe("a query", function()
     assert.equal("dur,ts,module,cpu\r\n7,1000,nv.sys,0\r\n", csv(first:select "dur = 7, *"))
   end)
 
+  it("keeps stop at ts + dur when those are clipped or replaced", function()
+    local spans = calls:select "*, stop = ts + dur"
+    assert.same({ 2200, 2200 }, spans:during({ ts = 2100, dur = 100 }):values "stop")
+    assert.same({ 4200, 4200 }, spans:during({ ts = 4000, dur = 200 }):values "stop")
+    assert.same({ 1010, 2010, 3010, 4010 }, spans:select("*, dur = 10"):values "stop")
+    assert.same({ 500, 1500 }, spans:where("cpu == 1"):select("*, ts = 0"):values "stop")
+  end)
+
+  it("leaves a stop that is spelled out, or that is not ts + dur", function()
+    local spans = calls:take(1):select "*, stop = ts + dur"
+    assert.equal(2001000, spans:select("*, dur = 10, stop")[1].stop)
+    assert.equal(7, spans:select("*, stop = 7"):during({ ts = 2100, dur = 100 })[1].stop)
+  end)
+
   it("sums no rows to 0, and rows that are all nil to nil", function()
     assert.equal(0, calls:where "false":value "sum(dur)")
     assert.is_nil(calls:where "ts == 4000":value "sum(dur)")
