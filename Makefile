@@ -13,16 +13,19 @@ LUA_CFLAGS ?= -isystem /usr/include/lua5.4
 LUA_LIBS   ?= -l:liblua5.4-filesystem.a -l:liblua5.4-cjson.a -l:liblua5.4.a
 LUA_SHARE  ?= /usr/share/lua/5.4
 
-PACKAGES_run := gcc libc6-dev lua5.4 liblua5.4-dev lua-filesystem-dev lua-cjson-dev lua-argparse
-SYSTEM_LIBS  := -lm -ldl -pthread
+PACKAGES_run := gcc libc6-dev lua5.4 liblua5.4-dev lua-filesystem-dev lua-cjson-dev lua-argparse \
+                libutf8proc-dev libiberty-dev
+TEXT_LIBS    ?= -l:libutf8proc.a -l:libiberty.a
+SYSTEM_LIBS  := $(TEXT_LIBS) -lm -ldl -pthread
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
 COMPILE   = -std=c11 $(WARNINGS) -Isrc -Iinclude $(LUA_CFLAGS) $(CPPFLAGS)
 
 find = $(sort $(shell find $(1) -type f $(2) 2>/dev/null))
 
-# A subject keeps what only one system can compile in its folder linux/ or windows/.
-SOURCES := $(call find,src,-name '*.c' ! -path '*/linux/*' ! -path '*/windows/*') \
+# A subject keeps what only one system can compile in its folder linux/ or windows/. The hooks
+# are libraries of their own, which run inside a game.
+SOURCES := $(call find,src,-name '*.c' ! -path '*/linux/*' ! -path '*/windows/*' ! -path '*/hooks/*') \
            $(wildcard src/*/$(PLATFORM)/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/embedded.o
 

@@ -8,7 +8,7 @@ STYLUA := $(TOOLS)/node_modules/.bin/stylua
 LUALS  := $(TOOLS)/luals/bin/lua-language-server
 
 C_FILES   := $(call find,src include tests,-name '*.[ch]' -o -name '*.cc')
-TIDY      := $(SOURCES) $(call find,tests,-name '*.c')
+TIDY      := $(SOURCES) $(call find,src/record/hooks tests,-name '*.c')
 LUA_TREES := lua scripts presets mk tests
 
 .PHONY: lint format lint-format lint-lua lint-types

@@ -1,10 +1,4 @@
-# Recording on Linux: the present hooks, names from ELF files, and their tests and benchmarks.
-
-# The hooks are libraries of their own, which run inside a game. Only Linux has libelf.
-LEFT_OUT := $(wildcard src/record/hooks/*.c) $(if $(filter linux,$(PLATFORM)),,src/symbols/elf.c src/bind/elf.c)
-SOURCES  := $(filter-out $(LEFT_OUT),$(SOURCES))
-OBJECTS  := $(filter-out $(LEFT_OUT:%.c=$(BUILD)/obj/%.o),$(OBJECTS))
-EMBEDDED := $(filter-out $(LEFT_OUT),$(EMBEDDED))
+# Recording on Linux: the present hooks, libelf, and their tests and benchmarks.
 
 ifeq ($(PLATFORM),linux)
 

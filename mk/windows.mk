@@ -7,13 +7,13 @@ PACKAGES_lint    += mingw-w64-x86-64-dev
 
 MINGW    ?= x86_64-w64-mingw32
 VENDOR   ?= $(BUILD)/vendor
-VENDORED := lua5.4 lua-filesystem lua-cjson pcre2 minizip
+VENDORED := lua5.4 lua-filesystem lua-cjson pcre2 minizip utf8proc libiberty
 
 # minizip has a source package of its own in some releases, and is a folder of zlib's in others.
 MINIZIP_SOURCE = $(or $(shell dpkg-query -W -f '$${source:Package}' libminizip-dev 2>/dev/null),minizip)
 
 # Windows 10 1903 is the first with a UTF-8 code page. mingw's printf is C99's, and msvcrt's is not.
-WINDOWS_FLAGS := -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO=1
+WINDOWS_FLAGS := -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO=1 -DUTF8PROC_STATIC
 
 WINDOWS_ONLY := $(call find,$(wildcard src/*/windows) tests/windows,-name '*.c') tests/bench/stalls/d3d9.c
 TIDY         := $(sort $(TIDY) $(WINDOWS_ONLY))
@@ -42,6 +42,7 @@ $(VENDOR)/ready: mk/windows.mk
 	@sed -i '/^#define LUA_USE_C89/d' $(VENDOR)/lua5.4/src/luaconf.h
 	@cd $(VENDOR)/pcre2/src && cp config.h.generic config.h && cp pcre2.h.generic pcre2.h && \
 	  cp pcre2_chartables.c.dist pcre2_chartables.c
+	@cp $(addprefix $(VENDOR)/libiberty/include/,ansidecl.h demangle.h libiberty.h) $(VENDOR)/libiberty
 	@touch $@
 
 # What the specs find in PATH: copies of host.exe, which run Linux's programs, and of tools.exe.
@@ -68,7 +69,8 @@ $(HELPERS)/%.exe: tests/windows/%.c
 
 else
 
-LUA_CFLAGS  := -isystem $(VENDOR)/lua5.4/src -isystem $(VENDOR)/pcre2/src -isystem $(VENDOR)
+LUA_CFLAGS  := -isystem $(VENDOR)/lua5.4/src -isystem $(VENDOR)/pcre2/src -isystem $(VENDOR) \
+               -isystem $(VENDOR)/utf8proc
 LUA_LIBS    :=
 SYSTEM_LIBS := -lz
 # The stack is as large as on Linux.
@@ -88,13 +90,16 @@ PCRE2_SOURCES := $(filter-out $(PCRE2_UNUSED),$(wildcard $(VENDOR)/pcre2/src/pcr
 LUA_OBJECTS   := $(LUA_SOURCES:$(VENDOR)/%.c=$(BUILD)/vendor/%.o)
 PCRE2_OBJECTS := $(PCRE2_SOURCES:$(VENDOR)/%.c=$(BUILD)/vendor/%.o)
 ZIP_OBJECTS   := $(addprefix $(BUILD)/vendor/minizip/,unzip.o ioapi.o)
-OBJECTS       += $(LUA_OBJECTS) $(PCRE2_OBJECTS) $(ZIP_OBJECTS) $(BUILD)/obj/manifest.o
+TEXT_OBJECTS  := $(addprefix $(BUILD)/vendor/,utf8proc/utf8proc.o libiberty/libiberty/cp-demangle.o)
+OBJECTS       += $(LUA_OBJECTS) $(PCRE2_OBJECTS) $(ZIP_OBJECTS) $(TEXT_OBJECTS) $(BUILD)/obj/manifest.o
 
 $(LUA_OBJECTS): src/os/windows/libc.h
 $(LUA_OBJECTS): VENDOR_FLAGS := -O2 -DLUA_COMPAT_5_3 $(LUA_CFLAGS) -include src/os/windows/libc.h
 $(PCRE2_OBJECTS): VENDOR_FLAGS := -O1 -DHAVE_CONFIG_H -DHAVE_MEMMOVE -DPCRE2_CODE_UNIT_WIDTH=8 \
                                   -DPCRE2_STATIC -DSUPPORT_UNICODE
 $(ZIP_OBJECTS): VENDOR_FLAGS := -O2
+$(TEXT_OBJECTS): VENDOR_FLAGS := -O2 -DHAVE_STDLIB_H -DHAVE_STRING_H -DHAVE_LIMITS_H \
+                                 -I$(VENDOR)/libiberty/include
 
 $(BUILD)/vendor/%.o: $(VENDOR)/%.c
 	@mkdir -p $(@D)

@@ -1,20 +1,38 @@
 /* benchlab.core.symbols: reads the names of a module's functions. */
 #include "bind/module.h"
 #include "bind/symbols/binding.h"
+#include "symbols/demangle.h"
+#include "symbols/executable.h"
 #include "symbols/kallsyms.h"
 #include "symbols/pdb.h"
+
+/* It is pushed empty, so that Lua owns whatever a reader puts into it. */
+static bl_symbols *push_symbols(lua_State *L) {
+    bl_symbols *symbols = lua_newuserdatauv(L, sizeof *symbols, 0);
+    *symbols = (bl_symbols){0};
+    luaL_setmetatable(L, BL_SYMBOLS_TYPE);
+    return symbols;
+}
+
+static int read_executable(lua_State *L) {
+    const char *path = luaL_checkstring(L, 1), *id = luaL_optstring(L, 2, NULL),
+               *debug_path = luaL_optstring(L, 3, NULL);
+    bl_error error;
+    bool done = bl_executable_read(push_symbols(L), path, id, debug_path, &error);
+    return done ? 1 : bl_push_failure(L, &error);
+}
 
 static int read_pdb(lua_State *L) {
     const char *path = luaL_checkstring(L, 1), *id = luaL_checkstring(L, 2);
     bl_error error;
-    return bl_pdb_read(bl_push_symbols(L), path, id, &error) ? 1 : bl_push_failure(L, &error);
+    return bl_pdb_read(push_symbols(L), path, id, &error) ? 1 : bl_push_failure(L, &error);
 }
 
 static int read_kallsyms(lua_State *L) {
     const char *path = luaL_checkstring(L, 1), *module = luaL_optstring(L, 2, "");
     uint64_t base = (uint64_t)luaL_optinteger(L, 3, 0);
     bl_error error;
-    bool done = bl_kallsyms_read(bl_push_symbols(L), path, module, base, &error);
+    bool done = bl_kallsyms_read(push_symbols(L), path, module, base, &error);
     return done ? 1 : bl_push_failure(L, &error);
 }
 
@@ -24,16 +42,34 @@ static int find(lua_State *L) {
     return 1;
 }
 
+static int find_address(lua_State *L) {
+    const bl_symbols *symbols = luaL_checkudata(L, 1, BL_SYMBOLS_TYPE);
+    lua_pushstring(L, bl_symbols_find_address(symbols, (uint64_t)luaL_checkinteger(L, 2)));
+    return 1;
+}
+
+static int demangle(lua_State *L) {
+    char name[BL_LONGEST_SYMBOL];
+    lua_pushlstring(L, name, bl_demangle(luaL_checkstring(L, 1), name));
+    return 1;
+}
+
 static int close_symbols(lua_State *L) {
     bl_symbols_free(luaL_checkudata(L, 1, BL_SYMBOLS_TYPE));
     return 0;
 }
 
 BL_MODULE(symbols) {
-    static const luaL_Reg methods[] = {
-        {"find", find}, {"__gc", close_symbols}, {"__close", close_symbols}, {0}};
-    static const luaL_Reg functions[] = {
-        {"read_pdb", read_pdb}, {"read_kallsyms", read_kallsyms}, {0}};
+    static const luaL_Reg methods[] = {{"find", find},
+                                       {"find_address", find_address},
+                                       {"__gc", close_symbols},
+                                       {"__close", close_symbols},
+                                       {0}};
+    static const luaL_Reg functions[] = {{"demangle", demangle},
+                                         {"read_executable", read_executable},
+                                         {"read_pdb", read_pdb},
+                                         {"read_kallsyms", read_kallsyms},
+                                         {0}};
     bl_define_class(L, BL_SYMBOLS_TYPE, methods);
     luaL_newlib(L, functions);
     return 1;

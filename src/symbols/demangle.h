@@ -1,13 +1,17 @@
-/* The names that Microsoft's compiler gives the linker, as a programmer wrote them. */
-#ifndef BL_SYMBOLS_UNDECORATE_H
-#define BL_SYMBOLS_UNDECORATE_H
+/* Turns the names that compilers give the linker back into those that a programmer wrote, without
+ * the types of the parameters. */
+#ifndef BL_SYMBOLS_DEMANGLE_H
+#define BL_SYMBOLS_DEMANGLE_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "symbols/symbols.h"
 
-/* Writes "Class::Method" for "?Method@Class@@QEAAXXZ", without the types, and returns the length.
- * A name with a template or a local scope in it is copied as it is, and that of a string constant
- * becomes empty. Only x86 decorates the names of C functions. */
+/* Writes a name, demangled if it is a C++ name from GCC, Clang or MSVC, and returns the length.
+ * This is too slow to do for every symbol of a module, so only those that are looked up get it. */
+size_t bl_demangle(const char *name, char out[static BL_LONGEST_SYMBOL]);
+
+/* For MSVC's names alone. Writes "Class::Method" for "?Method@Class@@QEAAXXZ", and returns the
+ * length. A name with a template or a local scope in it is copied as it is, and that of a string
+ * constant becomes empty. Only x86 decorates the names of C functions. */
 size_t bl_undecorate(const char *name, size_t length, bool is_x86, char *out, size_t size);
 
 #endif

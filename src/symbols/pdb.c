@@ -1,8 +1,8 @@
 #include "symbols/pdb.h"
 
 #include "base/bytes.h"
+#include "symbols/demangle.h"
 #include "symbols/msf.h"
-#include "symbols/undecorate.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -61,9 +61,13 @@ const char *bl_symbols_find(const bl_symbols *symbols, uint64_t offset) {
         if (!after || moves[after - 1].to == BL_NOWHERE) return NULL;
         offset += moves[after - 1].to - moves[after - 1].from;
     }
+    return bl_symbols_find_address(symbols, offset);
+}
+
+const char *bl_symbols_find_address(const bl_symbols *symbols, uint64_t address) {
     const bl_function *functions = symbols->functions.items;
-    size_t after = count_up_to(functions, symbols->functions.count, sizeof *functions, offset);
-    bool holds = after && offset < functions[after - 1].end && *functions[after - 1].name;
+    size_t after = count_up_to(functions, symbols->functions.count, sizeof *functions, address);
+    bool holds = after && address < functions[after - 1].end && *functions[after - 1].name;
     return holds ? functions[after - 1].name : NULL;
 }
 

@@ -25,8 +25,6 @@ typedef struct {
     BL_ARRAY(bl_function) functions;
     BL_ARRAY(bl_move_of_code) moves; /* with none, offsets need no translation */
     bl_arena names;
-    /* NULL, or adds a name as people write it. That takes too long to do for all beforehand. */
-    void (*spell)(bl_buffer *out, const char *name);
 } bl_symbols;
 
 /* A function's extent is exact. A label's `end` is only a limit: it also ends at the next symbol,
@@ -40,6 +38,9 @@ void bl_symbols_seal(bl_symbols *symbols);
 
 /* The name of the function at an offset in the module, or NULL. */
 const char *bl_symbols_find(const bl_symbols *symbols, uint64_t offset);
+
+/* Likewise for an address as the symbol table counts, to which no mapping is applied. */
+const char *bl_symbols_find_address(const bl_symbols *symbols, uint64_t address);
 
 void bl_symbols_free(bl_symbols *symbols);
 

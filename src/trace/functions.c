@@ -1,6 +1,8 @@
 /* Names the functions of a finished trace. Every table looks its symbols up in the locations. */
 #include "trace/trace.h"
 
+#include "symbols/demangle.h"
+
 bool bl_trace_name_functions(const bl_trace *trace, bl_table *locations, const bl_symbols *symbols,
                              bl_pool *pool) {
     const bl_store *store = trace->tables[BL_LOCATIONS];
@@ -18,7 +20,8 @@ bool bl_trace_name_functions(const bl_trace *trace, bl_table *locations, const b
         text.bytes.count = 0;
         bl_buffer_add(&text, module.bytes, module.length);
         bl_buffer_add_string(&text, "!");
-        (symbols->spell ? symbols->spell : bl_buffer_add_string)(&text, function);
+        char plain[BL_LONGEST_SYMBOL];
+        bl_buffer_add(&text, plain, bl_demangle(function, plain));
         int32_t name = text.failed ? -1 : bl_pool_intern(pool, text.bytes.items, text.bytes.count);
         text.failed = name < 0;
         if (name >= 0) names[row] = name;

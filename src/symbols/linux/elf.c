@@ -1,10 +1,8 @@
-#include "symbols/elf.h"
+#include "symbols/executable.h"
 
 #include "os/file.h"
-#include "os/library.h"
 
 #include <gelf.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -96,35 +94,8 @@ static bool add_functions(bl_symbols *symbols, Elf *elf) {
     return true;
 }
 
-/* Where "f(int) const" has its parameters; or its end. */
-static size_t length_without_parameters(const char *name) {
-    const char *at = strrchr(name, ')');
-    for (int depth = 0; at && at > name; at--)
-        if (!(depth += (*at == ')') - (*at == '('))) return (size_t)(at - name);
-    return strlen(name);
-}
-
-/* By the C++ library's own demangler, which is there wherever a C++ program has run. */
-static void spell(bl_buffer *out, const char *name) {
-    typedef char *demangler(const char *name, char *into, size_t *size, int *status);
-    static demangler *demangle;
-    static bool has_looked;
-    bool is_mangled = strncmp(name, "_Z", 2) == 0;
-    if (is_mangled && !has_looked) {
-        bl_error ignored;
-        void *library = bl_library_open("libstdc++.so.6", &ignored);
-        demangle = library ? (demangler *)bl_library_find(library, "__cxa_demangle") : NULL;
-        has_looked = true;
-    }
-    char *plain = is_mangled && demangle ? demangle(name, NULL, NULL, &(int){0}) : NULL;
-    bl_buffer_add(out, plain ? plain : name,
-                  plain ? BL_MIN(length_without_parameters(plain), BL_LONGEST_SYMBOL)
-                        : strlen(name));
-    free(plain);
-}
-
-bool bl_elf_read(bl_symbols *symbols, const char *path, const char *build_id,
-                 const char *debug_path, bl_error *error) {
+bool bl_executable_read(bl_symbols *symbols, const char *path, const char *build_id,
+                        const char *debug_path, bl_error *error) {
     elf_file f;
     if (!open_elf(&f, path, build_id, error)) return false;
     bool done = add_segments(symbols, f.elf) && add_functions(symbols, f.elf);
@@ -133,7 +104,6 @@ bool bl_elf_read(bl_symbols *symbols, const char *path, const char *build_id,
         done = add_functions(symbols, f.elf);
         close_elf(&f);
     }
-    symbols->spell = spell;
     bl_symbols_seal(symbols);
     return done || bl_out_of_memory(error);
 }

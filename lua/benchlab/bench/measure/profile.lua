@@ -3,7 +3,7 @@
 local core = require "benchlab.core.profile"
 local core_counters = require "benchlab.core.counters"
 local files = require "benchlab.system.files"
-local symbols = require "benchlab.bench.measure.symbols"
+local symbols = require "benchlab.core.symbols"
 local system = require "benchlab.core.os"
 
 local profile = {}
@@ -47,6 +47,23 @@ local function lua_stack(level)
   return frames, table.concat(keys, "\0")
 end
 
+---@type table<string, Symbols|false>
+local symbols_by_path = {}
+
+---The loader knows only exported functions, so the file's own symbol table is asked first.
+---@param frame NativeFrame
+---@return string name of its function, or else of its file
+local function function_name(frame)
+  local path = frame.path
+  if not path then return "[unknown]" end
+  if symbols_by_path[path] == nil then
+    symbols_by_path[path] = symbols.read_executable(path) or false
+  end
+  local own = symbols_by_path[path]
+  local name = own and own:find_address(frame.address) or frame.exported
+  return name and symbols.demangle(name) or ("[%s]"):format(select(2, files.split(path)))
+end
+
 ---Frames from the first of benchlab's own outwards are the harness, or Lua's interpreter.
 ---@param id integer
 ---@param is_lua boolean
@@ -55,7 +72,7 @@ local function native_stack(id, is_lua)
   local frames = {}
   for i, frame in ipairs(core.frames(id)) do
     if frame.is_ours and (is_lua or i > 1) then break end
-    frames[i] = { name = symbols.name(frame), file = frame.path or "", line = 0 }
+    frames[i] = { name = function_name(frame), file = frame.path or "", line = 0 }
   end
   return frames
 end

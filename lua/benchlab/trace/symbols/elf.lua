@@ -55,7 +55,7 @@ local function by_build_id(module, folders)
   local first_problem
   for _, path in ipairs(candidates) do
     if path:find "/" and file_at(path) then
-      local found, problem = require("benchlab.core.elf").read(path, module.build_id, debug_path)
+      local found, problem = core.read_executable(path, module.build_id, debug_path)
       if found then return found end
       first_problem = first_problem or problem
     end
@@ -72,7 +72,7 @@ local function by_inode(trace, module)
   local is_same = file
     and module.build_id == "inode " .. file.ino
     and file.change <= lfs.attributes(trace.paths[1], "modification")
-  return is_same and require("benchlab.core.elf").read(module.path) or nil
+  return is_same and core.read_executable(module.path) or nil
 end
 
 ---@param trace Trace

@@ -31,6 +31,8 @@ static void aligned(size_t to, size_t size) {
 }
 #endif
 static __attribute__((noinline)) void inner_spin(long turns) { while (turns--) BL_KEEP(turns); }
+/* As a C++ compiler names engine::allocate(). */
+static void inner_alloc(void) __asm__("_ZN6engine8allocateEv");
 static __attribute__((noinline)) void inner_alloc(void) { drop(malloc(1000)); BL_KEEP(0); }
 BL_EXPORT int64_t count(bl_case *c) { return calls; }
 BL_EXPORT int64_t family(bl_case *c) {
@@ -222,6 +224,19 @@ describe("a profile", function()
     end
     local lua_stack = "helper@suite.lua:9%s+run@suite.lua:10%s+lua/hot\n"
     assert.matches("Type: cpu.*inner_spin%S*%s+hot%s+hot\n.*" .. lua_stack, traces "/cpu")
-    assert.matches("Type: alloc_space.*inner_alloc%s+hot%s+hot\n.*" .. lua_stack, traces "/mem")
+    assert.matches("Type: alloc_space.* engine::allocate%s+hot%s+hot\n.*" .. lua_stack, traces "/mem")
+  end)
+
+  it("demangles the C++ names of GCC, Clang and MSVC, and leaves others alone", function()
+    for mangled, plain in pairs {
+      _ZNK6engine5World4stepEid = "engine::World::step",
+      _ZN6engine4PoolIiEclEv = "engine::Pool<int>::operator()",
+      ["_ZL4spinl.constprop.0"] = "spin",
+      ["?step@World@engine@@QEAAXH@Z"] = "engine::World::step",
+      _Zebra = "_Zebra",
+      main = "main",
+    } do
+      assert.equal(plain, require("benchlab.core.symbols").demangle(mangled))
+    end
   end)
 end)
