@@ -1,51 +1,43 @@
 #include "base/text.h"
 
-#include <stdbool.h>
+#include "base/array.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static bool is_surrogate(uint32_t character) {
-    return character >= 0xD800 && character <= 0xDFFF;
-}
+#include <utf8proc.h>
 
 uint32_t bl_utf8_read(const char **text, const char *end) {
-    static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
-    const uint8_t *bytes = (const uint8_t *)(*text)++;
-    if (bytes[0] < 0x80) return bytes[0];
-    if (bytes[0] < 0xC0 || bytes[0] > 0xF4) return BL_REPLACEMENT_CHARACTER;
-
-    int more = bytes[0] >= 0xF0 ? 3 : bytes[0] >= 0xE0 ? 2 : 1;
-    if (end - *text < more) return BL_REPLACEMENT_CHARACTER;
-    uint32_t character = bytes[0] & (0x3FU >> more);
-    for (int i = 1; i <= more; i++) {
-        if ((bytes[i] & 0xC0) != 0x80) return BL_REPLACEMENT_CHARACTER;
-        character = character << 6 | (bytes[i] & 0x3F);
-    }
-    if (character < smallest[more] || character > 0x10FFFF || is_surrogate(character))
-        return BL_REPLACEMENT_CHARACTER;
-    *text += more;
-    return character;
+    const uint8_t *bytes = (const uint8_t *)*text;
+    int32_t character = *bytes;
+    ptrdiff_t length = character < 0x80 ? 1 : utf8proc_iterate(bytes, end - *text, &character);
+    *text += BL_MAX(length, 1);
+    return length > 0 ? (uint32_t)character : BL_REPLACEMENT_CHARACTER;
 }
 
 size_t bl_utf8_write(uint32_t character, char *out) {
-    if (character < 0x80) {
-        out[0] = (char)character;
-        return 1;
-    }
-    size_t length = character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
-    for (size_t i = length - 1; i > 0; i--, character >>= 6)
-        out[i] = (char)(0x80 | (character & 0x3F));
-    out[0] = (char)(0xFF00U >> length | character);
-    return length;
+    return (size_t)utf8proc_encode_char((int32_t)character, (uint8_t *)out);
 }
 
-size_t bl_utf16_to_utf8(const uint8_t *units, size_t count, char *out) {
+size_t bl_text_width(const char *text, size_t length) {
+    size_t cells = 0;
+    for (const char *end = text + length; text < end;) {
+        uint32_t character = bl_utf8_read(&text, end);
+        cells += character < 0x80 ? 1 : (size_t)utf8proc_charwidth((int32_t)character);
+    }
+    return cells;
+}
+
+static uint32_t unit_at(const uint8_t *units, size_t index, bl_byte_order order) {
+    return units[2 * index + order] | (uint32_t)units[2 * index + !order] << 8;
+}
+
+size_t bl_utf16_to_utf8(const uint8_t *units, size_t count, bl_byte_order order, char *out) {
     size_t length = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t character = units[2 * i] | (uint32_t)units[2 * i + 1] << 8;
-        if (is_surrogate(character)) {
-            uint32_t low = i + 1 < count ? units[2 * i + 2] | (uint32_t)units[2 * i + 3] << 8 : 0;
+        uint32_t character = unit_at(units, i, order);
+        if (character >= 0xD800 && character <= 0xDFFF) {
+            uint32_t low = i + 1 < count ? unit_at(units, i + 1, order) : 0;
             bool paired = character < 0xDC00 && low >= 0xDC00 && low <= 0xDFFF;
             character = paired ? 0x10000 + ((character & 0x3FF) << 10 | (low & 0x3FF))
                                : BL_REPLACEMENT_CHARACTER;

@@ -20,8 +20,14 @@ uint32_t bl_utf8_read(const char **text, const char *end);
 /* Writes at most four bytes and returns how many. */
 size_t bl_utf8_write(uint32_t character, char *out);
 
-/* Converts little-endian UTF-16 and returns the length. `out` holds three bytes a unit. */
-size_t bl_utf16_to_utf8(const uint8_t *units, size_t count, char *out);
+/* The cells that UTF-8 text fills on a terminal. */
+size_t bl_text_width(const char *text, size_t length);
+
+typedef enum { BL_LITTLE_ENDIAN, BL_BIG_ENDIAN } bl_byte_order;
+
+/* Converts `count` units of UTF-16 and returns the length. `out` needs three bytes for each unit.
+ */
+size_t bl_utf16_to_utf8(const uint8_t *units, size_t count, bl_byte_order order, char *out);
 
 /* The length of the longest start of `text` that a JSON string can hold as it is. */
 size_t bl_json_plain_length(const char *text, size_t length);

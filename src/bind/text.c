@@ -21,33 +21,27 @@ static int printable(lua_State *L) {
     return 1;
 }
 
-/* The main East Asian wide and emoji ranges; enough to keep columns straight. */
-static bool is_wide(uint32_t c) {
-    return (c >= 0x1100 && c <= 0x115F) || (c >= 0x2E80 && c <= 0xA4CF) ||
-           (c >= 0xAC00 && c <= 0xD7A3) || (c >= 0xF900 && c <= 0xFAFF) ||
-           (c >= 0xFF00 && c <= 0xFF60) || (c >= 0x1F300 && c <= 0x1FAFF) ||
-           (c >= 0x20000 && c <= 0x3FFFD);
-}
-
 static int width(lua_State *L) {
     size_t length;
-    const char *text = luaL_checklstring(L, 1, &length), *end = text + length;
-    lua_Integer cells = 0;
-    while (text < end) {
-        uint32_t character = bl_utf8_read(&text, end);
-        bool combining = character >= 0x300 && character <= 0x36F;
-        cells += combining ? 0 : 1 + is_wide(character);
-    }
-    lua_pushinteger(L, cells);
+    const char *text = luaL_checklstring(L, 1, &length);
+    lua_pushinteger(L, (lua_Integer)bl_text_width(text, length));
     return 1;
 }
 
-static int from_utf16(lua_State *L) {
+static int decode(lua_State *L) {
     size_t size;
-    const uint8_t *units = (const uint8_t *)luaL_checklstring(L, 1, &size);
-    luaL_Buffer buffer;
-    char *out = luaL_buffinitsize(L, &buffer, size / 2 * 3);
-    luaL_pushresultsize(&buffer, bl_utf16_to_utf8(units, size / 2, out));
+    const char *bytes = luaL_checklstring(L, 1, &size);
+    bl_byte_order order = strncmp(bytes, "\xFE\xFF", 2) == 0 ? BL_BIG_ENDIAN : BL_LITTLE_ENDIAN;
+    if (order == BL_BIG_ENDIAN || strncmp(bytes, "\xFF\xFE", 2) == 0) {
+        luaL_Buffer buffer;
+        char *out = luaL_buffinitsize(L, &buffer, size / 2 * 3);
+        luaL_pushresultsize(&buffer,
+                            bl_utf16_to_utf8((const uint8_t *)bytes + 2, size / 2 - 1, order, out));
+    } else if (strncmp(bytes, "\xEF\xBB\xBF", 3) == 0) {
+        lua_pushlstring(L, bytes + 3, size - 3);
+    } else {
+        lua_settop(L, 1);
+    }
     return 1;
 }
 
@@ -118,7 +112,7 @@ static int suggest(lua_State *L) {
 BL_MODULE(text) {
     static const luaL_Reg functions[] = {
         {"printable", printable},     {"width", width},
-        {"from_utf16", from_utf16},   {"with_line_feeds", with_line_feeds},
+        {"decode", decode},           {"with_line_feeds", with_line_feeds},
         {"json_string", json_string}, {"exact", exact},
         {"suggest", suggest},         {0},
     };

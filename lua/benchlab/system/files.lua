@@ -45,70 +45,26 @@ function files.read(path)
   return files.read_all(file, path)
 end
 
----Windows-1252 where it differs from Latin-1, from byte 0x80 on.
-local WINDOWS_1252 = {
-  utf8.codepoint(
-    "€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ",
-    1,
-    -1
-  ),
-}
-
----@param byte string
----@return string
-local function from_windows_1252(byte)
-  return utf8.char(WINDOWS_1252[byte:byte() - 0x7F] or byte:byte())
-end
-
----@param bytes string a file's first
----@return "big"|"little"|nil order if it is UTF-16, marked or not
-local function utf16_order(bytes)
-  if bytes:find "^\xFE\xFF" or bytes:find "^\0[^\0]\0[^\0]" then return "big" end
-  return (bytes:find "^\xFF\xFE" or bytes:find "^[^\0]\0[^\0]\0") and "little" or nil
-end
-
----Removes a byte-order mark, and converts UTF-16.
+---Text is UTF-8 unless a byte-order mark says UTF-16. Bytes that are not valid stay as they are.
 ---@param bytes string
----@param order string?
----@return string
-local function from_unicode(bytes, order)
-  if order then
-    bytes = text.from_utf16(order == "big" and bytes:gsub("(.)(.)", "%2%1") or bytes)
-  end
-  return bytes:find "^\xEF\xBB\xBF" and bytes:sub(4) or bytes
-end
-
----@param bytes string
----@param order string?
----@return string
-local function decode(bytes, order)
-  bytes = from_unicode(bytes, order)
-  if not utf8.len(bytes) then
-    -- One stray byte in a UTF-8 file must not garble its other names.
-    bytes = bytes:gsub("[\x80-\xFF]+", function(run)
-      return utf8.len(run) and run or (run:gsub(".", from_windows_1252))
-    end)
-  end
-  return text.with_line_feeds(bytes)
-end
-
----UTF-8 with "\n" line ends, from UTF-8, UTF-16 or Windows-1252 with any line ends.
----@param bytes string
----@return string
+---@return string text with "\n" line ends
 function files.decode(bytes)
-  return decode(bytes, utf16_order(bytes))
+  return text.with_line_feeds(text.decode(bytes))
 end
+
+files.NOT_UTF8 = "this is not UTF-8, so some letters cannot be shown: save the file as UTF-8"
 
 local LINES_PIECE = 1 << 17
-local LINE_FEEDS = { big = "\0\n", little = "\n\0" }
+local UTF16_LINE_FEEDS = { ["\xFE\xFF"] = "\0\n", ["\xFF\xFE"] = "\n\0" }
 
 ---Reads a file too long to hold, as `files.decode` would give it. The function raises if reading
 ---fails.
 ---@param file file*
 ---@param name string for messages
+---@param warnings string[] is added to
 ---@return fun(): string? read gives some whole lines at each call, and nil at the end
-function files.text_pieces(file, name)
-  local order, is_first = nil, true
+function files.text_pieces(file, name, warnings)
+  local start, is_valid = nil, true
   ---@param amount integer|"L"
   ---@return string?
   local function read(amount)
@@ -119,16 +75,20 @@ function files.text_pieces(file, name)
   return function()
     local bytes = read(LINES_PIECE)
     if not bytes then return nil end
-    if is_first then
-      order, is_first = utf16_order(bytes), false
-    end
-    local parts, line_feed = { bytes }, LINE_FEEDS[order] or "\n"
+    -- Each piece of UTF-16 needs the byte-order mark that the file starts with.
+    local parts = { UTF16_LINE_FEEDS[start] and start or "", bytes }
+    start = start or bytes:sub(1, 2)
+    local line_feed = UTF16_LINE_FEEDS[start] or "\n"
     while bytes and bytes:sub(-#line_feed) ~= line_feed do
       bytes = read "L"
       if bytes and #bytes % #line_feed ~= 0 then bytes = bytes .. (read(1) or "") end
       parts[#parts + 1] = bytes
     end
-    return decode(table.concat(parts), order)
+    local piece = files.decode(table.concat(parts))
+    if is_valid and not utf8.len(piece) then
+      is_valid, warnings[#warnings + 1] = false, ("%s: %s"):format(name, files.NOT_UTF8)
+    end
+    return piece
   end
 end
 
@@ -147,7 +107,7 @@ end
 ---@return function? chunk
 ---@return string? message
 function files.compile(source, path, environment)
-  source = from_unicode(source, utf16_order(source)):gsub("^#", "--")
+  source = text.decode(source):gsub("^#", "--")
   if source:find("\0", 1, true) or source:find "^\27" then
     return nil, path .. " is not a Lua script"
   end

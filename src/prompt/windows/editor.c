@@ -47,7 +47,7 @@ static size_t after(size_t at) {
            (at + 1 < editor.length && IS_HIGH_SURROGATE(editor.text[at]));
 }
 
-/* At most: from Hangul on, a character may fill two cells. */
+/* Never too few: consoles differ on the width of some characters, and the line must not wrap. */
 static size_t cells(size_t from, size_t to) {
     size_t count = 0;
     for (; from < to; from = after(from)) count += editor.text[from] < 0x1100 ? 1 : 2;

@@ -12,7 +12,9 @@ static bool is_digit(char c) {
 /* The length of a mark that can stand between thousands, or 0. */
 static size_t group_mark(const char *c, const char *end) {
     if (*c == '.' || *c == ',' || *c == ' ' || *c == '\'') return 1;
-    if (end - c >= 2 && memcmp(c, "\xC2\xA0", 2) == 0) return 2; /* spaces that do not break */
+    /* No-break spaces and the curly apostrophe, in Windows-1252 and then in UTF-8. */
+    if (*c == '\xA0' || *c == '\x92') return 1;
+    if (end - c >= 2 && memcmp(c, "\xC2\xA0", 2) == 0) return 2;
     bool is_wide =
         end - c >= 3 && (memcmp(c, "\xE2\x80\xAF", 3) == 0 || memcmp(c, "\xE2\x80\x99", 3) == 0);
     return is_wide ? 3 : 0;

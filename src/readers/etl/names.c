@@ -36,25 +36,22 @@ static void read_wide(bl_decoder *d, const bl_record *r, size_t offset, bl_name_
         text[ascii] = (char)units[2 * ascii];
     size_t count = ascii;
     while (count < most && bl_u16(units + 2 * count)) count++;
-    keep_text(d, event, text,
-              ascii + bl_utf16_to_utf8(units + 2 * ascii, count - ascii, text + ascii));
+    keep_text(
+        d, event, text,
+        ascii + bl_utf16_to_utf8(units + 2 * ascii, count - ascii, BL_LITTLE_ENDIAN, text + ascii));
 }
 
-/* The code page is not recorded. What is not UTF-8 is taken for Latin-1. */
-static size_t convert_narrow(const bl_record *r, size_t offset, char *text) {
-    const char *next = (const char *)r->payload + offset, *end = next + (r->size - offset);
-    size_t length = 0;
-    while (next < end && *next) {
-        const char *start = next;
-        uint32_t character = bl_utf8_read(&next, end);
-        length += bl_utf8_write(next - start == 1 ? (uint8_t)*start : character, text + length);
-    }
+/* The code page is not recorded, so the bytes are kept as they are. */
+static size_t copy_narrow(const bl_record *r, size_t offset, char *text) {
+    const uint8_t *start = r->payload + offset, *end = memchr(start, 0, r->size - offset);
+    size_t length = end ? (size_t)(end - start) : r->size - offset;
+    memcpy(text, start, length);
     return length;
 }
 
 static void read_narrow(bl_decoder *d, const bl_record *r, size_t offset, bl_name_event *event) {
-    char *text = offset < r->size ? room_for_text(d, event, 2 * (r->size - offset)) : NULL;
-    if (text) keep_text(d, event, text, convert_narrow(r, offset, text));
+    char *text = offset < r->size ? room_for_text(d, event, r->size - offset) : NULL;
+    if (text) keep_text(d, event, text, copy_narrow(r, offset, text));
 }
 
 /* The name follows a SID of varying length, which is four zero bytes when absent. */
@@ -105,10 +102,10 @@ static bool decode_build(bl_decoder *d, const bl_record *r) {
     if (pid && !d->capture->wants_user_modules) return true;
     bl_name_event *event = add(d, r, BL_A_BUILD, BL_EXISTS, bl_record_pointer(r, 0));
     event->pid = pid;
-    char *text = room_for_text(d, event, BL_PDB_ID_SIZE + 2 * (r->size - name));
+    char *text = room_for_text(d, event, BL_PDB_ID_SIZE + r->size - name);
     if (!text) return true;
     event->size = bl_pdb_id(r->payload + p + 4, bl_u32(r->payload + p + 20), text);
-    keep_text(d, event, text, event->size + convert_narrow(r, name, text + event->size));
+    keep_text(d, event, text, event->size + copy_narrow(r, name, text + event->size));
     return true;
 }
 

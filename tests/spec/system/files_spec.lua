@@ -8,12 +8,33 @@ describe("reading text", function()
     for _, saved in ipairs {
       "aé€\nb\n",
       "\xEF\xBB\xBFaé€\r\nb\r\n",
-      "a\xE9\x80\rb\r",
+      "aé€\rb\r",
       "\xFF\xFEa\0\xE9\0\xAC\x20\n\0b\0\n\0",
       "\xFE\xFF\0a\0\xE9\x20\xAC\0\n\0b\0\n",
     } do
       assert.equal("aé€\nb\n", files.decode(saved))
     end
+  end)
+
+  it("guesses no encoding", function()
+    for _, saved in ipairs { "a\xE9\x80", "a\0b\0", "\xFF", "" } do
+      assert.equal(saved, files.decode(saved))
+    end
+  end)
+
+  it("measures wide and combining characters", function()
+    local width = require("benchlab.core.text").width
+    assert.same(
+      { 2, 4, 2, 1, 1 },
+      { width "aé", width "日本", width "⌚", width "ก\u{E34}", width "\xFF" }
+    )
+  end)
+
+  it("warns of results that are not UTF-8, and keeps their names apart", function()
+    local saved = "goos: linux\nBenchmarkGr\xF6\xDFe 1 2 ns/op\nBenchmarkGr\xFC\xDFe 1 3 ns/op\n"
+    local read = assert(require("benchlab.bench.results").read(scratch.file("go.txt", saved)))
+    assert.are_not.equal(read.records[1].name, read.records[2].name)
+    assert.matches("go.txt:2: this is not UTF%-8", read.warnings[1])
   end)
 
   it("loads Lua with a byte-order mark or a #! line, and refuses bytecode", function()

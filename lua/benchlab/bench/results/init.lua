@@ -47,6 +47,10 @@ function results.parse(source, path)
     return nil, message or ("%s %s"):format(path, problem)
   end
   local into = set.new(path, format)
+  local _, invalid_at = utf8.len(source)
+  if invalid_at then
+    into:warn(select(2, source:sub(1, invalid_at):gsub("\n", "")) + 1, files.NOT_UTF8)
+  end
   local problem = require("benchlab.bench.results.read." .. format)(into, source, document)
   return not problem and into or nil, problem
 end

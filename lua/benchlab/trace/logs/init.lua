@@ -249,7 +249,8 @@ local function read_sources(path, warnings)
   if not file then failure.raise("cannot read %s", message) end
   ---@cast file -nil
   failure.check(files.check_size(lfs.attributes(plain.path, "size") or 0, plain.name))
-  return sources.read(files.text_pieces(file, plain.name), plain.name, warnings), plain.name
+  local read = files.text_pieces(file, plain.name, warnings)
+  return sources.read(read, plain.name, warnings), plain.name
 end
 
 ---@param path string of a file, a pipe or an archive; "-" for standard input

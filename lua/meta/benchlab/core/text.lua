@@ -11,9 +11,10 @@ function text.printable(bytes) end
 ---@return integer cells on a terminal
 function text.width(line) end
 
----@param bytes string little-endian
+---Removes a byte-order mark, and converts to UTF-8 if it is UTF-16's. Nothing else is changed.
+---@param bytes string
 ---@return string
-function text.from_utf16(bytes) end
+function text.decode(bytes) end
 
 ---@param bytes string
 ---@return string literal quoted, and valid UTF-8

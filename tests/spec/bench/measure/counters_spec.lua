@@ -224,7 +224,10 @@ describe("a profile", function()
     end
     local lua_stack = "helper@suite.lua:9%s+run@suite.lua:10%s+lua/hot\n"
     assert.matches("Type: cpu.*inner_spin%S*%s+hot%s+hot\n.*" .. lua_stack, traces "/cpu")
-    assert.matches("Type: alloc_space.* engine::allocate%s+hot%s+hot\n.*" .. lua_stack, traces "/mem")
+    assert.matches(
+      "Type: alloc_space.* engine::allocate%s+hot%s+hot\n.*" .. lua_stack,
+      traces "/mem"
+    )
   end)
 
   it("demangles the C++ names of GCC, Clang and MSVC, and leaves others alone", function()

@@ -104,7 +104,6 @@ describe("a frame log", function()
       ["tabs"] = CLEAN:gsub(",", "\t"),
       ["a byte-order mark and CRLF"] = "\xEF\xBB\xBF" .. CLEAN:gsub("\n", "\r\n"),
       ["UTF-16"] = "\xFF\xFE" .. utf16,
-      ["Windows-1252"] = CLEAN:gsub("ä", "\xE4"),
       ["empty rows"] = CLEAN:gsub("\n", "\n,,,,,,\n\n"),
       ["a title"] = "My capture,,,\n\n" .. CLEAN,
       ["spaces and capitals"] = CLEAN:gsub("MsBetweenPresents", " MSBETWEENPRESENTS ")
@@ -115,6 +114,15 @@ describe("a frame log", function()
       stream.metrics[2].name = expected.metrics[2].name
       assert.same(expected, stream, what)
     end
+  end)
+
+  it("reads the figures of a log in Windows-1252, and warns of its letters", function()
+    local semicolons = CLEAN:gsub(",", ";"):gsub("(%d)%.(%d)", "%1,%2")
+    local report = frames((semicolons:gsub("ä", "\xE4"):gsub("1100,", "1\xA0100,")))
+    local expected = frames(CLEAN).frames[1]
+    expected.process = "G\u{FFFD}me.exe"
+    assert.same(expected, report.frames[1])
+    assert.matches("log.csv: this is not UTF%-8", report.warnings[1])
   end)
 
   it("drops a cut last line, and says so", function()
