@@ -17,18 +17,18 @@ local MEASURES = {
 }
 
 ---@param trace Trace
----@param candidates Table processes
+---@param processes Table
 ---@return Row? process
-local function most_active(trace, candidates)
-  candidates = candidates:select "process = self"
+local function most_active(trace, processes)
+  processes = processes:select "process = self"
   local bindings = { is_compositor = rules.matcher "compositors" }
   for _, measure in ipairs(MEASURES) do
     local name, counted, amount, allowed = measure.table, measure.rows, measure.amount, measure.of
     if trace:has(name) then
       local best = (counted and trace[name]:where(counted) or trace[name])
         :group("process", "amount = " .. amount)
-        :join(candidates, { as = "candidate", on = "process" })
-        :where("candidate and " .. (allowed or "true"), bindings)
+        :join(processes, { as = "eligible", on = "process" })
+        :where("eligible and " .. (allowed or "true"), bindings)
         :sort "-amount"
         :take(1)
       if #best > 0 then return best[1].process end

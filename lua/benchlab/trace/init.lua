@@ -1,10 +1,10 @@
 -- `tr`: an open trace, whose fields are its tables.
 
+local capture = require "benchlab.trace.input.capture"
 local catalog = require "benchlab.trace.catalog"
 local context = require "benchlab.trace.input.context"
 local core = require "benchlab.core.trace"
 local fields = require "benchlab.format.fields"
-local parts = require "benchlab.trace.input.capture"
 local query = require "benchlab.format.query"
 local terminal = require "benchlab.system.terminal"
 local units = require "benchlab.format.units"
@@ -221,7 +221,7 @@ function trace.read(paths, options)
   options = options or {}
   local problem = fields.problem(options, OPEN_FIELDS) or catalog.problem(options.tables)
   if problem then error(problem, 3) end
-  local plain, reason = parts.plain(type(paths) == "table" and paths or { paths })
+  local plain, reason = capture.plain(type(paths) == "table" and paths or { paths })
   if not plain then return nil, reason end
   local path = plain.name
   paths = plain.paths

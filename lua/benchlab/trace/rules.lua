@@ -14,7 +14,7 @@ local rules = {}
 ---@field evidence Table|table|fun(): Table|table a function is called only if it will be shown
 ---@field culprit (string|integer)?
 ---@field hint string? in place of the rule's
----@field at Subject? the thread of the chain where the cause lay
+---@field at ThreadView? the thread of the chain where the cause lay
 
 ---@class Rule
 ---@field name string

@@ -76,7 +76,7 @@ end
 ---@param projections Projection[]
 ---@param config_keys string[] of all inputs
 ---@return Projection residue what none of them shows
-function projection.settle(projections, config_keys)
+function projection.residue(projections, config_keys)
   local named = {}
   for _, each in ipairs(projections) do
     for _, field in ipairs(each.fields) do

@@ -21,7 +21,7 @@ end
 ---@param unit string such as "ns/op"
 ---@return string base such as "sec/op"
 ---@return number factor that converts to it
-function scale.tidy(unit)
+function scale.base_unit(unit)
   local factor = 1
   local base = each_numerator(unit, function(word)
     factor = factor * (TIDY[word] and TIDY[word][2] or 1)

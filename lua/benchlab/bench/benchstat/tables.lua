@@ -1,8 +1,8 @@
 -- Sorts the samples of several inputs into benchstat's tables: one for each unit and configuration.
 
+local duplicate_names = require "benchlab.bench.results.duplicate_names"
 local figures = require "benchlab.bench.benchstat.figures"
 local go_names = require "benchlab.bench.results.go_names"
-local namesakes = require "benchlab.bench.results.duplicate_names"
 local projection = require "benchlab.bench.benchstat.projection"
 local scale = require "benchlab.bench.benchstat.scale"
 local set = require "benchlab.bench.results.set"
@@ -40,7 +40,7 @@ local function subjects_of(inputs)
   for _, input in ipairs(inputs) do
     -- Beside Go's results, names are spelt as Go would, so that they meet their counterparts.
     local spell = has_go and input.results.format ~= "go" and go_names.speller()
-    local has_namesake = namesakes.of(input.results)
+    local has_namesake = duplicate_names.of(input.results)
     for _, record in ipairs(input.results.records) do
       local name = spell and spell(record.name) or record.name
       subjects[#subjects + 1] = {
@@ -114,7 +114,7 @@ local function gather(subjects, query, residue)
   for _, subject in ipairs(subjects) do
     local place
     for i, unit in ipairs(subject.record.units) do
-      local tidy = tidied[unit] or { unit, scale.tidy(unit) }
+      local tidy = tidied[unit] or { unit, scale.base_unit(unit) }
       local base, factor = tidy[2], tidy[3]
       tidied[unit] = tidy
       if query.filter(subject, tidy) then
@@ -140,7 +140,7 @@ local function gather(subjects, query, residue)
   return cells, units
 end
 
----Says where a cell merges results that differ, and passes on the measuring tool's doubts.
+---Says where a cell merges results that differ, and passes on the measuring tool's warnings.
 ---@param cell Gathered
 ---@param residue Projection
 ---@param unit string
@@ -157,13 +157,14 @@ local function annotate(cell, residue, unit)
     end
     figures.note(cell, { "benchmarks vary in " .. table.concat(varying, ", ") })
   end
-  local doubts = unit == "sec/op" and cell.subject.input.doubts[set.full_name(cell.subject.record)]
-  if doubts then figures.note(cell, doubts) end
+  local tool_warnings = unit == "sec/op"
+    and cell.subject.input.tool_warnings[set.full_name(cell.subject.record)]
+  if tool_warnings then figures.note(cell, tool_warnings) end
 end
 
 ---@param cell Gathered
 ---@param base Gathered
----@return boolean is_doubtful whether only their positions in two files make them a pair
+---@return boolean is_ambiguous whether only their positions in two files make them a pair
 local function is_paired_by_position(cell, base)
   local ours, theirs = cell.subject, base.subject
   return ours.input ~= theirs.input and (ours.has_namesake or theirs.has_namesake or false)
@@ -193,7 +194,7 @@ local function build(by_row, unit, is_exact, query, residue)
         figures.summarize(cell, is_exact, query)
         local base = c > 1 and cells[1]
         if base and is_paired_by_position(cell, base) then
-          cell.delta, cell.delta_notes = "?", { namesakes.DOUBT }
+          cell.delta, cell.delta_notes = "?", { duplicate_names.WARNING }
         elseif base then
           figures.compare(cell, base, is_exact, query)
         end
@@ -216,12 +217,12 @@ end
 function tables.of(inputs, query)
   local subjects, config_keys = subjects_of(inputs)
   local residue =
-    projection.settle({ query.table, query.row, query.col, query.ignore }, config_keys)
+    projection.residue({ query.table, query.row, query.col, query.ignore }, config_keys)
   local cells, units = gather(subjects, query, residue)
   local is_exact, list, previous = {}, {}, {}
   for _, input in ipairs(inputs) do
     for unit, facts in pairs(input.results.unit_facts) do
-      if facts.assume == "exact" then is_exact[scale.tidy(unit)] = true end
+      if facts.assume == "exact" then is_exact[scale.base_unit(unit)] = true end
     end
   end
   for _, key in ipairs(query.table:sorted(cells)) do

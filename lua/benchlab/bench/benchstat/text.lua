@@ -122,7 +122,7 @@ local function measure(body, made)
       local widest = 0
       for r = 1, #body do
         local part = body[r][c][p]
-        -- Nothing is wider than it is long.
+        -- A text is never wider than its length in bytes.
         if part and #part > widest then widest = math.max(widest, text.width(part)) end
       end
       widths[p] = widest > 0 and kind.width + widest or 0

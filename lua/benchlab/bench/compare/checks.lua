@@ -24,7 +24,7 @@ local POOLED_STALLS = 3.3
 ---Or when this many of them have no match on the other side.
 local UNMATCHED_STALLS = 4
 
----On a crowded machine the scheduler may favour one way of using threads by this much.
+---On a busy machine the scheduler may favour one way of using threads by this much.
 local FAVOUR = math.log(1.1)
 
 ---@class CheckFinding
@@ -103,7 +103,7 @@ local function pooled_excesses(outcome, first)
   return pooled
 end
 
----Stalls that only one process had may have been its luck.
+---Stalls that only one process had may be peculiar to that process.
 ---@type Check
 local function own_stalls(outcome, rules)
   local pilot = outcome.pilot
@@ -139,8 +139,8 @@ local function own_stalls(outcome, rules)
 end
 
 ---@type Check
-local function stray_stalls(outcome, rules)
-  local found, seen_in = outcome.pilot.stray_stalls, { outcome.launches[1] }
+local function unattributed_stalls(outcome, rules)
+  local found, seen_in = outcome.pilot.unattributed_stalls, { outcome.launches[1] }
   if not found and outcome.plan.average ~= "mean" then
     local pooled = pooled_excesses(outcome, 1)
     local scored, unmatched = stalls.find(pooled, rules.threshold / 2), stalls.unmatched(pooled)
@@ -208,15 +208,15 @@ local function are_alike(old, new)
     and (more <= 1.5 * fewer or not (old.waits or new.waits))
 end
 
----Wall time is the quiet machine's only when the machine is quiet. A busy one slows two sides alike
----if they use it alike.
+---On a busy machine, wall time includes other programs' work. That slows the two sides equally only
+---if they use the machine in the same way.
 ---@type Check
-local function crowded(outcome)
+local function busy_machine(outcome)
   local pilot = outcome.pilot
   local old, new = table.unpack(pilot.behaviours)
-  local is_crowded = pilot.crowded > #pilot.pairs / 4
-  if not pilot.has_helpers then is_crowded = math.max(old.delayed, new.delayed) > 0.05 end
-  if pilot.timing ~= "wall" or not is_crowded then return nil end
+  local is_machine_busy = pilot.busy_pairs > #pilot.pairs / 4
+  if not pilot.has_helpers then is_machine_busy = math.max(old.delayed, new.delayed) > 0.05 end
+  if pilot.timing ~= "wall" or not is_machine_busy then return nil end
   local says = "the machine was busy, and the time that other work took cannot be told from this"
     .. " code's own waiting"
   if are_alike(old, new) then return { says = says } end
@@ -240,11 +240,11 @@ local CHECKS = {
   drifting,
   unsettled,
   own_stalls,
-  stray_stalls,
+  unattributed_stalls,
   long_turns,
   unlike_long_launch,
   helpers,
-  crowded,
+  busy_machine,
 }
 
 ---Other readings are of the time, so they overturn no verdict on a counter.

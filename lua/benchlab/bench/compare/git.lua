@@ -11,7 +11,7 @@ local terminal = require "benchlab.system.terminal"
 
 local git = {}
 
----Inside a git hook these are set, and would turn any git command upon the user's repository.
+---Inside a git hook these are set, and would point any git command at the user's repository.
 local UNBOUND =
   { GIT_DIR = false, GIT_WORK_TREE = false, GIT_INDEX_FILE = false, GIT_COMMON_DIR = false }
 
@@ -110,7 +110,7 @@ function git.check_out(revision, script, scratch, build_line)
   local tree = scratch .. "/tree"
   terminal.progress("checking out " .. revision)
   failure.check(run(scratch, "clone", "--quiet", "--shared", "--no-checkout", "--", root, tree))
-  -- A shallow repository lends nothing, and its clone has only what its own branches lead to.
+  -- A shallow repository cannot share its objects, so its clone has only what its own branches lead to.
   if is_shallow then
     failure.check(run(tree, "fetch", "--quiet", "--update-shallow", root, commit))
   end
@@ -120,7 +120,7 @@ function git.check_out(revision, script, scratch, build_line)
   local inside = failure.check(run(folder, "rev-parse", "--show-prefix")) .. name
   local old = scripts.at(tree .. "/" .. inside)
     or failure.raise("%s is not in revision %s; commit the suite first", inside, revision)
-  -- Hooks open paths relative to the current folder, so the old side gets its twin.
+  -- Hooks open paths relative to the current folder, so the old side runs in the same folder of its checkout.
   local below = run(".", "rev-parse", "--show-toplevel") == root
     and run(".", "rev-parse", "--show-prefix")
   local twin = below and tree .. "/" .. below or nil

@@ -1,9 +1,9 @@
 -- Compares two runs that were made one after the other: medians, and the U test on raw samples.
 
+local duplicate_names = require "benchlab.bench.results.duplicate_names"
 local failure = require "benchlab.system.failure"
 local fields = require "benchlab.format.fields"
 local go_names = require "benchlab.bench.results.go_names"
-local namesakes = require "benchlab.bench.results.duplicate_names"
 local plain_run = require "benchlab.bench.compare.plain_run"
 local records = require "benchlab.bench.results.records"
 local set = require "benchlab.bench.results.set"
@@ -24,7 +24,7 @@ local independent = {}
 ---@field values number[]
 ---@field median number
 ---@field ns number?
----@field is_shaky boolean whether its own report graded it poor
+---@field is_graded_poor boolean whether its own report graded it poor
 
 ---@param from ResultSet
 ---@return table<string, table> results of a report, by name
@@ -56,7 +56,7 @@ local function sampled(series, unit, stored)
     values = series.values[unit],
     median = unit == "ns/op" and ns or stats.median(series.values[unit]),
     ns = ns,
-    is_shaky = unit == "ns/op" and set.table(stored.reliability).grade == "poor",
+    is_graded_poor = unit == "ns/op" and set.table(stored.reliability).grade == "poor",
   }
 end
 
@@ -88,7 +88,7 @@ local function is_too_noisy(result, old, new, threshold)
   local margin = math.abs(math.abs(result.change or math.huge) - threshold)
   return result.verdict == "inconclusive"
     or noise > margin
-    or (old.is_shaky or new.is_shaky) and margin < 0.25
+    or (old.is_graded_poor or new.is_graded_poor) and margin < 0.25
 end
 
 ---@param name string
@@ -123,7 +123,7 @@ local function compare_one(name, old, new, rules, higher_is_better)
     )
   end
   add_interval(result, old, new, rules.alpha)
-  -- Nothing takes no time: a zero there is a failed measurement, not something to regress from.
+  -- A time of zero is a failed measurement, and nothing can be compared with it.
   local is_void = rules.metric == "time" and (old.median == 0 or new.median == 0)
   result.verdict = is_void and "inconclusive"
     or verdict.proven(result, rules.threshold, rules.alpha, higher_is_better)
@@ -150,7 +150,7 @@ end
 
 ---@param result Compared of two that may be different benchmarks
 local function withhold_verdict(result)
-  result.verdict, result.warnings = "inconclusive", { namesakes.DOUBT }
+  result.verdict, result.warnings = "inconclusive", { duplicate_names.WARNING }
   result.p, result.low, result.high = nil, nil, nil
 end
 
@@ -169,7 +169,7 @@ local function machine_difference(old, new)
 end
 
 ---Pairs benchmarks by name. What is left is paired by Go's spelling without the number of CPUs, so
----that `heap` meets `BenchmarkHeap-8`, wherever that leaves no doubt.
+---that `heap` meets `BenchmarkHeap-8`, wherever that is unambiguous.
 ---@param olds ResultSeries[]
 ---@param news ResultSeries[]
 ---@return table<ResultSeries, ResultSeries> partners both ways
@@ -238,7 +238,7 @@ function independent.compare(old, new, rules)
   refuse_metric({ olds, news }, rules.metric)
   local partners, old_stored, new_stored =
     pair_up(olds, news), stored_results(old), stored_results(new)
-  local old_namesakes, new_namesakes = namesakes.of(old), namesakes.of(new)
+  local old_duplicates, new_duplicates = duplicate_names.of(old), duplicate_names.of(new)
   for _, before in ipairs(olds) do
     local after, unit = partners[before], unit_for(before, rules.metric)
     if not after then
@@ -266,7 +266,7 @@ function independent.compare(old, new, rules)
           ("its package was %s, and is %s"):format(table.unpack(packages))
         )
       end
-      if old_namesakes[before.record] or new_namesakes[after.record] then
+      if old_duplicates[before.record] or new_duplicates[after.record] then
         withhold_verdict(result)
       end
       table.insert(comparison.results, result)

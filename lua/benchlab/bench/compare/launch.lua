@@ -65,8 +65,8 @@ end
 local LOGICAL_CPUS
 
 ---Ask between turns, when the workers are asleep.
----@return boolean is_crowded whether other work leaves fewer than two of the machine's CPUs free
-function Launched.is_crowded()
+---@return boolean is_machine_busy whether other work leaves fewer than two of the machine's CPUs free
+function Launched.is_machine_busy()
   LOGICAL_CPUS = LOGICAL_CPUS or core_machine.describe().logical_cpus
   local others = core_machine.runnable() or 0
   return others > 0 and LOGICAL_CPUS - others < 2

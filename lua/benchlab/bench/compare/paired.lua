@@ -1,6 +1,6 @@
--- Measures two versions against each other on a machine that will not hold still.
+-- Measures two versions against each other on a machine whose speed keeps changing.
 --
--- The two take turns at short samples, so that whatever the machine does meets both. But a process
+-- The two take turns at short samples, so that a change of its speed affects both. But a process
 -- is also a little faster or slower for as long as it lives, by the physical pages, addresses and
 -- hash seeds that it happened to get. So both are launched many times, and each launch counts once.
 

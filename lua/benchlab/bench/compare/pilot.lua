@@ -10,7 +10,7 @@ local timing = require "benchlab.bench.compare.timing"
 
 local pilot = {}
 
----Short enough that both samples of a pair meet the same machine, and long enough that refilling
+---Short enough that the machine hardly changes within a pair, and long enough that refilling
 ---the caches after the other side's turn is a small part of one. A time limit under two seconds
 ---shortens them, since it leaves too few pairs to average out the machine's interruptions.
 local SAMPLE_NS, SHORTEST_SAMPLE_NS = 200e3, 50e3
@@ -25,8 +25,8 @@ local LENGTH_NS, MOST_SHARE = 1.5e9, 1 / 3
 ---A busy machine must not hide a rare stall, so the code itself gets this share of that length.
 local LEAST_OWN_SHARE = 2 / 3
 
----Stalls are the code's at the first score, which takes eight of them. When there is no more time
----to look, three large ones will do.
+---Stalls are put down to the code at the first of these scores, which takes eight of them. When
+---time has run out the second is enough, which three large ones reach.
 local CERTAIN_STALLS, LIKELY_STALLS = 2.75, 1.7
 
 ---The sides disturb each other if this many pairs of long turns all differ this much from short ones.
@@ -41,7 +41,7 @@ local LONG_TURNS, LONG_TURN_NS, DISTURBED = 5, 25e6, math.log(1.1)
 ---@field sizes integer[] by side, the operations in a sample
 ---@field started integer[] by side, the operations before the first pair
 ---@field warm integer the pairs that fell within the suite's warm-up
----@field crowded integer the pairs after which the machine was crowded
+---@field busy_pairs integer the pairs after which the machine was busy
 ---@field behaviours Behaviour[]
 ---@field has_helpers boolean
 ---@field is_pinned boolean
@@ -50,7 +50,7 @@ local LONG_TURNS, LONG_TURN_NS, DISTURBED = 5, 25e6, math.log(1.1)
 ---@field settling Settling
 ---@field steady_from integer the pairs before those that count
 ---@field stalls Stalls? that are the code's
----@field stray_stalls Stalls? too few to tell whose they are
+---@field unattributed_stalls Stalls? too few to tell whose they are
 ---@field is_suspect boolean those are unlike the machine's
 ---@field is_uneven boolean operations differ much in cost, so that a median says little of their mean
 ---@field long_ratio number? in long turns, if that is another
@@ -122,7 +122,7 @@ function Pilot:add_pair(launched)
   self:resize()
   local pair = { self:turn(launched, 1, self.sizes[1]), self:turn(launched, 2, self.sizes[2]) }
   self.pairs[#self.pairs + 1] = pair
-  self.crowded = self.crowded + (launched:is_crowded() and 1 or 0)
+  self.busy_pairs = self.busy_pairs + (launched:is_machine_busy() and 1 or 0)
   return pair
 end
 
@@ -139,7 +139,7 @@ end
 
 ---Where the machine's interruptions stay in the times, a few long ones are nothing unusual. There,
 ---stalls are suspect when the other side has none like them, and more come as the launch goes on.
----@param lengths number for which the launch has run, in its first length
+---@param lengths number how long the launch has run, as a multiple of its planned length
 function Pilot:look_for_stalls(lengths)
   local threshold = self.rules.threshold
   local excesses = stalls.excesses(self.times, self.steady_from)
@@ -151,11 +151,12 @@ function Pilot:look_for_stalls(lengths)
     found, self.is_suspect = unmatched, true
   end
   local least = (self.is_suspect and 1.5 or 10) * threshold
-  self.stray_stalls = found and not self.stalls and math.abs(found.share) > least and found or nil
+  self.unattributed_stalls = found and not self.stalls and math.abs(found.share) > least and found
+    or nil
 end
 
 ---@param launched Launched
----@param lengths number for which the launch has run, in its first length
+---@param lengths number how long the launch has run, as a multiple of its planned length
 ---@return boolean is_clear whether running longer would add nothing
 function Pilot:examine(launched, lengths)
   self.behaviours = { timing.behaviour(self.pairs, 1), timing.behaviour(self.pairs, 2) }
@@ -170,11 +171,11 @@ function Pilot:examine(launched, lengths)
 
   self.is_uneven = timing.is_uneven(self.pairs, self.steady_from, self.timing)
   self:look_for_stalls(lengths)
-  return not self.stray_stalls and not self.settling.trend
+  return not self.unattributed_stalls and not self.settling.trend
 end
 
 ---In short turns each side can gain or lose by the other: it finds its data pushed out of the
----caches, or has a queue worked off behind its back.
+---caches, or has its background work done during the other's turn.
 ---@param launched Launched
 function Pilot:try_long_turns(launched)
   local offs, scale = {}, LONG_TURN_NS / self.sample_ns
@@ -207,9 +208,9 @@ function Pilot:measure(launched, began)
     length, lengths = 2 * (rules.now() - start), 2 * lengths
   until is_clear or start + length > began + MOST_SHARE * rules.limit_ns
 
-  local stray = self.stray_stalls
-  if stray and stray.score >= LIKELY_STALLS and self.is_suspect then
-    self.stalls, self.stray_stalls = stray, nil
+  local unattributed = self.unattributed_stalls
+  if unattributed and unattributed.score >= LIKELY_STALLS and self.is_suspect then
+    self.stalls, self.unattributed_stalls = unattributed, nil
   end
   local has_short_turns = math.max(self:cost(1), self:cost(2)) < LONG_TURN_NS / 4
   local has_time = rules.limit_ns >= 8 * LONG_TURNS * LONG_TURN_NS
@@ -247,7 +248,7 @@ function pilot.run(rules, has_helpers)
     costs = { {}, {} },
     sizes = {},
     started = { 0, 0 },
-    crowded = 0,
+    busy_pairs = 0,
     behaviours = {},
     has_helpers = has_helpers,
   }, Pilot)

@@ -7,9 +7,9 @@ local plan = {}
 ---Even code that starts at full speed gets this many samples of warm-up.
 local LEAST_WARM_PAIRS = 8
 
----A launch measures until the noise of its pairs is small beside its own luck, which is about this
----share of its time. After that, time is better spent on more launches.
-local LUCK, LEAST_NS, MOST_NS = 0.007, 16e6, 100e6
+---A launch measures until the noise of its pairs is small beside the variation between launches,
+---which is about this share. After that, time is better spent on more launches.
+local LAUNCH_VARIATION, LEAST_NS, MOST_NS = 0.007, 16e6, 100e6
 
 ---An operation this slow needs no warm-up, if its first was like the others.
 local SLOW_NS, ALIKE = 250e6, math.log(1.15)
@@ -86,7 +86,7 @@ function plan.after(pilot, room_ns)
   local needed_warm = pilot.settling.trend and #pilot.pairs // 2 or pilot.steady_from
   local warm = math.max(needed_warm, least_warm)
   local overhead = pilot.overhead_ns + 2 * pilot:age(warm)
-  local best = math.sqrt(overhead * pair_ns) * pilot.settling.noise / LUCK
+  local best = math.sqrt(overhead * pair_ns) * pilot.settling.noise / LAUNCH_VARIATION
   local length = math.max(LEAST_NS, math.min(best, MOST_NS), overhead / 2)
   local least_pairs = math.max(pair_ns < SLOW_NS and 3 or 1, made.warm_ns * OF_WARM_UP // pair_ns)
   local needed_pairs = made.in_long_turns and math.ceil(2 * LONG_TURN_NS / pair_ns)
@@ -95,7 +95,7 @@ function plan.after(pilot, room_ns)
   local waiting = (made.period or 0) / 2 * pair_ns
   made.wanted_ns = overhead + waiting + math.max(needed_pairs, least_pairs) * pair_ns
 
-  -- The suite's own warm-up is never cut, nor is what hardly costs more than launching.
+  -- The suite's own warm-up is never cut, nor is a launch that is mostly overhead.
   local spare = math.max(room_ns, 2 * pilot.overhead_ns) - pilot.overhead_ns
   local affordable = math.max(spare / pair_ns, pilot.warm + least_warm + least_pairs)
   made.is_cut_short = needed_warm + (made.period or 0) / 2 + needed_pairs > 1.25 * affordable

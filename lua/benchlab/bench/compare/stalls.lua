@@ -7,7 +7,7 @@ local stats = require "benchlab.core.stats"
 
 local stalls = {}
 
----In typical samples.
+---The smallest stall, as a fraction of a typical sample.
 local SMALLEST = 1 / 8
 
 ---A stall is unmatched when it is this many times as long as any of the other side's.

@@ -1,6 +1,6 @@
 -- When a long launch settled, and whether it did.
 --
--- The ratio of the two sides is the fine evidence, since the machine's own changes of speed cancel
+-- The ratio of the two sides is the more sensitive measure, since the machine's own changes of speed cancel
 -- in it. The time of one side counts only when it changes by more than a machine's speed does.
 
 local stats = require "benchlab.core.stats"
@@ -16,7 +16,7 @@ local DEVIATIONS = 5
 local FEW_PAIRS, GROSS = 16, math.log(1.15)
 
 ---A side's time has changed for certain by the first factor. By the second it may have, and a short
----warm-up is cheap enough to be given the benefit of the doubt.
+---warm-up is cheap enough to allow for that.
 local CERTAIN, LIKELY, SHORT_SHARE = math.log(2.5), math.log(1.25), 1 / 16
 
 ---A side drifts when its time changes this much with every doubling of its age.
@@ -83,7 +83,7 @@ end
 ---@field drifts (number|nil)[] by side, the factor by which its time kept changing
 
 ---@param times PairedTimes
----@param warm integer pairs that were a warm-up by the user's word
+---@param warm integer pairs that were a warm-up because the suite or --warmup said so
 ---@param threshold number
 ---@return Settling
 function steady.find(times, warm, threshold)

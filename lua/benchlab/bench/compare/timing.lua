@@ -103,7 +103,7 @@ function timing.times(pairs, rule)
   return times
 end
 
----Operations are uneven when the dearest tenth of the samples cost this many times the cheapest.
+---Operations are uneven when the slowest tenth of the samples take this many times the fastest.
 local UNEVEN = 2.5
 
 ---Wall time is uneven on any busy machine, so CPU time stands in for it.

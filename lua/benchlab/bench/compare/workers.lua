@@ -97,7 +97,7 @@ function Pool:take(case, first)
   return pair
 end
 
----Takes back a pair whose case has finished, and ends it once it has been worth its launch.
+---Takes back a pair whose case has finished, and ends it once its work has outweighed its start-up.
 ---@param pair WorkerPair
 ---@param spent_ns number on the case
 ---@param bytes integer of memory that it holds

@@ -104,7 +104,7 @@ function Instance:count(pass)
   self.pass = pass
 end
 
----Runs a batch. While allocations are counted the collector rests, for it shrinks Lua's stacks and
+---Runs a batch. While allocations are counted the collector is stopped, since it shrinks Lua's stacks and
 ---their growing again would be charged to the body; one operation beforehand grows them.
 ---@param n integer
 ---@return integer time_ns

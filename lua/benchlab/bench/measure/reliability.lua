@@ -85,7 +85,7 @@ local function preempted(evidence)
     ("other work had the CPU for %s of the time"):format(units.percent(share))
 end
 
----A native loop takes one cycle a turn at best, but twice that at an unlucky address.
+---A native loop takes one cycle a turn at best, but twice that at a badly aligned address.
 ---@type ReliabilityCheck
 local function cheap(evidence, summary)
   local empty = evidence.kind ~= "command" and evidence.overhead_ns

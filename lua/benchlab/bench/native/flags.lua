@@ -10,7 +10,7 @@ local flags = {}
 ---@field libraries string[] the names after -l
 ---@field linker string the program
 
----Options whose value is the next word, or the rest of their own, and the fact that it is.
+---Options whose value is the next word, or the rest of their own, and which list of facts it joins.
 local VALUED = {
   { "-L", "folders" },
   { "--library-path", "folders" },

@@ -8,7 +8,7 @@ local text = require "benchlab.core.text"
 local units = require "benchlab.format.units"
 local wording = require "benchlab.bench.results.wording"
 
-local text_table = {}
+local live_table = {}
 
 local GRADE_STYLES = { good = "green", fair = "yellow", poor = "red" }
 local EMPTY_BODIES = { lua = "an empty Lua call", command = "starting the shell" }
@@ -177,7 +177,7 @@ end
 ---@param jobs BenchJob[]
 ---@param args table
 ---@return RunWriter
-function text_table.writer(report, jobs, args)
+function live_table.writer(report, jobs, args)
   local paint, columns, ruler = terminal.painter(io.stdout), columns_for(jobs), {}
   for i, column in ipairs(columns) do
     ruler[i] = ("-"):rep(column.width)
@@ -206,4 +206,4 @@ function text_table.writer(report, jobs, args)
   }
 end
 
-return text_table
+return live_table

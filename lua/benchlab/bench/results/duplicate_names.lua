@@ -1,8 +1,9 @@
 -- Finds benchmarks that only their position tells apart. They cannot be paired with another file's.
 
-local namesakes = {}
+local duplicate_names = {}
 
-namesakes.DOUBT = "several benchmarks have this name, so these may not be the same one; rename them"
+duplicate_names.WARNING =
+  "several benchmarks have this name, so these may not be the same one; rename them"
 
 ---How Go numbers a repeated part of a name, and `convert` too. An empty part starts at #00.
 local NUMBER = "#%d%d+%f[/\0]"
@@ -16,7 +17,7 @@ end
 
 ---@param from ResultSet
 ---@return table<ResultRecord, true>
-function namesakes.of(from)
+function duplicate_names.of(from)
   local found, numbered = {}, {}
   for _, record in ipairs(from.records) do
     found[record] = from.shared_names[record.name]
@@ -43,4 +44,4 @@ function namesakes.of(from)
   return found
 end
 
-return namesakes
+return duplicate_names

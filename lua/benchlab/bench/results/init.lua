@@ -76,7 +76,7 @@ end
 
 local MOST_WARNINGS = 20
 
----Most of what a command makes of its inputs lives until it ends, so looking for garbage is waste.
+---Most of what a command makes of its inputs lives until it ends, so collecting garbage wastes time.
 local COLLECTOR_PAUSE = 400
 
 ---Reads an input that a command was given, and shows its warnings.

@@ -87,11 +87,11 @@ function records.add(into, place, result)
     end
   end
   into:add_lists(place, columns)
-  local doubts = {}
+  local tool_warnings = {}
   for _, warning in ipairs(set.table(result.warnings)) do
-    doubts[#doubts + 1] = type(warning) == "string" and warning or nil
+    tool_warnings[#tool_warnings + 1] = type(warning) == "string" and warning or nil
   end
-  into.doubts[result.name] = doubts
+  into.tool_warnings[result.name] = tool_warnings
 end
 
 ---All the samples of one benchmark.
@@ -157,9 +157,9 @@ function records.series(from)
 end
 
 ---@param series ResultSeries with times
----@param doubts string[]?
+---@param tool_warnings string[]?
 ---@return BenchResult
-local function result_of(series, doubts)
+local function result_of(series, tool_warnings)
   local report, stats = require "benchlab.bench.results.report", require "benchlab.core.stats"
   local samples_ns, batch, work = series.values["ns/op"], series.record.iterations[1], {}
   local median_ns = stats.median(samples_ns)
@@ -175,7 +175,7 @@ local function result_of(series, doubts)
   end
   local result =
     report.result(series.name, samples_ns, { batch = batch, work = next(work) and work })
-  result.cpus, result.warnings = series.record.procs, doubts or {}
+  result.cpus, result.warnings = series.record.procs, tool_warnings or {}
   for _, unit in ipairs(series.units) do
     local is_work = (unit == "MB/s" and work.bytes) or (unit == "items/s" and work.items)
     if unit ~= "ns/op" and not is_work then
@@ -209,7 +209,7 @@ function records.report(from)
   made.converted_from = from.format
   for _, series in ipairs(list) do
     if series.values["ns/op"] then
-      table.insert(made.results, result_of(series, from.doubts[series.name]))
+      table.insert(made.results, result_of(series, from.tool_warnings[series.name]))
     else
       table.insert(warnings, from:locate(series.record.place, UNTIMED, series.name))
     end

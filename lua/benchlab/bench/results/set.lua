@@ -28,7 +28,7 @@ local set = {}
 ---@field config ResultConfig what the next record gets
 ---@field unit_facts table<string, table<string, string>> such as better=higher, by unit
 ---@field warnings string[] each with its file and line
----@field doubts table<string, string[]> the measuring tool's own, by benchmark
+---@field tool_warnings table<string, string[]> the measuring tool's own, by benchmark
 ---@field shared_names table<string, true> those that several benchmarks had, and their new ones
 ---@field machine table<string, any> what is known of it: cpu, os, arch, host, logical_cpus
 ---@field report BenchReport? when the input is one
@@ -100,7 +100,7 @@ end
 
 ---@param units string[]
 ---@param sample ResultSample
----@return boolean fits whether it has just those units, and no value to look twice at
+---@return boolean fits whether it has just those units, and only ordinary values
 local function fits(units, sample)
   for i = 1, #units do
     local unit, value = sample[2 * i - 1], sample[2 * i]
@@ -179,7 +179,7 @@ end
 ---@param sample ResultSample
 ---@return string[] units
 ---@return any[] usable the sample, without what is warned of as left out
-function Set:sift(place, sample)
+function Set:usable_values(place, sample)
   local name, units, usable, seen = sample.name, {}, {}, {}
   for i = 1, #sample, 2 do
     local unit, value = sample[i], sample[i + 1]
@@ -210,7 +210,7 @@ function Set:new_record(place, sample)
   end
   local units, usable = before and before.units, sample ---@type string[], any[]
   if not (units and fits(units, sample)) then
-    units, usable = self:sift(place, sample)
+    units, usable = self:usable_values(place, sample)
   end
   if not units[1] then return nil end
   local room, values = usable == sample and #before.iterations or 1, {}
@@ -279,7 +279,7 @@ function set.new(path, format)
     config = { keys = {}, values = {} },
     unit_facts = {},
     warnings = {},
-    doubts = {},
+    tool_warnings = {},
     shared_names = {},
     machine = {},
     open_records = {},

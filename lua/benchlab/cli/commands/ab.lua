@@ -1,9 +1,9 @@
 -- benchlab ab: compares two suites, a suite with an earlier revision of itself, or two commands.
 
 local add = require "benchlab.cli.options.add"
+local comparison_output = require "benchlab.cli.output.comparison"
 local failure = require "benchlab.system.failure"
 local options = require "benchlab.cli.options.bench"
-local present = require "benchlab.cli.output.comparison"
 local scripts = require "benchlab.script"
 local system = require "benchlab.core.os"
 local values = require "benchlab.cli.options.values"
@@ -39,7 +39,7 @@ Usage: benchlab ab OLD.lua NEW.lua [FILTER...] [options]
       parser:option("--commands", "Compare two shell commands."):args(2):argname { "A", "B" }
     )
     add(parser, "--build CMD", "Run this at the top of the temporary checkout first.")
-    present.declare(parser, 1)
+    comparison_output.declare(parser, 1)
     add(
       parser,
       "--max-time MS",
@@ -58,7 +58,7 @@ Usage: benchlab ab OLD.lua NEW.lua [FILTER...] [options]
   end,
 
   run = function(args)
-    present.probe(args, { args.words[1], not args.git and args.words[2] or nil })
+    comparison_output.probe(args, { args.words[1], not args.git and args.words[2] or nil })
     if args.pin and args.no_pin then failure.raise "--pin and --no-pin cannot go together" end
     if args.build and not args.git then failure.raise "--build goes with --git" end
     if args.commands and args.words[1] then
@@ -98,6 +98,6 @@ Usage: benchlab ab OLD.lua NEW.lua [FILTER...] [options]
       seed = options.seed(args),
       timeout_ns = options.timeout(args),
     })
-    return present.comparison(comparison, args)
+    return comparison_output.finish(comparison, args)
   end,
 }

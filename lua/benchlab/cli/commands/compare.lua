@@ -1,7 +1,7 @@
 -- benchlab compare: two saved results, of any tool.
 
+local comparison_output = require "benchlab.cli.output.comparison"
 local independent = require "benchlab.bench.compare.independent"
-local present = require "benchlab.cli.output.comparison"
 local results = require "benchlab.bench.results"
 
 ---@type Command
@@ -12,16 +12,16 @@ return {
       "Results of benchlab, Go, Google Benchmark, hyperfine, Criterion or libtest."
     )
     parser:argument("new", "Likewise.")
-    present.declare(parser, 5)
+    comparison_output.declare(parser, 5)
   end,
 
   run = function(args)
-    present.probe(args, { args.old, args.new })
+    comparison_output.probe(args, { args.old, args.new })
     local old, new = results.load(args.old), results.load(args.new)
     local rules =
       { metric = args.metric, threshold = (args.threshold or 5) / 100, alpha = args.alpha }
     rules.is_threshold_given = args.threshold ~= nil
     local comparison = independent.compare(old, new, rules)
-    return present.comparison(comparison, args)
+    return comparison_output.finish(comparison, args)
   end,
 }

@@ -10,7 +10,7 @@ local terminal = require "benchlab.system.terminal"
 local values = require "benchlab.cli.options.values"
 local verdict = require "benchlab.bench.compare.verdict"
 
-local present = {}
+local comparison_output = {}
 
 ---@param option string
 ---@return Converter
@@ -28,7 +28,7 @@ end
 
 ---@param parser table
 ---@param threshold number the default, in percent
-function present.declare(parser, threshold)
+function comparison_output.declare(parser, threshold)
   local about = ("The smallest change that matters (the case's own, or %g)."):format(threshold)
   add(parser, "--threshold PCT", about, values.number, 0)
   add(parser, "--fail-on LIST", "Also exit with 1 on: inconclusive, missing.", conditions):count "*"
@@ -45,7 +45,7 @@ end
 
 ---@param args table
 ---@param inputs string[]
-function present.probe(args, inputs)
+function comparison_output.probe(args, inputs)
   output.probe_all(args, { "json", "html" }, inputs)
 end
 
@@ -72,7 +72,7 @@ end
 ---@param comparison BenchComparison
 ---@param args table
 ---@return integer status
-function present.comparison(comparison, args)
+function comparison_output.finish(comparison, args)
   local fail_on = {}
   for _, condition in ipairs(values.split(args.fail_on)) do
     fail_on[condition] = true
@@ -99,4 +99,4 @@ function present.comparison(comparison, args)
   return comparison.gate.status
 end
 
-return present
+return comparison_output

@@ -106,7 +106,7 @@ end
 
 ---@param line string up to the cursor
 ---@param globals table
----@return string[] candidates sorted, each starting with the word
+---@return string[] completions sorted, each starting with the word
 ---@return integer length of the word that they would replace
 return function(line, globals)
   local before, word = line:match "^(.-)([%w_]*)$"
@@ -124,9 +124,9 @@ return function(line, globals)
     end
   end
 
-  local candidates = {}
+  local completions = {}
   for _, name in ipairs(names) do
-    if name:sub(1, #word) == word then candidates[name] = true end
+    if name:sub(1, #word) == word then completions[name] = true end
   end
-  return require("benchlab.format.fields").names(candidates), #word
+  return require("benchlab.format.fields").names(completions), #word
 end

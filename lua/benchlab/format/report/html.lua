@@ -64,9 +64,7 @@ return function(built, options)
   end
   html[#html + 1] = links[1] and ("<nav>%s</nav>"):format(table.concat(links))
   table.move(sections, 1, #sections, #html + 1, html)
-  local footer = built.footer
-  html[#html + 1] = footer
-    and element('p class="note"', (footer.label and footer.label .. ": " or "") .. footer.text)
+  html[#html + 1] = built.footer and element('p class="note"', built:footer_line())
   return page.document {
     title = "benchlab: " .. built.source,
     body = table.concat(html, "\n"),

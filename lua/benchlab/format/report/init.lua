@@ -20,6 +20,12 @@ function Report:add_sheet(name, title)
   return self.sheets[#self.sheets]
 end
 
+---@return string?
+function Report:footer_line()
+  local footer = self.footer
+  return footer and (footer.label and footer.label .. ": " or "") .. footer.text
+end
+
 ---@return string[] warnings about the input, and then each section's
 function Report:all_warnings()
   local all = table.move(self.warnings, 1, #self.warnings, 1, {})

@@ -128,8 +128,7 @@ return function(built, top, paint)
     end
     end_paragraph(page)
   end
-  local footer = built.footer
-  local line = footer
-    and (footer.label and footer.label .. ": " or "") .. text.printable(footer.text)
-  return table.concat(page, "\n"), footer and "\n" .. paint(footer.style, line) .. "\n" or ""
+  local footer = built:footer_line()
+  local last = footer and ("\n%s\n"):format(paint(built.footer.style, text.printable(footer)))
+  return table.concat(page, "\n"), last or ""
 end

@@ -1,8 +1,8 @@
 -- What bounds the ordinary frame of a game: a thread, the GPU, vsync or a frame cap.
 
+local breakdown = require "benchlab.trace.explain.breakdown"
 local new_claim = require "benchlab.trace.explain.claim"
 local pace = require "benchlab.trace.frames.pace"
-local parts = require "benchlab.trace.explain.breakdown"
 local query = require "benchlab.format.query"
 local rules = require "benchlab.trace.rules"
 local units = require "benchlab.format.units"
@@ -221,11 +221,11 @@ function Ordinary:bound()
   }
 end
 
----@param known Known
+---@param context ExplainContext
 ---@param stream TraceStream
 ---@param scene Row
 ---@return Bound?
-return function(known, stream, scene)
+return function(context, stream, scene)
   local all = (scene.kind == "play" and pace.ordinary(stream.paced) or stream.paced):where(
     "thread and pace.scene == $number",
     { number = scene.scene }
@@ -237,13 +237,13 @@ return function(known, stream, scene)
   for row in frames:rows() do
     table.insert(case.frames, row)
   end
-  parts.split(known, { case })
+  breakdown.split(context, { case })
   local all_parts = new_claim()
   for _, part in ipairs(case.parts) do
     all_parts:add(part, part.time)
   end
   local ordinary = {
-    trace = known.trace,
+    trace = context.trace,
     frames = frames,
     render = frames:group("thread", "frames = count()"):sort "-frames"[1].thread,
     all = all_parts,

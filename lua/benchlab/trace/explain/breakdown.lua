@@ -5,7 +5,7 @@ local activity = require "benchlab.trace.explain.activity"
 local query = require "benchlab.format.query"
 local rules = require "benchlab.trace.rules"
 
-local parts = {}
+local breakdown = {}
 
 ---docs/rules.md describes these for the writers of rules.
 ---@class Part
@@ -40,12 +40,12 @@ local parts = {}
 ---@alias Transfer { count: number, file: string?, kind: string }
 
 ---A frame to examine, or a few that go together.
----@class Case
+---@class FrameGroup
 ---@field frames (Row|OpenFrame)[]
 ---@field usual (Row|OpenFrame)[] typical frames
 ---@field parts Part[]
 ---@field waiters table<integer, { thread: Row, waiter: Row?, time: number, usual: number }> by thread id
----@field scatter table<string, number> by thread id and state: the standard deviation in typical frames
+---@field deviations table<string, number> by thread id and state: the standard deviation in typical frames
 ---@field transfers table<integer, Transfer> by thread id: its commonest
 
 ---@param is_usual string an expression that is true in typical frames
@@ -64,9 +64,9 @@ local KEYS = "case, thread, state, reason, waker, driver, timed_out, endless, ho
 local RECENT = 50000000
 
 ---Gives each group as a Lua table, with its usual amounts scaled to its case's number of frames.
----@param cases Case[]
+---@param cases FrameGroup[]
 ---@param groups Table
----@param visit fun(case: Case, group: table)
+---@param visit fun(case: FrameGroup, group: table)
 local function each_group(cases, groups, visit)
   local names = {}
   for i, column in ipairs(groups:columns()) do
@@ -88,12 +88,12 @@ end
 
 ---A wait is for a transfer of its own thread that ends as it does. When the system says that it is
 ---for a disk, it is for the thread's latest.
----@param known Known
+---@param context ExplainContext
 ---@param pieces Table
 ---@param bindings table
 ---@return Table pieces with `transfer` and `file`
-local function with_transfers(known, pieces, bindings)
-  local trace, index = known.trace, known.index
+local function with_transfers(context, pieces, bindings)
+  local trace, index = context.trace, context.index
   if not trace:has "disk" or #trace.disk == 0 or #pieces == 0 then
     return pieces:select "*, transfer = nil, file = nil"
   end
@@ -138,20 +138,20 @@ local function with_throttling(trace, pieces, bindings)
     )
 end
 
----@param known Known
+---@param context ExplainContext
 ---@param spans Table
 ---@param bindings table
 ---@return Table pieces which add up to the spans
 ---@return Table? path
-local function find_pieces(known, spans, bindings)
-  if not known.paths then
+local function find_pieces(context, spans, bindings)
+  if not context.paths then
     return spans:select [[ts, dur, thread, case, usual, state = 'unknown', cpu = nil, reason = nil,
       waker = nil, driver = nil, timed_out = nil, endless = nil, holder = nil, woken = nil,
       throttled = nil, transfer = nil, file = nil]]
   end
-  local path = known.paths:find(spans):select "*, case = span.case, usual = span.usual"
-  local pieces = with_throttling(known.trace, path:where "not followed", bindings)
-  return with_transfers(known, pieces, bindings):select(
+  local path = context.paths:find(spans):select "*, case = span.case, usual = span.usual"
+  local pieces = with_throttling(context.trace, path:where "not followed", bindings)
+  return with_transfers(context, pieces, bindings):select(
     [[ts, dur, thread, span, case, usual, state, cpu, holder, throttled, transfer, file,
       reason = state == 'waiting' and reason or nil, driver = state == 'waiting' and driver or nil,
       waker = state == 'waiting' and ended and waker or nil,
@@ -183,11 +183,11 @@ local function key_of(part)
 end
 
 ---Moves the time in which some spans overlap pieces out of the pieces' parts, and into new ones.
----@param cases Case[]
+---@param cases FrameGroup[]
 ---@param overlaps Table each with its `piece`
 ---@param detail string an expression that tells the new parts apart
 ---@param make fun(part: table)
-local function carve(cases, overlaps, detail, make)
+local function split_off(cases, overlaps, detail, make)
   local by_key = {}
   local groups = overlaps:group(
     KEYS:gsub("[%w_]+", "%0 = piece.%0") .. ", detail = " .. detail,
@@ -209,24 +209,24 @@ local function carve(cases, overlaps, detail, make)
 end
 
 ---@param trace Trace
----@param cases Case[]
+---@param cases FrameGroup[]
 ---@param pieces Table
-local function carve_faults(trace, cases, pieces)
+local function split_off_faults(trace, cases, pieces)
   local overlaps =
     trace.faults:during(pieces:where "state ~= 'ready'", { as = "piece", on = "thread" })
-  carve(cases, overlaps:where "dur", "file", function(part)
+  split_off(cases, overlaps:where "dur", "file", function(part)
     part.in_fault, part.file, part.transfer = true, part.detail, nil
   end)
 end
 
 ---Interrupts run on top of a thread, and also keep one that is ready from its CPU.
 ---@param trace Trace
----@param cases Case[]
+---@param cases FrameGroup[]
 ---@param pieces Table
-local function carve_interrupts(trace, cases, pieces)
+local function split_off_interrupts(trace, cases, pieces)
   local runnable = pieces:where "state == 'running' or state == 'ready'"
   local overlaps = trace.interrupts:during(runnable, { as = "piece", on = "cpu" })
-  carve(cases, overlaps:where "not nested", "nil", function(part)
+  split_off(cases, overlaps:where "not nested", "nil", function(part)
     part.reason, part.state = part.state, "interrupt"
   end)
 end
@@ -267,7 +267,7 @@ end
 
 ---Only the threads that ran for longer than usual are worth their samples.
 ---@param trace Trace
----@param cases Case[]
+---@param cases FrameGroup[]
 ---@param pieces Table
 local function divide_running(trace, cases, pieces)
   local wanted, least = {}, rules.get "least_excess" / 2
@@ -310,34 +310,34 @@ local function divide_running(trace, cases, pieces)
   end
 end
 
----@param cases Case[]
+---@param cases FrameGroup[]
 ---@param path Table
 local function note_waiters(cases, path)
   each_group(cases, path:group("case, thread, waiter", totals "usual"), function(case, group)
     local tid = group.thread.tid
-    local known = case.waiters[tid]
-    if not known or group.time - group.usual > known.time - known.usual then
+    local earlier = case.waiters[tid]
+    if not earlier or group.time - group.usual > earlier.time - earlier.usual then
       case.waiters[tid] = group
     end
   end)
 end
 
----@param cases Case[]
+---@param cases FrameGroup[]
 ---@param pieces Table
-local function note_scatter(cases, pieces)
+local function note_deviations(cases, pieces)
   local groups = pieces
     :where "usual"
     :group("case, span, tid = thread.tid, state", "ms = sum(dur) / 1ms")
     :group("case, tid, state", "total = sum(ms), squares = sum(ms * ms)")
   each_group(cases, groups, function(case, group)
     local variance = group.squares / #case.usual - (group.total / #case.usual) ^ 2
-    case.scatter[group.tid .. group.state] = 1e6 * math.sqrt(math.max(variance, 0))
+    case.deviations[group.tid .. group.state] = 1e6 * math.sqrt(math.max(variance, 0))
   end)
 end
 
 ---The disk may answer so soon that a thread never waits, and all its time is the kernel's.
 ---@param trace Trace
----@param cases Case[]
+---@param cases FrameGroup[]
 ---@param pieces Table
 local function note_transfers(trace, cases, pieces)
   local groups = trace.disk
@@ -352,12 +352,12 @@ local function note_transfers(trace, cases, pieces)
 end
 
 ---Gives each case its `parts`, with their `time` and `usual`, and the rest of its fields.
----@param known Known
----@param cases Case[]
-function parts.split(known, cases)
-  local trace, spans = known.trace, {}
+---@param context ExplainContext
+---@param cases FrameGroup[]
+function breakdown.split(context, cases)
+  local trace, spans = context.trace, {}
   for number, case in ipairs(cases) do
-    case.parts, case.waiters, case.scatter, case.transfers = {}, {}, {}, {}
+    case.parts, case.waiters, case.deviations, case.transfers = {}, {}, {}, {}
     for _, list in ipairs { case.frames, case.usual } do
       for _, frame in ipairs(list) do
         spans[#spans + 1] = {
@@ -371,7 +371,7 @@ function parts.split(known, cases)
     end
   end
   local pieces, path =
-    find_pieces(known, query.table(spans, "ts:moment, dur:time, thread, case, usual"), {
+    find_pieces(context, query.table(spans, "ts:moment, dur:time, thread, case, usual"), {
       is_sleep = rules.matcher "sleep_reasons",
       is_fault = rules.matcher "fault_reasons",
       is_disk = rules.matcher "disk_reasons",
@@ -387,12 +387,12 @@ function parts.split(known, cases)
   end)
   if path then
     note_waiters(cases, path)
-    note_scatter(cases, pieces)
+    note_deviations(cases, pieces)
   end
   if trace:has "disk" then note_transfers(trace, cases, pieces) end
-  if trace:has "faults" then carve_faults(trace, cases, pieces) end
-  if path and trace:has "interrupts" then carve_interrupts(trace, cases, pieces) end
+  if trace:has "faults" then split_off_faults(trace, cases, pieces) end
+  if path and trace:has "interrupts" then split_off_interrupts(trace, cases, pieces) end
   if trace:has "samples" then divide_running(trace, cases, pieces) end
 end
 
-return parts
+return breakdown

@@ -7,7 +7,7 @@ local rules = require "benchlab.trace.rules"
 ---@field shared number what came with it because others take their usual share of the CPU
 ---@field parts Part[]
 ---@field amounts table<Part, number>
----@field thread Subject the one with most
+---@field thread ThreadView the one with most
 ---@field who string that thread, in words
 local Claim = {}
 Claim.__index = Claim

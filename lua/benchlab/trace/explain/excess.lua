@@ -1,4 +1,4 @@
--- What changed: how much of a frame's extra time each of its parts is to blame for.
+-- What changed: how much of a frame's extra time each of its parts accounts for.
 
 local pace = require "benchlab.trace.frames.pace"
 local query = require "benchlab.format.query"
@@ -11,7 +11,7 @@ local excess = {}
 local USUAL_LOAD, CONSTANT_LOAD = 0.1, 0.75
 
 ---A frame keeps to a refresh when its length is within this of a multiple of the typical one.
-local ON_THE_BEAT = 0.1
+local NEAR_MULTIPLE = 0.1
 
 ---@param list Part[]
 ---@param field string
@@ -81,8 +81,8 @@ end
 
 ---What a thread's time in a state varies by anyway, from one typical frame to the next, is less of a
 ---change than as much of something new. Up to half of an excess can be put down to that.
----@param case Case
-local function discount_scatter(case)
+---@param case FrameGroup
+local function discount_variation(case)
   local groups = grouped(case.parts, function(part)
     return part.excess > 0 and part.thread.tid .. part.state or nil
   end)
@@ -90,7 +90,8 @@ local function discount_scatter(case)
     local familiar = those(own, function(part)
       return part.usual > 0
     end)
-    local kept = 1 - math.min((case.scatter[key] or 0) / math.max(sum(familiar, "excess"), 1), 0.5)
+    local kept = 1
+      - math.min((case.deviations[key] or 0) / math.max(sum(familiar, "excess"), 1), 0.5)
     for _, part in ipairs(familiar) do
       part.excess = part.excess * kept
     end
@@ -114,7 +115,7 @@ local function move(from, to, amount)
 end
 
 ---@param trace Trace
----@param case Case
+---@param case FrameGroup
 ---@return table<integer, number> demand by thread id, the share of typical frames that it wanted a CPU
 local function usual_demand(trace, case)
   local spans, demand = query.table(case.usual, "ts:moment, dur:time"), {}
@@ -132,17 +133,17 @@ end
 ---A load that is there in every frame is not why this one was slow. It takes its usual share of
 ---any more work, and a thread that wakes more often than usual has to wait its turn more often.
 ---@param trace Trace
----@param case Case
+---@param case FrameGroup
 ---@param classes table<string, Part[]>
-local function excuse_steady_load(trace, case, classes)
+local function discount_steady_load(trace, case, classes)
   local ready, running = classes.ready, classes.running
-  local demand, steady, rivals, counted = usual_demand(trace, case), {}, 0, {}
+  local demand, steady, competitors, counted = usual_demand(trace, case), {}, 0, {}
   for _, part in ipairs(ready) do
     local tid = part.holder and part.holder.tid
     part.usual_holder = not tid or (demand[tid] or 0) >= USUAL_LOAD
     steady[#steady + 1] = part.usual_holder and part or nil
     if tid and part.time > 0 and not counted[tid] and (demand[tid] or 0) >= CONSTANT_LOAD then
-      rivals, counted[tid] = rivals + 1, true
+      competitors, counted[tid] = competitors + 1, true
     end
   end
   local others = those(case.parts, function(part)
@@ -158,18 +159,18 @@ local function excuse_steady_load(trace, case, classes)
   local working = those(others, function(part)
     return part.state == "running"
   end)
-  local rate = math.max(rivals, sum(ready, "usual") / math.max(sum(running, "usual"), 1))
+  local rate = math.max(competitors, sum(ready, "usual") / math.max(sum(running, "usual"), 1))
   move(steady, working, rate * sum(working, "excess"))
 end
 
 ---A frame that is a little late misses a refresh, and then waits for the next in the wait that paces
 ---every frame. That is the effect, not the cause. But to be late at all, the frame must have used up
 ---the slack that this wait usually is.
----@param case Case
+---@param case FrameGroup
 ---@param typical number
-local function excuse_missed_refresh(case, typical)
-  local off_the_beat, pacing = pace.off_the_beat(sum(case.frames, "dur"), typical), nil
-  if off_the_beat > ON_THE_BEAT then return end
+local function discount_missed_refresh(case, typical)
+  local off_multiple, pacing = pace.off_multiple(sum(case.frames, "dur"), typical), nil
+  if off_multiple > NEAR_MULTIPLE then return end
   for _, part in ipairs(case.parts) do
     local is_in_all = part.state == "waiting" and part.usual_count >= 0.8 * #case.frames
     if is_in_all and part.excess > 0 and part.usual > (pacing and pacing.usual or 0) then
@@ -182,8 +183,8 @@ local function excuse_missed_refresh(case, typical)
     + sum(case.parts, "shared")
     - pacing.excess
     - pacing.shared
-  -- With next to no slack, only a frame that is right on the beat shows that this wait paces it.
-  local is_paced = slack >= typical / 50 or off_the_beat <= ON_THE_BEAT / 10
+  -- With next to no slack, only a frame that is an exact multiple shows that this wait paces it.
+  local is_paced = slack >= typical / 50 or off_multiple <= NEAR_MULTIPLE / 10
   if is_paced and others >= math.max(0.7 * slack, rules.get "least_excess") then
     pacing.excess, pacing.shared = math.max(pacing.excess - typical, 0), 0
   end
@@ -191,7 +192,7 @@ end
 
 ---Gives each of a case's parts its `excess` and `shared`, and sorts them by those.
 ---@param trace Trace
----@param case Case
+---@param case FrameGroup
 ---@param typical number the length of a frame
 ---@return number total
 function excess.assign(trace, case, typical)
@@ -219,10 +220,10 @@ function excess.assign(trace, case, typical)
     local rate = sum(interrupts, "usual") / math.max(sum(classes.running, "usual"), 1)
     move(interrupts, classes.running, rate * sum(classes.running, "excess"))
     if sum(classes.ready, "excess") > rules.get "least_share" * sum(list, "excess") then
-      excuse_steady_load(trace, case, classes)
+      discount_steady_load(trace, case, classes)
     end
-    excuse_missed_refresh(case, typical)
-    discount_scatter(case)
+    discount_missed_refresh(case, typical)
+    discount_variation(case)
   end
 
   for place, part in ipairs(list) do

@@ -1,39 +1,39 @@
 -- A frame as rules see it: the parts of its excess, which they claim, and the threads on its
 -- critical path.
 
+local breakdown = require "benchlab.trace.explain.breakdown"
 local excess = require "benchlab.trace.explain.excess"
 local new_claim = require "benchlab.trace.explain.claim"
-local parts = require "benchlab.trace.explain.breakdown"
 local query = require "benchlab.format.query"
 local rules = require "benchlab.trace.rules"
-local subject = require "benchlab.trace.explain.thread_view"
+local thread_view = require "benchlab.trace.explain.thread_view"
 local units = require "benchlab.format.units"
 
 local frames = {}
 
----@class Known
+---@class ExplainContext
 ---@field trace Trace without a window, so that a frame on the window's edge is seen whole
----@field index SubjectIndex
+---@field index StateIndex
 ---@field paths Paths? nil without context switches
 
 ---A frame to examine, with the ones that it is judged against.
----@class Slow: Case
+---@class SlowFrame: FrameGroup
 ---@field row Row|OpenFrame
 ---@field typical number the length of a frame there
 
----@class Frame: Subject
+---@class Frame: ThreadView
 ---@field parts Part[] greatest excess first
----@field chain Subject[] the threads that it waited for, in order
+---@field chain ThreadView[] the threads that it waited for, in order
 ---@field transfers table<integer, Transfer> by thread id: its commonest
 ---@field open boolean
 ---@field neighbours Frame[]
 ---@field claim fun(self: Frame, share: number, choose: fun(part: Part): any): Claim?
----@field link fun(self: Frame, thread: Row): Subject one of the threads on its path
+---@field link fun(self: Frame, thread: Row): ThreadView one of the threads on its path
 ---@field claims Claim[] so far
----@field case Slow
----@field known Known
+---@field case SlowFrame
+---@field context ExplainContext
 ---@field path Table
----@field links table<integer, Subject> by thread id
+---@field links table<integer, ThreadView> by thread id
 
 ---Of a thread on a frame's path.
 local LINK = {}
@@ -62,11 +62,11 @@ end
 
 ---@param frame Frame
 ---@param thread Row
----@return Subject link the frame itself for its render thread
+---@return ThreadView link the frame itself for its render thread
 local function link_of(frame, thread)
   local tid = thread.tid
   if not frame.links[tid] then
-    local link = subject.new {
+    local link = thread_view.new {
       trace = frame.trace,
       index = frame.index,
       lazy = LINK,
@@ -78,7 +78,7 @@ local function link_of(frame, thread)
     frame.links[tid] = link
     local above = waiter and link_of(frame, waiter) or frame
     -- Two threads can each have waited for the other, at different times.
-    ---@type Subject?
+    ---@type ThreadView?
     local top = above
     while top and top ~= link do
       top = top.waiter
@@ -98,7 +98,7 @@ end
 ---@param self table
 function LINK.excess(self)
   local totals, typical = {}, self.typical
-  for _, name in ipairs { "dur", table.unpack(subject.TOTALS) } do
+  for _, name in ipairs { "dur", table.unpack(thread_view.TOTALS) } do
     totals[name] = self[name] and self[name] - (typical and typical[name] or 0)
   end
   return totals
@@ -152,7 +152,7 @@ local FRAME = {}
 
 ---@param self Frame
 function FRAME.path(self)
-  return self.known.paths:find(query.table({
+  return self.context.paths:find(query.table({
     { ts = self.ts, dur = self.dur, thread = self.thread },
   }))
 end
@@ -177,16 +177,16 @@ function FRAME.chain(self)
   return chain
 end
 
----@param known Known
----@param case Slow
+---@param context ExplainContext
+---@param case SlowFrame
 ---@param row Row|OpenFrame|table
 ---@return Frame
-local function new_frame(known, case, row)
-  local frame = subject.new {
-    trace = known.trace,
-    index = known.index,
+local function new_frame(context, case, row)
+  local frame = thread_view.new {
+    trace = context.trace,
+    index = context.index,
     lazy = FRAME,
-    known = known,
+    context = context,
     case = case,
     thread = row.thread,
     spans = { ts = row.ts, dur = row.dur },
@@ -216,7 +216,7 @@ end
 function FRAME.neighbours(self)
   local neighbours = {}
   for i, row in ipairs(rawget(self, "parts") and self.case.usual or {}) do
-    neighbours[i] = new_frame(self.known, self.case, row)
+    neighbours[i] = new_frame(self.context, self.case, row)
   end
   return neighbours
 end
@@ -258,15 +258,15 @@ local function excess_of(frame, own)
   })
 end
 
----@param known Known
----@param cases Slow[]
+---@param context ExplainContext
+---@param cases SlowFrame[]
 ---@return Frame[]
-function frames.examine(known, cases)
-  parts.split(known, cases)
+function frames.examine(context, cases)
+  breakdown.split(context, cases)
   local examined = {}
   for i, case in ipairs(cases) do
-    local frame = new_frame(known, case, case.row)
-    local own = excess.assign(known.trace, case, case.typical)
+    local frame = new_frame(context, case, case.row)
+    local own = excess.assign(context.trace, case, case.typical)
     frame.parts, frame.transfers, frame.claims, frame.claim = case.parts, case.transfers, {}, claim
     frame.link = link_of
     frame.open = type(case.row) == "table" and case.row.open == true
@@ -284,7 +284,7 @@ function frames.unclaimed(frame)
     local name = part.activity == "recorder" and "recorder" or part.state
     left[name] = (left[name] or 0) + part.left
   end
-  for _, name in ipairs(subject.TOTALS) do
+  for _, name in ipairs(thread_view.TOTALS) do
     local amount = left[name] or 0
     words[#words + 1] = amount >= frame.excess.own / 10 and name .. " " .. units.time(amount) or nil
   end

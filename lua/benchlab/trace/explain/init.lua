@@ -1,26 +1,26 @@
 -- Says why the frames of a process were slow, by trying the rules in force on each hitch.
 
 local catalog = require "benchlab.trace.catalog"
-local causes = require "benchlab.trace.explain.matching"
 local find_bound = require "benchlab.trace.explain.bound"
 local frames = require "benchlab.trace.explain.frame"
+local matching = require "benchlab.trace.explain.matching"
 local neighbours_in = require "benchlab.trace.explain.neighbours"
 local open_paths = require "benchlab.trace.explain.paths"
 local pace = require "benchlab.trace.frames.pace"
 local query = require "benchlab.format.query"
 local rules = require "benchlab.trace.rules"
 local streams = require "benchlab.trace.frames.streams"
+local summary = require "benchlab.trace.explain.summary"
 local units = require "benchlab.format.units"
-local verdict = require "benchlab.trace.explain.summary"
 
 local explain = {}
 
----@class Explainer: Known, Judge
+---@class Explainer: ExplainContext, RuleSet
 ---@field streams TraceStream[]
 ---@field frames Table those of its main streams in the window
 ---@field warnings string[]
 ---@field stutter number?
----@field package case_makers table<integer, fun(row: Row|OpenFrame): Slow> by swap chain
+---@field package case_makers table<integer, fun(row: Row|OpenFrame): SlowFrame> by swap chain
 ---@field package bounds table<integer, table<integer, Bound>> by swap chain and scene
 ---@field package found Hitch[]?
 local Explainer = {}
@@ -55,7 +55,7 @@ function Explainer:each(rows, with_evidence)
       batch = frames.examine(self, cases)
     end
     done = done + 1
-    local found = causes.of(self, batch[(done - 1) % BATCH + 1], with_evidence)
+    local found = matching.explain(self, batch[(done - 1) % BATCH + 1], with_evidence)
     found.title, found.facts = explain.title, explain.facts
     return found, rows[done]
   end
@@ -124,7 +124,7 @@ function Explainer:hitches()
   return found
 end
 
----The statistic, which scripts of the first release ask for.
+---The statistic, which copies of older scripts ask for.
 ---@return Table frames those over --stutter times their stream's median
 function Explainer:stutters()
   local medians = {}
@@ -194,7 +194,7 @@ function Explainer:slowdown(stream)
     slowest.ts / 1e9,
     slowest.avg_fps,
     usual.avg_fps,
-    bound and (": %s"):format(verdict.name(bound)) or ""
+    bound and (": %s"):format(summary.name(bound)) or ""
   )
 end
 
@@ -205,13 +205,13 @@ function Explainer:about_scenes()
   for _, stream in ipairs(self.streams) do
     sentences[#sentences + 1] = stream.is_main and self:slowdown(stream) or nil
     sentences[#sentences + 1] = stream.is_main
-        and pace.set_apart(pace.scenes(stream.paced), function(scene)
+        and pace.describe_excluded(pace.scenes(stream.paced), function(scene)
           local own =
             stream.paced:where("thread and pace.scene == $number", { number = scene.scene })
           local found = own[1] and self:explain(own:sort "-dur"[1])
           return found
               and found.cause ~= "unexplained"
-              and "its longest frame: " .. verdict.name(found):gsub(" %((.*)%)$", ", %1")
+              and "its longest frame: " .. summary.name(found):gsub(" %((.*)%)$", ", %1")
             or nil
         end)
       or nil
@@ -227,8 +227,8 @@ function Explainer:summarise()
     count = count + (stream.is_main and #stream.paced or 0)
   end
   local frame_time = self.frames:value "p50(dur)" or 0
-  local totals = verdict.by_cause(hitches, frame_time)
-  local words, scenes = verdict.in_words(hitches, totals, count, frame_time), self:about_scenes()
+  local totals = summary.by_cause(hitches, frame_time)
+  local words, scenes = summary.in_words(hitches, totals, count, frame_time), self:about_scenes()
   return totals, words .. (scenes and " " .. scenes or "")
 end
 
@@ -241,7 +241,7 @@ function explain.title(found)
     units.time(frame.dur),
     units.moment(frame.ts),
     units.time(frame.dur - (found.lost or frame.excess.dur)),
-    verdict.name(found)
+    summary.name(found)
   )
 end
 
@@ -329,10 +329,10 @@ end
 function explain.start(trace, options)
   if options.shared.explainer then return options.shared.explainer end
   local rows = trace.whole.frames:where("process == $focus", options)
-  local measured, doubt =
+  local measured, warning =
     require("benchlab.trace.logs.presentmon").with_gpu_busy(rows, trace, options)
   local self = explain.new(trace, measured or rows, measured ~= nil)
-  self.warnings[1], self.stutter, options.shared.explainer = doubt, options.stutter, self
+  self.warnings[1], self.stutter, options.shared.explainer = warning, options.stutter, self
   return self
 end
 

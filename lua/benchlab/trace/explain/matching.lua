@@ -7,7 +7,7 @@ local query = require "benchlab.format.query"
 local rules = require "benchlab.trace.rules"
 local units = require "benchlab.format.units"
 
-local causes = {}
+local matching = {}
 
 ---@class Cause
 ---@field cause string
@@ -18,7 +18,7 @@ local causes = {}
 ---@class Explanation: Cause
 ---@field frame Frame
 ---@field via string[] the threads followed, as far as the culprit
----@field at Subject the thread where the cause lay
+---@field at ThreadView the thread where the cause lay
 ---@field hint string?
 ---@field evidence Table
 ---@field also Cause[]
@@ -26,7 +26,7 @@ local causes = {}
 ---@field title fun(self: Explanation): string
 ---@field facts fun(self: Explanation): { [1]: string, [2]: string? }[]
 
----@class Judge
+---@class RuleSet
 ---@field rules Rule[] those that can be checked
 ---@field not_checked string[]
 ---@field errors string[]
@@ -61,17 +61,20 @@ local function test(rule, frame, with_evidence)
 end
 
 ---A rule that raises is reported once, and still tried on other frames.
----@param judge Judge
+---@param rule_set RuleSet
 ---@param rule Rule
 ---@param frame Frame
 ---@param with_evidence boolean?
 ---@return table? match with its `rule`, and its `share` if it claimed any
-local function try(judge, rule, frame, with_evidence)
+local function try(rule_set, rule, frame, with_evidence)
   local earlier = #frame.claims
   local ok, match = xpcall(test, failure.describe, rule, frame, with_evidence)
-  if not ok and not judge.failed[rule] then
-    judge.failed[rule] = true
-    table.insert(judge.errors, ("rule '%s' (%s) failed: %s"):format(rule.name, rule.origin, match))
+  if not ok and not rule_set.failed[rule] then
+    rule_set.failed[rule] = true
+    table.insert(
+      rule_set.errors,
+      ("rule '%s' (%s) failed: %s"):format(rule.name, rule.origin, match)
+    )
   end
   if not ok or not match then return frames.release(frame, earlier) end
   ---@cast match table
@@ -159,7 +162,7 @@ local function why_unexplained(frame)
     .. (rest ~= "" and "; beyond the usual: " .. rest or "")
 end
 
----@param culprit Subject?
+---@param culprit ThreadView?
 ---@return string[]
 local function followed(culprit)
   local via = {}
@@ -170,20 +173,20 @@ local function followed(culprit)
   return via
 end
 
----@param judge Judge
+---@param rule_set RuleSet
 ---@param frame Frame
 ---@param with_evidence boolean?
 ---@return Explanation
-function causes.of(judge, frame, with_evidence)
+function matching.explain(rule_set, frame, with_evidence)
   local matches = {}
-  for _, rule in ipairs(judge.rules) do
+  for _, rule in ipairs(rule_set.rules) do
     matches[#matches + 1] = not (matches[1] and rule.fallback)
-        and try(judge, rule, frame, with_evidence)
+        and try(rule_set, rule, frame, with_evidence)
       or nil
   end
   local lead = choose_lead(matches)
   local found =
-    { frame = frame, also = others_than(lead, matches), not_checked = judge.not_checked }
+    { frame = frame, also = others_than(lead, matches), not_checked = rule_set.not_checked }
   if lead then
     found.cause, found.culprit, found.share = lead.rule.name, lead.culprit, lead.share
     found.says, found.evidence, found.at = lead.says, lead.evidence, lead.at or frame
@@ -197,4 +200,4 @@ function causes.of(judge, frame, with_evidence)
   return found
 end
 
-return causes
+return matching

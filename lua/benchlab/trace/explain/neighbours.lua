@@ -28,12 +28,12 @@ end
 local function follows_late_frame(before, row, typical)
   if not before or before.ts + before.dur ~= row.ts then return false end
   return before.dur > 1.03 * typical
-    and pace.off_the_beat(row.dur, typical) > 0.03
-    and pace.off_the_beat(before.dur + row.dur, typical) < 0.02
+    and pace.off_multiple(row.dur, typical) > 0.03
+    and pace.off_multiple(before.dur + row.dur, typical) < 0.02
 end
 
 ---@param stream TraceStream
----@return fun(row: Row|OpenFrame): Slow
+---@return fun(row: Row|OpenFrame): SlowFrame
 return function(stream)
   local ordinary, each_side = pace.ordinary(stream.whole):where "thread", rules.get "neighbours"
   return function(row)

@@ -4,7 +4,7 @@ local find_period = require "benchlab.trace.explain.period"
 local query = require "benchlab.format.query"
 local units = require "benchlab.format.units"
 
-local verdict = {}
+local summary = {}
 
 ---What is kept of each hitch's explanation.
 ---@class Hitch: Cause
@@ -16,14 +16,14 @@ local verdict = {}
 
 ---@param cause Cause|Row|Bound
 ---@return string
-function verdict.name(cause)
+function summary.name(cause)
   return cause.cause .. (cause.culprit and " (" .. cause.culprit .. ")" or "")
 end
 
 ---@param hitches Hitch[] in order of time
 ---@param frame_time number
 ---@return Table causes the count of hitches and the time lost, by cause and culprit
-function verdict.by_cause(hitches, frame_time)
+function summary.by_cause(hitches, frame_time)
   local groups, by_key = {}, {}
   for _, hitch in ipairs(hitches) do
     local key = hitch.cause .. "\0" .. (hitch.culprit or "")
@@ -56,11 +56,11 @@ local function culprits_of(rows)
 end
 
 ---@param hitches Hitch[] in order of time
----@param causes Table what `verdict.by_cause` makes of them
+---@param causes Table what `summary.by_cause` makes of them
 ---@param frames integer how many there were in all
 ---@param frame_time number
 ---@return string
-function verdict.in_words(hitches, causes, frames, frame_time)
+function summary.in_words(hitches, causes, frames, frame_time)
   local counted, times, frozen = units.counted(math.max(frames, #hitches), "frame"), {}, ""
   if frames + #hitches == 0 then return "The focus process presented no frames here." end
   if #hitches == 0 then return ("None of %s was a hitch."):format(counted) end
@@ -87,4 +87,4 @@ function verdict.in_words(hitches, causes, frames, frame_time)
   )
 end
 
-return verdict
+return summary

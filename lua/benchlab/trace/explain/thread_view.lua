@@ -5,7 +5,7 @@ local activity = require "benchlab.trace.explain.activity"
 local fields = require "benchlab.format.fields"
 local query = require "benchlab.format.query"
 
-local subject = {}
+local thread_view = {}
 
 ---@class Totals
 ---@field dur integer
@@ -24,16 +24,16 @@ local subject = {}
 ---@field excess integer over the same wait in a typical frame
 
 ---The totals are nil when their events were not recorded.
----@class Subject: Totals
+---@class ThreadView: Totals
 ---@field trace Trace
 ---@field thread Row
 ---@field name string
 ---@field spans Table|Span the stretches of time
 ---@field ts integer
 ---@field unknown integer
----@field waiter Subject? the one that waited for this
+---@field waiter ThreadView? the one that waited for this
 ---@field excess Totals
----@field typical Subject? the same thread, in the same part of a typical frame
+---@field typical ThreadView? the same thread, in the same part of a typical frame
 ---@field states Table
 ---@field samples Table
 ---@field work Table the samples without the recorder's own, with `activity` and `caller`
@@ -44,11 +44,11 @@ local subject = {}
 ---@field delays Table those on the CPU that it was ready for
 ---@field holders Table the other threads' time on that CPU
 ---@field waits Wait[] by their excess, greatest first
----@field index SubjectIndex
+---@field index StateIndex
 ---@field lazy table<string, fun(self: any): any>? more fields to work out on first use
 
 ---Parts of `tr.states`, each in a store of its own, where a stretch of time is quick to find.
----@class SubjectIndex
+---@class StateIndex
 ---@field threads table<string, Table>
 ---@field running Table?
 ---@field disk Table?
@@ -61,13 +61,13 @@ local ON_CPU = { on = "cpu" }
 
 local LAZY = {}
 
----@param self Subject
+---@param self ThreadView
 function LAZY.name(self)
   local thread = self.thread
   return thread.name and ("thread %s"):format(thread.name) or tostring(thread)
 end
 
----@param self Subject
+---@param self ThreadView
 function LAZY.states(self)
   local thread, threads = self.thread, self.index.threads
   local key = thread.tid .. "@" .. thread.ts
@@ -77,34 +77,34 @@ function LAZY.states(self)
 end
 
 for _, name in ipairs { "samples", "faults" } do
-  ---@param self Subject
+  ---@param self ThreadView
   LAZY[name] = function(self)
     return self.trace[name]:during(self.spans):where("thread == $thread", self)
   end
 end
 
----@param self Subject
+---@param self ThreadView
 function LAZY.work(self)
   return activity(self.trace, self.samples):where "not by_recorder"
 end
 
----@param self Subject
+---@param self ThreadView
 function LAZY.disk(self)
   self.index.disk = self.index.disk or self.trace.disk:select(OWN_STORE)
   return self.index.disk:during(self.spans):where("thread == $thread", self)
 end
 
----@param self Subject
+---@param self ThreadView
 function LAZY.ts(self)
   return (self.spans --[[@as Table]]):value "min(ts)"
 end
 
----@param self Subject
+---@param self ThreadView
 function LAZY.interruptions(self)
   return self.trace.interrupts:during(self.states:where "state == 'running'", ON_CPU)
 end
 
----@param self Subject
+---@param self ThreadView
 function LAZY.interrupts(self)
   local cpus = self.states:where "state == 'running'":group "cpu"
   return self.trace.interrupts
@@ -113,20 +113,20 @@ function LAZY.interrupts(self)
     :where "ran_on"
 end
 
----@param self Subject
+---@param self ThreadView
 function LAZY.delays(self)
   if not self.trace:has "interrupts" then return NO_INTERRUPTS end
   return self.trace.interrupts:during(self.states:where "state == 'ready'", ON_CPU)
 end
 
----@param self Subject
+---@param self ThreadView
 function LAZY.holders(self)
   local index = self.index
   index.running = index.running or self.trace.states:where "state == 'running'":select(OWN_STORE)
   return index.running:during(self.states:where "state == 'ready'", ON_CPU)
 end
 
----@param self Subject
+---@param self ThreadView
 ---@return Wait[]
 ---@return table<string, Wait> by_key
 local function list_waits(self)
@@ -143,7 +143,7 @@ local function list_waits(self)
   return waits, by_key
 end
 
----@param self Subject
+---@param self ThreadView
 function LAZY.waits(self)
   local waits, by_key = list_waits(self)
   if self.typical then
@@ -160,7 +160,7 @@ end
 local STATE_TOTALS = [[sum(state == 'running' and dur or 0), sum(state == 'ready' and dur or 0),
   sum(state == 'waiting' and dur or 0)]]
 
----@param self Subject
+---@param self ThreadView
 ---@return table<string, integer> totals without those that were not recorded
 function LAZY.totals(self)
   if not self.trace:has "states" then return { unknown = self.dur } end
@@ -177,9 +177,9 @@ function LAZY.totals(self)
   }
 end
 
-subject.TOTALS = { "running", "ready", "waiting", "interrupt" }
+thread_view.TOTALS = { "running", "ready", "waiting", "interrupt" }
 
-for _, name in ipairs { "unknown", table.unpack(subject.TOTALS) } do
+for _, name in ipairs { "unknown", table.unpack(thread_view.TOTALS) } do
   LAZY[name] = function(self)
     return self.totals[name]
   end
@@ -205,9 +205,9 @@ local metatable = {
 }
 
 ---@param known table with at least `trace`, `index`, `thread`, `spans` and `dur`, or `lazy` for them
----@return Subject
-function subject.new(known)
+---@return ThreadView
+function thread_view.new(known)
   return setmetatable(known, metatable)
 end
 
-return subject
+return thread_view

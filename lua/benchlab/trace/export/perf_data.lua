@@ -1,6 +1,6 @@
 -- Writes a perf.data as `perf record` would, from events that the caller makes up.
 
-local perf = {}
+local perf_data = {}
 
 ---@class PerfEvent
 ---@field name string a tracepoint's has its system, as in "sched:sched_switch"
@@ -252,7 +252,7 @@ end
 
 ---@param options PerfOptions
 ---@return PerfWriter
-function perf.new(options)
+function perf_data.new(options)
   local self = setmetatable({ options = options, events = {}, records = {} }, Writer)
   local common = "common_type:I2 common_flags:B common_preempt_count:B common_pid:i4 "
     .. (options.padding and ("padding:c%d "):format(options.padding) or "")
@@ -270,4 +270,4 @@ function perf.new(options)
   return self
 end
 
-return perf
+return perf_data

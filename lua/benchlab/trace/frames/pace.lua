@@ -31,7 +31,7 @@ end
 
 ---@param frames Table likewise
 ---@return Table paced the same, each with its slice as `pace`
-function pace.judge(frames)
+function pace.with_limits(frames)
   return frames:asof(pace.slices(frames), { as = "pace" })
 end
 
@@ -59,7 +59,7 @@ end
 ---@param scenes Table
 ---@param remark (fun(scene: Row): string?)? more to say of one
 ---@return string? sentence which says what was not taken for play
-function pace.set_apart(scenes, remark)
+function pace.describe_excluded(scenes, remark)
   local apart, listed = scenes:where "kind ~= 'play'", {}
   if #apart == 0 then return nil end
   for scene in apart:sort "-dur":take(MOST_LISTED):sort "ts":rows() do
@@ -78,7 +78,7 @@ end
 ---@param dur number
 ---@param typical number
 ---@return number frames how far a time is from a whole number of typical frames, from 0 to 0.5
-function pace.off_the_beat(dur, typical)
+function pace.off_multiple(dur, typical)
   local frames = dur / typical
   return math.abs(frames - math.floor(frames + 0.5))
 end

@@ -50,7 +50,7 @@ end
 ---@param trace Trace
 ---@param tail OpenFrame
 ---@return boolean
-local function seems_to_play_on(trace, tail)
+local function is_still_drawing(trace, tail)
   if trace.words.system == "linux" then return false end
   if not trace:can_read "states" then return true end
   local function waits_in(span)
@@ -65,7 +65,7 @@ end
 ---What ends the long waits of a dying process's threads is the kill, which is no part of the freeze.
 ---@param trace Trace
 ---@param tail OpenFrame
-local function stop_before_death(trace, tail)
+local function end_before_kill(trace, tail)
   local killed = trace:can_read "states"
     and trace.states
       :during(tail)
@@ -97,8 +97,8 @@ local function find_open_frame(trace, stream)
   }
   local usual = math.min(last.pace.limit or last.pace.typical, rules.get "pause_time" / 4)
   if tail.dur < math.max(rules.get "freeze_time", 2 * usual) then return nil end
-  if seems_to_play_on(trace, tail) then return nil end
-  if tail.until_exit then stop_before_death(trace, tail) end
+  if is_still_drawing(trace, tail) then return nil end
+  if tail.until_exit then end_before_kill(trace, tail) end
   return tail
 end
 
@@ -111,7 +111,7 @@ local function make_stream(trace, frames, key)
   local own =
     frames:where("swap_chain == $key.swap_chain and process == $key.process", { key = key })
   local rendered = generation.from_bursts(own)
-  local whole, busiest = pace.judge(rendered or own), key.busiest
+  local whole, busiest = pace.with_limits(rendered or own), key.busiest
   local stream = {
     process = key.process.name,
     pid = key.process.pid,

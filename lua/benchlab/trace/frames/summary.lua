@@ -18,7 +18,7 @@ local summary = {}
 ---@field pid integer?
 ---@field swap_chain string?
 ---@field frames Table with `ts` and `dur`
----@field paced Table those that the game rendered, as `pace.judge` gives them
+---@field paced Table those that the game rendered, as `pace.with_limits` gives them
 ---@field median number? of all its frames, in a window too
 ---@field generation ("labels"|"bursts")? how generated frames were noticed
 ---@field instant Table? generated frames that took no time, and so are not among `frames`
@@ -46,7 +46,7 @@ end
 ---@return table
 function summary.figures(stream, stutter, frames)
   local whole_median = not frames and stream.median
-  frames, stream.paced = frames or stream.frames, stream.paced or pace.judge(stream.frames)
+  frames, stream.paced = frames or stream.frames, stream.paced or pace.with_limits(stream.frames)
   local count, total, median, p99, p999, longest =
     frames:value "count(), sum(dur), p50(dur), p99(dur), p99.9(dur), max(dur)"
   local slowest = frames:sort "-dur":take((count + 99) // 100)
@@ -97,7 +97,7 @@ local function measure(stream)
   local rows, entries = {}, {}
   for _, metric in ipairs(stream.metrics) do
     local is_time = stream.frames:take(0):select(metric.column):columns()[1].unit == "time"
-    -- The values are worked out in passing, since a column of them would take as much memory again.
+    -- The values are not stored, since a column of them would take as much memory again.
     local figures =
       { stream.frames:value((AGGREGATES:gsub("%f[%w]x%f[%W]", { x = metric.column }))) }
     if figures[7] > 0 then
@@ -191,7 +191,7 @@ local function write_pace(out, stream, entry)
     },
     { "Ordinary frame", stream.bound and stream.bound.says },
   }
-  local set_apart = pace.set_apart(scenes)
+  local set_apart = pace.describe_excluded(scenes)
   local uneven = unevenness(stream)
   if set_apart then out:note(set_apart) end
   if uneven then out:note(uneven) end
@@ -201,7 +201,7 @@ end
 ---@param entry table its figures
 ---@return string
 local function conclusion(stream, entry)
-  local set_apart, uneven = pace.set_apart(entry.scenes), unevenness(stream)
+  local set_apart, uneven = pace.describe_excluded(entry.scenes), unevenness(stream)
   local frames, time = entry.scenes:where "kind == 'play'":value "sum(frames), sum(dur)"
   local rate = set_apart and frames > 0 and ("%.1f FPS in play, with"):format(1e9 * frames / time)
     or entry.rendered_fps and ("%.1f FPS rendered and %.1f displayed%s, with"):format(

@@ -5,13 +5,14 @@ local files = require "benchlab.system.files"
 local lfs = require "lfs"
 local unpack = require "benchlab.trace.input.unpack"
 
-local parts = {}
+local capture = {}
 
-parts.RECORDING, parts.PRESENTS, parts.KERNEL_SYMBOLS = "perf.data", "presents.log", "kallsyms"
-parts.CONTEXT = "context.json"
+capture.RECORDING, capture.PRESENTS, capture.KERNEL_SYMBOLS =
+  "perf.data", "presents.log", "kallsyms"
+capture.CONTEXT = "context.json"
 
 ---Those that the reader takes.
-local SIBLINGS = { parts.PRESENTS, parts.KERNEL_SYMBOLS }
+local SIBLINGS = { capture.PRESENTS, capture.KERNEL_SYMBOLS }
 
 ---@param path string
 ---@return string? mode
@@ -27,15 +28,15 @@ end
 
 ---@param path string
 ---@return boolean
-function parts.is_linux_or_folder(path)
+function capture.is_linux_or_folder(path)
   return mode_of(path) == "directory" or is_perf(path)
 end
 
 ---@param recording string
 ---@param name string
 ---@return string? path of that file, if it lies beside the recording
-function parts.beside(recording, name)
-  local unpacked = unpack.behind(recording)
+function capture.beside(recording, name)
+  local unpacked = unpack.with_copy_at(recording)
   if unpacked and unpacked.siblings then return (unpacked.siblings[name] or {}).path end
   -- What came through a pipe lies in no folder.
   if unpacked and mode_of(unpacked.given) ~= "file" then return nil end
@@ -47,7 +48,7 @@ end
 ---@return string? path
 local function trace_in(folder)
   -- The last is what `perf record --threads` writes, so that the reader can say so.
-  for _, name in ipairs { parts.RECORDING, "trace.etl", "data" } do
+  for _, name in ipairs { capture.RECORDING, "trace.etl", "data" } do
     local path = folder:gsub("[/\\]$", "") .. "/" .. name
     if mode_of(path) == "file" then return path end
   end
@@ -57,7 +58,7 @@ end
 ---@param named string[]
 ---@return string[]? paths
 ---@return string? message
-function parts.of(named)
+function capture.of(named)
   if #named ~= 1 then return named end
   ---@type string?
   local path = named[1]
@@ -71,7 +72,7 @@ function parts.of(named)
   ---@cast path -nil
   local paths = { path }
   for _, name in ipairs(is_perf(path) and SIBLINGS or {}) do
-    paths[#paths + 1] = parts.beside(path, name)
+    paths[#paths + 1] = capture.beside(path, name)
   end
   return paths
 end
@@ -79,13 +80,13 @@ end
 ---@param path string
 ---@return Unpacked? unpacked with the files that go with a perf.data, if its archive has them
 ---@return string? message
-function parts.unpack(path)
-  return unpack.open(path, { parts.CONTEXT, table.unpack(SIBLINGS) })
+function capture.unpack(path)
+  return unpack.open(path, { capture.CONTEXT, table.unpack(SIBLINGS) })
 end
 
 ---What the user named, as plain files. Their copies last as long as this is kept.
 ---@class PlainParts
----@field paths string[] as `parts.of` gives them
+---@field paths string[] as `capture.of` gives them
 ---@field name string of all that was named
 ---@field [integer] Unpacked
 local Plain = {}
@@ -109,16 +110,16 @@ end
 ---@param named string[]
 ---@return PlainParts?
 ---@return string? message
-function parts.plain(named)
+function capture.plain(named)
   local self, paths, names = setmetatable({}, Plain), {}, {}
   for i, path in ipairs(named) do
-    local unpacked, message = parts.unpack(path)
+    local unpacked, message = capture.unpack(path)
     if not unpacked then
       return self:fail(message --[[@as string]])
     end
     self[i], paths[i], names[i] = unpacked, unpacked.path, unpacked.given
   end
-  local found, message = parts.of(paths)
+  local found, message = capture.of(paths)
   if not found then
     return self:fail(message --[[@as string]])
   end
@@ -126,4 +127,4 @@ function parts.plain(named)
   return self
 end
 
-return parts
+return capture

@@ -1,8 +1,8 @@
 -- context.json, which lies beside a Linux recording and holds what the kernel's events do not: the
 -- paths of files, and when the game's cgroup was throttled. Its times are on the monotonic clock.
 
+local capture = require "benchlab.trace.input.capture"
 local json = require "benchlab.format.json"
-local parts = require "benchlab.trace.input.capture"
 local query = require "benchlab.format.query"
 
 local context = {}
@@ -41,7 +41,7 @@ end
 ---@param info TraceInfo
 ---@return TraceContext
 function context.read(recording, info)
-  local path = info.format == "perf" and parts.beside(recording, parts.CONTEXT)
+  local path = info.format == "perf" and capture.beside(recording, capture.CONTEXT)
   local document, problem
   if path then
     document, problem = json.read(path)

@@ -92,7 +92,7 @@ end
 ---How a stream's clock stands to its frame times, over its first frames.
 ---@param rows Table with `dur` and `at`
 ---@param found LogClock
----@return ClockFit? fit nil when the frames do not bear the clock out
+---@return ClockFit? fit nil when the frames disagree with the clock
 function clock.fit(rows, found)
   local sample =
     series.link(series.select(rows:where "dur > 0 and at":take(SAMPLE), "dur, at"), "at")

@@ -9,10 +9,11 @@ local impossible = {}
 local SECOND = 1e9
 local DAY = 86400 * SECOND
 
----No clock can vouch for the first. The second is less than 2^32 milliseconds.
+---The longest time that can be true, and the longest without a clock to confirm it. The second is
+---less than 2^32 milliseconds, where counts wrap.
 local LONGEST, LONGEST_UNCONFIRMED = 365 * DAY, 30 * DAY
 
----A time is doubted only when it is this many times what the clock has room for.
+---A time is left out only when it is this many times what the clock has room for.
 local MARGIN = 1.5
 
 ---How long before a log's first row its latencies and display intervals can have begun.

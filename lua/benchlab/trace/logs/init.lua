@@ -91,7 +91,7 @@ end
 ---@param stream LogStream
 ---@param c table<string, string>
 ---@return string? warning
-local function sampling_doubt(stream, c)
+local function sampling_warning(stream, c)
   if not c.elapsed then return nil end
   local total, span = stream.frames:value "sum(dur), max(ts + dur) - min(ts)"
   if total >= 0.7 * span then return nil end
@@ -163,8 +163,8 @@ local function make_stream(reading, key, rows)
   for _, name in ipairs(columns.GPU_BUSY) do
     stream.gpu_busy = stream.gpu_busy or c[name] and (values[c[name]] or ("row." .. c[name]))
   end
-  warnings[#warnings + 1] = sampling_doubt(stream, c)
-  stream.source, stream.paced = source, pace.judge(find_rendered(stream, rows, c))
+  warnings[#warnings + 1] = sampling_warning(stream, c)
+  stream.source, stream.paced = source, pace.with_limits(find_rendered(stream, rows, c))
   warnings[#warnings + 1] = summary.generation_warning(stream)
   return stream
 end

@@ -1,4 +1,4 @@
--- The two containers of frame logs, CSV and CapFrameX's JSON, as tables of unnamed meaning.
+-- The two containers of frame logs, CSV and CapFrameX's JSON, read into tables without interpreting them.
 
 local columns = require "benchlab.trace.logs.columns"
 local csv = require "benchlab.core.csv"

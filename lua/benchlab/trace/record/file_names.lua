@@ -16,7 +16,7 @@ local system = require "benchlab.core.os"
 ---@field package mounts { prefix: string, device: string }[] each prefix ends with a slash
 ---@field package opens OpenWatch? nil without the privilege to be told of every open
 ---@field package pid integer?
----@field package looked_at integer
+---@field package polled_at integer
 ---@field package by_id table<string, FileName[]>
 ---@field package count integer
 local FileNames = {}
@@ -37,7 +37,7 @@ function FileNames:note(link)
   local names = self.by_id[id] or {}
   path = path:gsub(" %(deleted%)$", "")
   if names[1] and names[#names].path == path then return end
-  names[#names + 1] = { id = id, path = path, from = self.looked_at }
+  names[#names + 1] = { id = id, path = path, from = self.polled_at }
   self.by_id[id], self.count = names, self.count + 1
 end
 
@@ -68,25 +68,25 @@ function FileNames:note_open_under(pid)
 end
 
 ---To be called often while the recording runs.
-function FileNames:look()
+function FileNames:poll()
   local now = system.now()
   if self.opens then
     self.opens:each(function(descriptor)
       self:note("/proc/self/fd/" .. descriptor)
     end)
-  elseif self.pid and now - self.looked_at >= BETWEEN_LOOKS then
+  elseif self.pid and now - self.polled_at >= BETWEEN_LOOKS then
     self:note_open_under(self.pid)
   else
     return
   end
-  self.looked_at = now
+  self.polled_at = now
 end
 
----Ends the watch. Only files that the trace tells of are kept: the rest is nobody's business.
+---Ends the watch. Only files that the trace tells of are kept: the other paths are private.
 ---@param ids string[]
 ---@return FileName[]
 function FileNames:finish(ids)
-  self:look()
+  self:poll()
   if self.opens then self.opens:close() end
   for _, pid in ipairs(numbered_in "/proc") do
     self:note_open_in(pid)
@@ -109,7 +109,7 @@ return function(pid)
   end
   local opens = core.watch_opens(on_disks)
   return setmetatable(
-    { mounts = mounts, opens = opens, pid = pid, looked_at = system.now(), by_id = {}, count = 0 },
+    { mounts = mounts, opens = opens, pid = pid, polled_at = system.now(), by_id = {}, count = 0 },
     FileNames
   )
 end

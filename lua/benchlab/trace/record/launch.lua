@@ -18,7 +18,7 @@ local launch = {}
 ---@field child Process
 ---@field scratch { path: string }
 ---@field log string? of presents
----@field gate file*? once it has been let go
+---@field gate file*? once it has been released
 local Launched = {}
 Launched.__index = Launched
 
@@ -84,7 +84,7 @@ function launch.hold(command, with_presents, user)
   }, Launched)
 end
 
-function Launched:let_go()
+function Launched:release()
   if self.gate then return end
   self.gate = failure.check(io.open(self.scratch.path .. "/gate", "r+b"))
   self.gate:write("\n"):flush()
@@ -96,7 +96,7 @@ function Launched:has_ended()
 end
 
 ---The end of a recording is no reason to end a game.
-function Launched:leave()
+function Launched:detach()
   local _scratch <close> = self.scratch
   if not self.gate then return self.child:kill() end
   local ending = self.child:wait(100e6)

@@ -1,5 +1,6 @@
 -- Recording on Linux: the kernel through perf, and presents through hooks in the launched program.
 
+local capture = require "benchlab.trace.input.capture"
 local catalog = require "benchlab.trace.catalog"
 local context = require "benchlab.trace.input.context"
 local failure = require "benchlab.system.failure"
@@ -11,7 +12,6 @@ local invoker = require "benchlab.trace.record.invoker"
 local launch = require "benchlab.trace.record.launch"
 local lfs = require "lfs"
 local output = require "benchlab.system.output"
-local parts = require "benchlab.trace.input.capture"
 local perf = require "benchlab.trace.record.perf"
 local process = require "benchlab.system.process"
 local reports = require "benchlab.trace.record.reports"
@@ -139,7 +139,7 @@ local function start_perf(r)
   if request.delay and game and not is_whole then
     r.skipped = request.delay
   elseif request.delay then
-    if game then game:let_go() end
+    if game then game:release() end
     steps.delay(request.delay).run()
   end
   steps.check_not_stopped()
@@ -157,9 +157,9 @@ local function start_perf(r)
 end
 
 ---@param r LinuxRecording
-local function look_around(r)
-  if r.file_names then r.file_names:look() end
-  if r.throttling then r.throttling:look() end
+local function poll(r)
+  if r.file_names then r.file_names:poll() end
+  if r.throttling then r.throttling:poll() end
 end
 
 ---@param r LinuxRecording
@@ -169,7 +169,7 @@ local function save_context(r)
   local names = r.file_names and r.file_names:finish(ids or {}) or {}
   local throttles = r.throttling and r.throttling.found or {}
   if #names + #throttles == 0 then return end
-  output.save(folder.join(r.request.folder, parts.CONTEXT), context.encode(names, throttles))
+  output.save(folder.join(r.request.folder, capture.CONTEXT), context.encode(names, throttles))
 end
 
 ---A trace with nothing but its two ends, so that presents have one to lie beside.
@@ -196,17 +196,17 @@ local function stop_perf(r)
     write_empty_trace(r)
   end
   local symbols = r.access.reach ~= "user" and r.perf and kernel_symbols()
-  if symbols then output.save(folder.join(r.request.folder, parts.KERNEL_SYMBOLS), symbols) end
+  if symbols then output.save(folder.join(r.request.folder, capture.KERNEL_SYMBOLS), symbols) end
 end
 
 ---@param r LinuxRecording
 local function record(r)
   local game, seconds = r.game, r.request.timed
   local function look()
-    look_around(r)
+    poll(r)
   end
   if not game then return steps.recording(seconds, look).run() end
-  game:let_go()
+  game:release()
   terminal.note(
     ("Recording until %s ends%s, or Ctrl-C."):format(
       game.name,
@@ -219,14 +219,14 @@ local function record(r)
 end
 
 ---@param r LinuxRecording
-local function leave_game(r)
+local function detach_game(r)
   local game, request = assert(r.game), r.request
   local _leaving <close> = setmetatable({}, {
     __close = function()
-      game:leave()
+      game:detach()
     end,
   })
-  local path = folder.join(request.folder, parts.PRESENTS)
+  local path = folder.join(request.folder, capture.PRESENTS)
   os.remove(path)
   if not game.gate then return end
   local presents = game.log and hooks.save(game.log, path)
@@ -249,7 +249,7 @@ end
 ---@param request Request
 ---@return Step[]
 function linux.plan(request)
-  local r = { request = request, path = folder.join(request.folder, parts.RECORDING) }
+  local r = { request = request, path = folder.join(request.folder, capture.RECORDING) }
   r.wanted = events_of(request.preset)
   if not request.stacks then r.wanted.stacks = {} end
   local plan, command = {}, request.command
@@ -287,7 +287,7 @@ function linux.plan(request)
         r.game = launch.hold(command, request.graphics, r.user)
         -- Should benchlab be killed, the capture still leads to its presents.
         if r.game.log then
-          lfs.link(r.game.log, folder.join(request.folder, parts.PRESENTS), true)
+          lfs.link(r.game.log, folder.join(request.folder, capture.PRESENTS), true)
         end
       end
     )
@@ -299,7 +299,7 @@ function linux.plan(request)
   )
   add(steps.recording(request.timed).says:gsub("Enter", held and "it ends" or "%0"), record)
   add("Stop perf, and save the kernel's symbols", stop_perf, started)
-  if held then add("Save the presents, and leave the program be", leave_game, held) end
+  if held then add("Save the presents, and leave the program be", detach_game, held) end
   add("Save the names of the files that were read and written", save_context)
   plan[#plan + 1] = reports.step(request, r.path, function()
     return { from = r.skipped and math.floor(r.skipped * 1e9 + 0.5) }

@@ -14,7 +14,7 @@ local perf = {}
 
 ---@class PerfAccess
 ---@field reach PerfReach
----@field tracepoints table<string, boolean>? those that can be recorded; nil takes all on trust
+---@field tracepoints table<string, boolean>? those that can be recorded; nil assumes all
 ---@field has_build_ids boolean the kernel can note them as files are mapped
 ---@field locks_memory boolean
 

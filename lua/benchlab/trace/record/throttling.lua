@@ -5,7 +5,7 @@ local files = require "benchlab.system.files"
 local list_mounts = require "benchlab.trace.record.mounts"
 local system = require "benchlab.core.os"
 
----Between two looks, on the monotonic clock, the total grew by `lost`.
+---Between two polls, on the monotonic clock, the total grew by `lost`.
 ---@alias Throttle { from: integer, to: integer, lost: integer }
 
 ---@class Throttling
@@ -14,7 +14,7 @@ local system = require "benchlab.core.os"
 ---@field package root string? where the cgroups with the CPU controller are mounted
 ---@field package line string a pattern for the program's place among them
 ---@field package totals table<string, integer> by cgroup
----@field package looked_at integer
+---@field package polled_at integer
 local Throttling = {}
 Throttling.__index = Throttling
 
@@ -26,10 +26,10 @@ local function total_of(folder)
 end
 
 ---To be called often while the recording runs. A quota anywhere above the program binds it.
-function Throttling:look()
+function Throttling:poll()
   local listed = self.root and files.read(("/proc/%d/cgroup"):format(self.pid))
-  local path, before, lost = listed and listed:match(self.line), self.looked_at, 0
-  self.looked_at = system.now()
+  local path, before, lost = listed and listed:match(self.line), self.polled_at, 0
+  self.polled_at = system.now()
   while path and #path > 1 do
     local total = total_of(self.root .. path)
     lost, self.totals[path] = math.max(lost, total - (self.totals[path] or total)), total
@@ -41,7 +41,7 @@ end
 ---@param pid integer
 ---@return Throttling
 return function(pid)
-  local self = { pid = pid, found = {}, totals = {}, looked_at = system.now() }
+  local self = { pid = pid, found = {}, totals = {}, polled_at = system.now() }
   for _, mount in ipairs(list_mounts()) do
     if mount.kind == "cgroup" and mount.options:find "%f[%w]cpu%f[%W]" then
       self.root, self.line = mount.folder, "%f[%w]cpu%f[%W][%w,]*:([^\n]*)"

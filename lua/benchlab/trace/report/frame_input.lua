@@ -1,8 +1,8 @@
 -- A file of frames, which is either a trace or a frame log.
 
+local capture = require "benchlab.trace.input.capture"
 local failure = require "benchlab.system.failure"
 local fields = require "benchlab.format.fields"
-local parts = require "benchlab.trace.input.capture"
 local summary = require "benchlab.trace.frames.summary"
 local unpack = require "benchlab.trace.input.unpack"
 
@@ -18,7 +18,7 @@ local input = {}
 ---@param file Unpacked
 ---@return boolean
 local function is_trace(file)
-  return parts.is_linux_or_folder(file.path)
+  return capture.is_linux_or_folder(file.path)
     or file.name:lower():gsub("%.gz$", ""):find "%.etl$" ~= nil
     or unpack.is_trace(unpack.start_of(file.path))
 end
@@ -45,7 +45,7 @@ end
 ---@return FrameInput
 function input.open(path, args)
   -- A pipe can be read only once, so the readers are given its copy.
-  local file = failure.check(parts.unpack(path))
+  local file = failure.check(capture.unpack(path))
   if is_trace(file) then
     local trace = require "benchlab.trace.report.open"(file.path, args)
     local focus = require("benchlab.trace.focus").choose(trace, args.process)

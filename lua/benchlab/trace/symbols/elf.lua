@@ -1,10 +1,10 @@
 -- Names for a Linux trace: from ELF files on this machine, and from the kernel's symbols. A file
 -- is used only when it is the one that was recorded.
 
+local capture = require "benchlab.trace.input.capture"
 local core = require "benchlab.core.symbols"
 local files = require "benchlab.system.files"
 local lfs = require "lfs"
-local parts = require "benchlab.trace.input.capture"
 local system = require "benchlab.core.os"
 
 local source = {}
@@ -22,7 +22,7 @@ end
 ---@return Symbols?
 ---@return string? message
 local function of_kernel(trace, module)
-  local path = parts.beside(trace.paths[1], parts.KERNEL_SYMBOLS)
+  local path = capture.beside(trace.paths[1], capture.KERNEL_SYMBOLS)
     or trace.info.is_running_kernel and RUNNING_KERNEL
   local base =
     trace.core:table("modules"):where("name == $name and base < 0", module):value "first(base)"
@@ -45,15 +45,15 @@ end
 local function by_build_id(module, folders)
   local by_id = (".build-id/%s/%s"):format(module.build_id:sub(1, 2), module.build_id:sub(3))
   local debug_path = file_at("/usr/lib/debug/" .. by_id .. ".debug")
-  local candidates = { module.path, ("%s/.debug/%s/elf"):format(os.getenv "HOME" or "", by_id) }
+  local paths = { module.path, ("%s/.debug/%s/elf"):format(os.getenv "HOME" or "", by_id) }
   for _, folder in ipairs(folders) do
-    candidates[#candidates + 1] = folder .. "/" .. module.name
+    paths[#paths + 1] = folder .. "/" .. module.name
     debug_path = file_at(("%s/%s.debug"):format(folder, module.name))
       or file_at(("%s/%s.debug"):format(folder, by_id))
       or debug_path
   end
   local first_problem
-  for _, path in ipairs(candidates) do
+  for _, path in ipairs(paths) do
     if path:find "/" and file_at(path) then
       local found, problem = core.read_executable(path, module.build_id, debug_path)
       if found then return found end

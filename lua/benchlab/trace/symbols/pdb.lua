@@ -98,7 +98,7 @@ return {
     local places, given_up = symbol_path.places(given), {}
     return function(module)
       if not module.build_id then return nil, UNMERGED end
-      -- The trace may be a stranger's: of the path in it, only a plain last name is used.
+      -- A trace is untrusted input, so only the plain file name of its path is used.
       local name = (module.symbol_file or ""):match "[^/\\]*$"
       if not files.is_plain_name(name) then return nil end
       local problem

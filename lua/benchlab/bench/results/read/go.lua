@@ -45,7 +45,7 @@ local MOST_KEYS = 200
 local function read_other(into, number, line)
   local key, value = line:match "^(%l[^%s%u:]*):(.*)$"
   local outcome, failed = line:match "^%s*%-%-%- (%u+): Benchmark(%S*)"
-  local doubted, doubt = line:match "^# Benchmark(%S+): (.*)$"
+  local doubted, warning = line:match "^# Benchmark(%S+): (.*)$"
   if
     key
     and not value:find "^%S"
@@ -57,8 +57,8 @@ local function read_other(into, number, line)
   elseif outcome == "FAIL" or outcome == "SKIP" then
     into:warn(number, "%s %s", failed, outcome == "FAIL" and "failed" or "was skipped")
   elseif doubted then
-    into.doubts[doubted] = into.doubts[doubted] or {}
-    table.insert(into.doubts[doubted], doubt)
+    into.tool_warnings[doubted] = into.tool_warnings[doubted] or {}
+    table.insert(into.tool_warnings[doubted], warning)
   end
 end
 

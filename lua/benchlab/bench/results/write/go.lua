@@ -18,7 +18,7 @@ end
 ---@param write Write
 ---@param from ResultSet
 ---@return fun()
-local function follower(write, from)
+local function incremental_writer(write, from)
   local spell, written, config, described = go_names.speller(), 0, {}, {}
 
   local function describe(unit)
@@ -43,10 +43,10 @@ local function follower(write, from)
       describe(unit)
       cells[i] = digits(record.values[i][index]) .. " " .. go_names.field(unit)
     end
-    for _, doubt in ipairs(from.doubts[set.full_name(record)] or {}) do
-      write("# ", name, ": ", text.printable(doubt), "\n")
+    for _, warning in ipairs(from.tool_warnings[set.full_name(record)] or {}) do
+      write("# ", name, ": ", text.printable(warning), "\n")
     end
-    from.doubts[set.full_name(record)] = nil
+    from.tool_warnings[set.full_name(record)] = nil
     write(name, "\t", tostring(record.iterations[index]), "\t", table.concat(cells, "\t"), "\n")
   end
 
@@ -64,7 +64,7 @@ end
 ---@param write Write
 ---@param from ResultSet
 function go.write(write, from)
-  follower(write, from)()
+  incremental_writer(write, from)()
 end
 
 ---@param write Write
@@ -72,7 +72,7 @@ end
 ---@return RunWriter
 function go.writer(write, report)
   local growing = set.new("", "benchlab")
-  local catch_up = follower(write, growing)
+  local catch_up = incremental_writer(write, growing)
   records.configure(growing, report.environment)
   -- As configuration, a seed would put every run in a table of its own.
   write(("# seed %d\n"):format(report.config.seed))

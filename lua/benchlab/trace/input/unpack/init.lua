@@ -67,7 +67,7 @@ end
 ---@param value T?
 ---@param damage string?
 ---@return T
-local function sound(self, value, damage)
+local function check_intact(self, value, damage)
   if damage then failure.raise("%s is damaged (%s): copy or pack it again", self.name, damage) end
   return value
 end
@@ -113,10 +113,10 @@ end
 ---@param self Unpacked
 ---@return Copy
 local function from_gzip(self)
-  local reader <close> = sound(self, archive.open_gzip(self.path))
+  local reader <close> = check_intact(self, archive.open_gzip(self.path))
   return copy_of(self, function(size)
     check_growth(self, size, reader:offset() or lfs.attributes(self.path, "size"))
-    return sound(self, reader:read())
+    return check_intact(self, reader:read())
   end)
 end
 
@@ -132,9 +132,9 @@ local function from_entry(self, reader, entry, file_name)
     failure.raise("%s is compressed by a method other than Deflate: unpack it first", self.name)
   end
   check_growth(self, entry.size, math.min(entry.packed_size, lfs.attributes(self.path, "size")))
-  sound(self, reader:start(entry.place))
+  check_intact(self, reader:start(entry.place))
   return copy_of(self, function()
-    return sound(self, reader:read())
+    return check_intact(self, reader:read())
   end, file_name)
 end
 
@@ -142,8 +142,8 @@ end
 ---@param siblings string[]
 ---@return Copy
 local function from_zip(self, siblings)
-  local reader <close> = sound(self, archive.open_zip(self.path))
-  local entries = sound(self, reader:entries(MOST_ENTRIES + 1))
+  local reader <close> = check_intact(self, archive.open_zip(self.path))
+  local entries = check_intact(self, reader:entries(MOST_ENTRIES + 1))
   if #entries > MOST_ENTRIES then
     failure.raise("%s holds over %d files: unpack the one to read", self.name, MOST_ENTRIES)
   end
@@ -221,7 +221,7 @@ end
 
 ---@param path string
 ---@return Unpacked? unpacked whose copy has that path
-function unpack.behind(path)
+function unpack.with_copy_at(path)
   return open_copies[path]
 end
 
