@@ -5,7 +5,7 @@
 enum { TIDS = 8, BASE_PRIORITIES = 72, ENTRIES = 88 };
 
 /* Marks a switch whose `reason` still holds the code that stands for both its state and reason. */
-enum { UNSETTLED = 0x80 };
+enum { UNRESOLVED = 0x80 };
 
 static uint64_t bits(uint64_t entry, int first, int count) {
     return entry >> first & (((uint64_t)1 << count) - 1);
@@ -22,7 +22,7 @@ static uint64_t read_entry(const uint8_t *batch, uint64_t entry, bl_switch_event
     event->old_priority =
         (int8_t)(form == THREAD ? bits(entry, 42, 5)
                                 : batch[BASE_PRIORITIES + index] + bits(entry, 6, 3));
-    event->state = UNSETTLED;
+    event->state = UNRESOLVED;
     event->reason = (uint8_t)(form == THREAD ? bits(entry, 36, 6) : bits(entry, 9, 6));
     return form == THREAD ? bits(entry, 2, 30) : bits(entry, 15, 17);
 }
@@ -45,8 +45,8 @@ bool bl_decode_compact_switches(bl_decoder *d, const bl_record *r) {
                                         : bl_u64(at),
                             &event);
         event.ts = bl_etl_time(&d->clock, ticks);
-        if (event.state == UNSETTLED) d->compact_states[event.reason]++;
-        if (bl_decoder_counts(d, BL_N_SWITCHES, BL_SWITCH_EVENTS))
+        if (event.state == UNRESOLVED) d->compact_states[event.reason]++;
+        if (bl_decoder_count_event(d, BL_N_SWITCHES, BL_SWITCH_EVENTS))
             *bl_collect(d->out, BL_SWITCH_EVENTS, bl_switch_event) = event;
     }
     return true;
@@ -54,34 +54,35 @@ bool bl_decode_compact_switches(bl_decoder *d, const bl_record *r) {
 
 /* A code is a wait reason, or else the kernel's number of wait reasons plus a state. That number
  * was 37 in Windows 7 and 39 in the first Windows 10, and has since grown to 43 without being
- * recorded. Ready is by far the commonest state, so the commonest high code gives it away. */
+ * recorded. Ready is by far the commonest state, so the commonest high code shows which number
+ * applies. */
 static unsigned count_wait_reasons(const uint64_t seen[64], uint32_t build) {
-    enum { WINDOWS_8 = 9200, CONVINCING = 16 };
+    enum { WINDOWS_8 = 9200, MIN_OCCURRENCES = 16 };
     if (build < WINDOWS_8) return 37;
     unsigned ready = 39 + BL_LEFT_READY;
     for (unsigned code = ready + 1; code <= 43 + BL_LEFT_READY; code++) {
         /* Waiting has codes of its own, so 39 + BL_LEFT_WAITING is proof, however rare. */
-        uint64_t enough = code == 39 + BL_LEFT_WAITING ? 1 : CONVINCING;
+        uint64_t enough = code == 39 + BL_LEFT_WAITING ? 1 : MIN_OCCURRENCES;
         if (seen[code] >= enough && seen[code] > seen[ready]) ready = code;
     }
     return ready - BL_LEFT_READY;
 }
 
-static void settle_run(const bl_run *run, unsigned reasons) {
+static void resolve_run(const bl_run *run, unsigned reasons) {
     bl_switch_event *events = (void *)run->events;
     for (uint32_t i = 0; i < run->count; i++) {
-        if (events[i].state != UNSETTLED) continue;
+        if (events[i].state != UNRESOLVED) continue;
         bool waits = events[i].reason < reasons;
         events[i].state = (uint8_t)(waits ? BL_LEFT_WAITING : events[i].reason - reasons);
         if (!waits) events[i].reason = UINT8_MAX;
     }
 }
 
-void bl_settle_compact_switches(bl_capture *capture, const uint64_t seen[64], uint32_t build) {
+void bl_resolve_compact_switches(bl_capture *capture, const uint64_t seen[64], uint32_t build) {
     for (int code = 0; code < 64; code++) capture->facts.inferred_states |= seen[code] != 0;
     unsigned reasons = count_wait_reasons(seen, build);
     for (int w = 0; capture->facts.inferred_states && w < capture->workers; w++) {
         const bl_event_list *list = &capture->collectors[w].lists[BL_SWITCH_EVENTS];
-        for (size_t r = 0; r < list->runs.count; r++) settle_run(&list->runs.items[r], reasons);
+        for (size_t r = 0; r < list->runs.count; r++) resolve_run(&list->runs.items[r], reasons);
     }
 }

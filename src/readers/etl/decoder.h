@@ -3,6 +3,7 @@
 #define BL_READERS_ETL_DECODER_H
 
 #include "base/bytes.h"
+#include "readers/etl/ids.h"
 #include "readers/etl/logfile.h"
 #include "trace/capture.h"
 
@@ -14,11 +15,11 @@ typedef struct {
     int64_t last_ticks;      /* the latest record's, less the clock's zero */
     uint32_t group_masks[2]; /* what the kernel was asked to record */
     int64_t sample_interval;
-    uint64_t compact_states[64];   /* how often each code was seen in compact switches */
-    uint8_t only_counted[1 << 13]; /* by hook: the counter of a frequent event that is not wanted,
-                                      or 0 */
+    uint64_t compact_states[64]; /* how often each code was seen in compact switches */
+    uint8_t count_only[1 << 13]; /* by hook id: for an event that is counted but not kept, its
+                                    counter; else 0 */
     BL_ARRAY(uint8_t) stored, expanded;
-    char spare[64]; /* keeps workers off each other's cache lines */
+    char padding[64]; /* keeps two workers' decoders from sharing a cache line */
 } bl_decoder;
 
 typedef struct {
@@ -36,12 +37,6 @@ void bl_decoder_prepare(bl_decoder *decoder);
 /* Returns the time of the first record, or INT64_MAX. Damage ends the buffer, and is counted. */
 int64_t bl_decode_records(bl_decoder *decoder, const uint8_t *records, size_t size);
 
-/* A kernel event is known by its group and opcode. */
-#define BL_HOOK(group, opcode) ((group) << 8 | (opcode))
-
-/* The records that merging adds have only a GUID. This number is ours. */
-enum { BL_MERGE_GROUP = 254 };
-
 /* These return false for a record that is too short, and ignore a kind that they do not know. */
 bool bl_decode_name(bl_decoder *decoder, unsigned hook, const bl_record *record);
 bool bl_decode_graphics(bl_decoder *decoder, const uint8_t *provider, unsigned id,
@@ -49,7 +44,7 @@ bool bl_decode_graphics(bl_decoder *decoder, const uint8_t *provider, unsigned i
 bool bl_decode_compact_switches(bl_decoder *decoder, const bl_record *record);
 
 /* Once every buffer is decoded, turns the compact switches' codes into states and reasons. */
-void bl_settle_compact_switches(bl_capture *capture, const uint64_t seen[64], uint32_t build);
+void bl_resolve_compact_switches(bl_capture *capture, const uint64_t seen[64], uint32_t build);
 
 static inline uint64_t bl_record_pointer(const bl_record *record, size_t offset) {
     return record->pointer == 8 ? bl_u64(record->payload + offset)
@@ -61,13 +56,14 @@ static inline int64_t bl_record_time(const bl_decoder *decoder, const bl_record 
 }
 
 /* Counts an event, and says whether to keep it. */
-static inline bool bl_decoder_counts(bl_decoder *decoder, bl_counter counter, bl_event_kind kind) {
+static inline bool bl_decoder_count_event(bl_decoder *decoder, bl_counter counter,
+                                          bl_event_kind kind) {
     decoder->out->counts[counter]++;
     return bl_capture_wants(decoder->capture, kind);
 }
 
-/* Collects the frames from `offset` to the record's end, or else the key there. There is one at
- * least. */
+/* Collects the frames from `offset` to the record's end, or else the key there. There is at least
+ * one. */
 uint32_t bl_record_half(bl_decoder *decoder, const bl_record *record, size_t offset, bool is_key);
 
 /* A GUID as it lies in a file. */

@@ -1,5 +1,5 @@
-/* Indexes the files' buffers, and decodes them on all cores. A buffer is read into memory that its
- * worker uses again, which is quicker than mapping the file and leaves none of it resident. */
+/* Indexes the files' buffers, and decodes them on all cores. Each worker reads buffers into one
+ * block that it reuses, which is quicker than mapping the file and leaves none of it resident. */
 #include "readers/etl/etl.h"
 
 #include "readers/etl/decoder.h"
@@ -25,7 +25,7 @@ typedef struct {
     bl_logfile *logs;
     size_t log_count;
     bl_etl_index index;
-    bl_decoder *decoders; /* one a worker */
+    bl_decoder *decoders; /* one for each worker */
     bool cancelled;
 } reader;
 
@@ -107,16 +107,16 @@ static void find_wrap(const reader *r, bl_facts *facts) {
     facts->complete_from = complete;
 }
 
-/* Some events can rightly be absent from a trace that asked for them. But a file that was filtered
- * afterwards keeps its masks, so they count only beside other timed events. */
+/* The masks say which events were enabled, even if none occurred. But a file that was filtered
+ * afterwards keeps its masks, so they are trusted only if it has other timed events. */
 static void note_enabled(bl_facts *facts, const uint32_t masks[2]) {
     enum { DISK_IO = 0x100, HARD_FAULTS = 0x2000, DPC = 0x80, INTERRUPT = 0x4000 };
     const uint64_t *counts = facts->counts;
-    bool is_live =
+    bool has_timed_events =
         counts[BL_N_SWITCHES] || counts[BL_N_SAMPLES] || counts[BL_N_DPCS] || counts[BL_N_READS];
     facts->enabled[BL_N_READS] = facts->enabled[BL_N_WRITES] =
-        counts[BL_N_READS] || counts[BL_N_WRITES] || (is_live && masks[0] & DISK_IO);
-    facts->enabled[BL_N_FAULTS] = is_live && masks[0] & HARD_FAULTS;
+        counts[BL_N_READS] || counts[BL_N_WRITES] || (has_timed_events && masks[0] & DISK_IO);
+    facts->enabled[BL_N_FAULTS] = has_timed_events && masks[0] & HARD_FAULTS;
     facts->enabled[BL_N_DPCS] = counts[BL_N_ISRS] && masks[1] & DPC;
     facts->enabled[BL_N_ISRS] = counts[BL_N_DPCS] && masks[1] & INTERRUPT;
 }
@@ -140,7 +140,7 @@ static void gather_facts(reader *r) {
     uint32_t masks[2] = {0};
     uint64_t compact_states[64] = {0};
     for (const bl_decoder *d = r->decoders; d < r->decoders + r->capture->workers; d++) {
-        facts->last = BL_MAX(facts->last, bl_etl_length(&d->clock, (uint64_t)d->last_ticks));
+        facts->last = BL_MAX(facts->last, bl_etl_duration(&d->clock, (uint64_t)d->last_ticks));
         facts->sample_interval = BL_MAX(facts->sample_interval, d->sample_interval);
         for (size_t i = 0; i < BL_COUNT(masks); i++) masks[i] |= d->group_masks[i];
         for (size_t i = 0; i < BL_COUNT(compact_states); i++)
@@ -148,7 +148,7 @@ static void gather_facts(reader *r) {
     }
     note_enabled(facts, masks);
     find_wrap(r, facts);
-    bl_settle_compact_switches(r->capture, compact_states, r->logs[0].build);
+    bl_resolve_compact_switches(r->capture, compact_states, r->logs[0].build);
 }
 
 bool bl_etl_read(bl_capture *capture, const char *const *paths, size_t count, bl_error *error) {

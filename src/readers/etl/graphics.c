@@ -11,7 +11,7 @@ static void add_present(bl_decoder *d, const bl_record *r, bl_present_event even
     *bl_collect(d->out, BL_PRESENT_EVENTS, bl_present_event) = event;
 }
 
-static bool decode_call(bl_decoder *d, const bl_record *r, bl_present_api api) {
+static bool decode_present_start(bl_decoder *d, const bl_record *r, bl_present_api api) {
     enum { DXGI_PRESENT_TEST = 1 }; /* to Direct3D 9 this bit means something else */
     if (r->size < r->pointer + 4) return false;
     bool is_test = api == BL_API_DXGI && bl_u32(r->payload + r->pointer) & DXGI_PRESENT_TEST;
@@ -23,7 +23,7 @@ static bool decode_call(bl_decoder *d, const bl_record *r, bl_present_api api) {
     return true;
 }
 
-static bool decode_return(bl_decoder *d, const bl_record *r, bl_present_api api) {
+static bool decode_present_stop(bl_decoder *d, const bl_record *r, bl_present_api api) {
     enum {
         OCCLUDED = 0x087A0001,
         NO_DESKTOP = 0x087A0005,
@@ -57,17 +57,17 @@ typedef struct {
 } gpu_layout;
 
 static const gpu_layout gpu_layouts[] = {
-    {178, BL_GPU_QUEUED, 0, ABSENT, 12, true},
-    {180, BL_GPU_DEQUEUED, 0, ABSENT, 12, false},
-    {244, BL_GPU_WAIT_QUEUED, 0, ABSENT, 8, false},
-    {175, BL_GPU_DMA_STARTED, 0, ABSENT, 28, false},
-    {177, BL_GPU_DMA_ENDED, 0, ABSENT, 20, false},
-    {27, BL_GPU_DEVICE, 20, 8, ABSENT, false},
-    {29, BL_GPU_DEVICE, 20, 8, ABSENT, false},
-    {30, BL_GPU_CONTEXT, 40, 0, 8, true},
-    {32, BL_GPU_CONTEXT, 40, 0, 8, false},
-    {422, BL_GPU_HARDWARE_QUEUE, 16, 0, ABSENT, false},
-    {424, BL_GPU_HARDWARE_QUEUE, 16, 0, ABSENT, false},
+    {BL_DXGK_QUEUE_PACKET_START, BL_GPU_QUEUED, 0, ABSENT, 12, true},
+    {BL_DXGK_QUEUE_PACKET_STOP, BL_GPU_DEQUEUED, 0, ABSENT, 12, false},
+    {BL_DXGK_QUEUE_WAIT, BL_GPU_WAIT_QUEUED, 0, ABSENT, 8, false},
+    {BL_DXGK_DMA_START, BL_GPU_DMA_STARTED, 0, ABSENT, 28, false},
+    {BL_DXGK_DMA_INTERRUPT, BL_GPU_DMA_ENDED, 0, ABSENT, 20, false},
+    {BL_DXGK_DEVICE_START, BL_GPU_DEVICE, 20, 8, ABSENT, false},
+    {BL_DXGK_DEVICE_RUNDOWN, BL_GPU_DEVICE, 20, 8, ABSENT, false},
+    {BL_DXGK_CONTEXT_START, BL_GPU_CONTEXT, 40, 0, 8, true},
+    {BL_DXGK_CONTEXT_RUNDOWN, BL_GPU_CONTEXT, 40, 0, 8, false},
+    {BL_DXGK_HARDWARE_QUEUE_START, BL_GPU_HARDWARE_QUEUE, 16, 0, ABSENT, false},
+    {BL_DXGK_HARDWARE_QUEUE_RUNDOWN, BL_GPU_HARDWARE_QUEUE, 16, 0, ABSENT, false},
 };
 
 static bool has_field(const bl_record *r, size_t offset, size_t size) {
@@ -98,13 +98,15 @@ bool bl_decode_graphics(bl_decoder *d, const uint8_t *provider, unsigned id, con
     static const uint8_t d3d9[] = BL_GUID(0x783aca0a, 0x790e, 0x4d7f, 0x8451, 0xaa850511c6b9);
     static const uint8_t kernel[] = BL_GUID(0x802ec45a, 0x1e99, 0x4b83, 0x9920, 0x87c98277ba9d);
     if (memcmp(provider, dxgi, 16) == 0) {
-        if (id == 42 || id == 55) return decode_call(d, r, BL_API_DXGI);
-        if (id == 43 || id == 56) return decode_return(d, r, BL_API_DXGI);
+        if (id == BL_DXGI_PRESENT_START || id == BL_DXGI_OVERLAY_PRESENT_START)
+            return decode_present_start(d, r, BL_API_DXGI);
+        if (id == BL_DXGI_PRESENT_STOP || id == BL_DXGI_OVERLAY_PRESENT_STOP)
+            return decode_present_stop(d, r, BL_API_DXGI);
     } else if (memcmp(provider, d3d9, 16) == 0) {
-        if (id == 1) return decode_call(d, r, BL_API_D3D9);
-        if (id == 2) return decode_return(d, r, BL_API_D3D9);
+        if (id == BL_D3D9_PRESENT_START) return decode_present_start(d, r, BL_API_D3D9);
+        if (id == BL_D3D9_PRESENT_STOP) return decode_present_stop(d, r, BL_API_D3D9);
     } else if (memcmp(provider, kernel, 16) == 0) {
-        if (id == 184) return decode_kernel_present(d, r);
+        if (id == BL_DXGK_PRESENT) return decode_kernel_present(d, r);
         for (size_t i = 0; i < BL_COUNT(gpu_layouts); i++)
             if (gpu_layouts[i].id == id) return decode_gpu(d, r, &gpu_layouts[i]);
     }

@@ -8,7 +8,7 @@
 static inline bool decode_switch(bl_decoder *d, const bl_record *r) {
     const uint8_t *p = r->payload;
     if (r->size < 16) return false;
-    if (bl_decoder_counts(d, BL_N_SWITCHES, BL_SWITCH_EVENTS))
+    if (bl_decoder_count_event(d, BL_N_SWITCHES, BL_SWITCH_EVENTS))
         *bl_collect(d->out, BL_SWITCH_EVENTS, bl_switch_event) =
             (bl_switch_event){bl_record_time(d, r),         .old_tid = bl_u32(p + 4),
                               .new_tid = bl_u32(p),         .cpu = d->cpu,
@@ -23,7 +23,7 @@ static inline bool decode_ready(bl_decoder *d, const bl_record *r) {
     unsigned given = r->payload[6];
     uint8_t flags = (given & FROM_DPC ? BL_WAKE_IN_INTERRUPT : 0) |
                     (given & (STACK_PAGED_OUT | PROCESS_SWAPPED_OUT) ? BL_WAKE_PAGED_OUT : 0);
-    if (bl_decoder_counts(d, BL_N_WAKES, BL_WAKE_EVENTS))
+    if (bl_decoder_count_event(d, BL_N_WAKES, BL_WAKE_EVENTS))
         *bl_collect(d->out, BL_WAKE_EVENTS, bl_wake_event) = (bl_wake_event){
             bl_record_time(d, r), bl_u32(r->payload), r->tid ? r->tid : BL_NO_ID, d->cpu, flags};
     return true;
@@ -31,7 +31,7 @@ static inline bool decode_ready(bl_decoder *d, const bl_record *r) {
 
 static inline bool decode_sample(bl_decoder *d, const bl_record *r) {
     if (r->size < r->pointer + 4) return false;
-    if (bl_decoder_counts(d, BL_N_SAMPLES, BL_SAMPLE_EVENTS))
+    if (bl_decoder_count_event(d, BL_N_SAMPLES, BL_SAMPLE_EVENTS))
         *bl_collect(d->out, BL_SAMPLE_EVENTS, bl_sample_event) = (bl_sample_event){
             bl_record_time(d, r), bl_record_pointer(r, 0), bl_u32(r->payload + r->pointer), d->cpu};
     return true;
@@ -40,7 +40,7 @@ static inline bool decode_sample(bl_decoder *d, const bl_record *r) {
 /* The record is written when the routine returns, and holds the time that it was entered. */
 static inline bool decode_interrupt(bl_decoder *d, const bl_record *r, bl_interrupt_kind kind) {
     if (r->size < 8 + r->pointer) return false;
-    if (!bl_decoder_counts(d, kind == BL_DPC ? BL_N_DPCS : BL_N_ISRS, BL_INTERRUPT_EVENTS))
+    if (!bl_decoder_count_event(d, kind == BL_DPC ? BL_N_DPCS : BL_N_ISRS, BL_INTERRUPT_EVENTS))
         return true;
     int64_t ts = bl_etl_time(&d->clock, bl_u64(r->payload)), dur = bl_record_time(d, r) - ts;
     if (dur < 0 || dur > BL_LONGEST_INTERRUPT) return false;
@@ -53,7 +53,7 @@ typedef enum { INLINE_STACK, KERNEL_KEY, USER_KEY } stack_form;
 
 static inline bool decode_stack(bl_decoder *d, const bl_record *r, stack_form form) {
     if (r->size < 16 + r->pointer) return r->size >= 16 && form == INLINE_STACK;
-    if (!bl_decoder_counts(d, BL_N_STACKS, BL_STACK_EVENTS)) return true;
+    if (!bl_decoder_count_event(d, BL_N_STACKS, BL_STACK_EVENTS)) return true;
     int64_t ts = bl_etl_time(&d->clock, bl_u64(r->payload)), delay = bl_record_time(d, r) - ts;
     bool in_kernel =
         form == INLINE_STACK ? r->payload[16 + r->pointer - 1] >> 7 : form == KERNEL_KEY;
@@ -72,7 +72,7 @@ static inline bool decode_stack(bl_decoder *d, const bl_record *r, stack_form fo
 static inline bool decode_fault(bl_decoder *d, const bl_record *r) {
     const uint8_t *p = r->payload, *after = p + 16 + 2 * r->pointer;
     if (r->size < 24 + 2 * r->pointer) return false;
-    if (!bl_decoder_counts(d, BL_N_FAULTS, BL_FAULT_EVENTS)) return true;
+    if (!bl_decoder_count_event(d, BL_N_FAULTS, BL_FAULT_EVENTS)) return true;
     int64_t ts = bl_etl_time(&d->clock, bl_u64(p)), dur = bl_record_time(d, r) - ts;
     if (dur < 0) return false;
     *bl_collect(d->out, BL_FAULT_EVENTS, bl_transfer_event) =
@@ -89,8 +89,9 @@ static inline bool decode_fault(bl_decoder *d, const bl_record *r) {
 static inline bool decode_disk(bl_decoder *d, const bl_record *r, bool is_write) {
     const uint8_t *p = r->payload, *after = p + 24 + 2 * r->pointer;
     if (r->size < 32 + 2 * r->pointer) return false;
-    if (!bl_decoder_counts(d, is_write ? BL_N_WRITES : BL_N_READS, BL_DISK_EVENTS)) return true;
-    int64_t end = bl_record_time(d, r), dur = bl_etl_length(&d->clock, bl_u64(after));
+    if (!bl_decoder_count_event(d, is_write ? BL_N_WRITES : BL_N_READS, BL_DISK_EVENTS))
+        return true;
+    int64_t end = bl_record_time(d, r), dur = bl_etl_duration(&d->clock, bl_u64(after));
     if (dur < 0) return false;
     *bl_collect(d->out, BL_DISK_EVENTS, bl_transfer_event) = (bl_transfer_event){
         end - dur,
@@ -122,27 +123,27 @@ static inline bool decode_sample_interval(bl_decoder *d, const bl_record *r) {
 static inline __attribute__((always_inline)) bool decode_kernel(bl_decoder *d, unsigned hook,
                                                                 const bl_record *r) {
     switch (hook) {
-    case BL_HOOK(15, 46): return decode_sample(d, r);
-    case BL_HOOK(5, 36): return decode_switch(d, r);
-    case BL_HOOK(5, 37): return bl_decode_compact_switches(d, r);
-    case BL_HOOK(5, 50): return decode_ready(d, r);
-    case BL_HOOK(24, 32): return decode_stack(d, r, INLINE_STACK);
-    case BL_HOOK(24, 37): return decode_stack(d, r, KERNEL_KEY);
-    case BL_HOOK(24, 38): return decode_stack(d, r, USER_KEY);
-    case BL_HOOK(15, 66): /* threaded */
-    case BL_HOOK(15, 68):
-    case BL_HOOK(15, 69): /* timer */ return decode_interrupt(d, r, BL_DPC);
-    case BL_HOOK(15, 50): /* message-signalled */
-    case BL_HOOK(15, 67):
-    case BL_HOOK(15, 95): /* passive-level */ return decode_interrupt(d, r, BL_ISR);
-    case BL_HOOK(2, 32): return decode_fault(d, r);
-    case BL_HOOK(1, 10): return decode_disk(d, r, false);
-    case BL_HOOK(1, 11): return decode_disk(d, r, true);
-    case BL_HOOK(0, 5):
-    case BL_HOOK(0, 32): return decode_group_masks(d, r);
-    case BL_HOOK(15, 72):
-    case BL_HOOK(15, 73):
-    case BL_HOOK(15, 74): return decode_sample_interval(d, r);
+    case BL_ETW_SAMPLE: return decode_sample(d, r);
+    case BL_ETW_CSWITCH: return decode_switch(d, r);
+    case BL_ETW_COMPACT_CSWITCH: return bl_decode_compact_switches(d, r);
+    case BL_ETW_READY_THREAD: return decode_ready(d, r);
+    case BL_ETW_STACK: return decode_stack(d, r, INLINE_STACK);
+    case BL_ETW_STACK_KEY_KERNEL: return decode_stack(d, r, KERNEL_KEY);
+    case BL_ETW_STACK_KEY_USER: return decode_stack(d, r, USER_KEY);
+    case BL_ETW_THREADED_DPC:
+    case BL_ETW_DPC:
+    case BL_ETW_TIMER_DPC: return decode_interrupt(d, r, BL_DPC);
+    case BL_ETW_MESSAGE_SIGNALLED_ISR:
+    case BL_ETW_ISR:
+    case BL_ETW_PASSIVE_ISR: return decode_interrupt(d, r, BL_ISR);
+    case BL_ETW_HARD_FAULT: return decode_fault(d, r);
+    case BL_ETW_DISK_READ: return decode_disk(d, r, false);
+    case BL_ETW_DISK_WRITE: return decode_disk(d, r, true);
+    case BL_ETW_GROUP_MASKS:
+    case BL_ETW_GROUP_MASKS_END: return decode_group_masks(d, r);
+    case BL_ETW_SAMPLING_CHANGE:
+    case BL_ETW_SAMPLING_START:
+    case BL_ETW_SAMPLING_END: return decode_sample_interval(d, r);
     default: return bl_decode_name(d, hook, r);
     }
 }

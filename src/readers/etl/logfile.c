@@ -51,7 +51,7 @@ static bool read_header(bl_logfile *log, bl_error *error) {
     if (size < sizeof start - NAME_ROOM - 8)
         return bl_fail(error, "%s is cut off inside its header: copy it again", log->path);
 
-    const uint8_t *late = fields + (record[2] == 2 ? 8 : 0); /* the fields after two pointers */
+    const uint8_t *after_pointers = fields + (record[2] == 2 ? 8 : 0);
     log->buffer_size = bl_u32(fields);
     log->major = fields[4];
     log->minor = fields[5];
@@ -60,16 +60,16 @@ static bool read_header(bl_logfile *log, bl_error *error) {
     log->is_circular = bl_u32(fields + 32) & CIRCULAR_MODE;
     log->buffers_written = bl_u32(fields + 36);
     log->lost_events = bl_u32(fields + 48);
-    log->booted_at = unix_seconds(bl_u64(late + 240));
-    log->started_at = unix_seconds(bl_u64(late + 256));
-    log->clock_type = (int)bl_u32(late + 264);
-    log->lost_buffers = bl_u32(late + 268);
-    log->is_simulated = is_wide_text(late + SHORTEST_PAYLOAD, "benchlab simulation");
+    log->booted_at = unix_seconds(bl_u64(after_pointers + 240));
+    log->started_at = unix_seconds(bl_u64(after_pointers + 256));
+    log->clock_type = (int)bl_u32(after_pointers + 264);
+    log->lost_buffers = bl_u32(after_pointers + 268);
+    log->is_simulated = is_wide_text(after_pointers + SHORTEST_PAYLOAD, "benchlab simulation");
     log->compression = bl_u16(start + 44);
 
     uint64_t frequency = log->clock_type == SYSTEM_TIME  ? 10000000
                          : log->clock_type == CPU_CYCLES ? bl_u32(fields + 52) * (uint64_t)1000000
-                                                         : bl_u64(late + 248);
+                                                         : bl_u64(after_pointers + 248);
     if (!set_clock(&log->clock, bl_u64(record + 16), frequency))
         return bl_fail(error, "%s is damaged: its header gives no possible clock rate", log->path);
     if (log->cpus > BL_MOST_CPUS)

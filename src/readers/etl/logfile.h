@@ -12,17 +12,17 @@ enum { BL_ETL_LZNT1 = 2, BL_ETL_XPRESS = 3 };
 /* Ticks to nanoseconds, exact to the rounding, without a division. */
 typedef struct {
     int64_t zero, most_ticks;
-    uint64_t frequency, whole, fraction; /* nanoseconds a tick; the fraction is in 2^-64 */
+    uint64_t frequency, whole, fraction; /* nanoseconds per tick; the fraction is in 2^-64 */
 } bl_etl_clock;
 
-static inline int64_t bl_etl_length(const bl_etl_clock *clock, uint64_t ticks) {
+static inline int64_t bl_etl_duration(const bl_etl_clock *clock, uint64_t ticks) {
     int64_t count = BL_MAX(-clock->most_ticks, BL_MIN((int64_t)ticks, clock->most_ticks));
     __extension__ __int128 part = (__int128)count * clock->fraction + ((uint64_t)1 << 63);
     return count * (int64_t)clock->whole + (int64_t)(part >> 64);
 }
 
 static inline int64_t bl_etl_time(const bl_etl_clock *clock, uint64_t ticks) {
-    return bl_etl_length(clock, ticks - (uint64_t)clock->zero);
+    return bl_etl_duration(clock, ticks - (uint64_t)clock->zero);
 }
 
 typedef struct {

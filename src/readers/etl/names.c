@@ -13,14 +13,14 @@ static bl_name_event *add(bl_decoder *d, const bl_record *r, bl_subject subject,
     return event;
 }
 
-static char *room_for_text(bl_decoder *d, bl_name_event *event, size_t size) {
+static char *reserve_text(bl_decoder *d, bl_name_event *event, size_t size) {
     char *text = bl_arena_take(&d->out->names, size);
     d->out->failed |= !text;
     event->data = text;
     return text;
 }
 
-static void keep_text(bl_decoder *d, bl_name_event *event, char *text, size_t length) {
+static void commit_text(bl_decoder *d, bl_name_event *event, char *text, size_t length) {
     event->length = (uint32_t)length;
     bl_arena_trim(&d->out->names, text + ((length + 7) & ~(size_t)7));
 }
@@ -30,13 +30,13 @@ static void read_wide(bl_decoder *d, const bl_record *r, size_t offset, bl_name_
     if (offset >= r->size) return;
     const uint8_t *units = r->payload + offset;
     size_t most = (r->size - offset) / 2, ascii = 0;
-    char *text = room_for_text(d, event, 3 * most);
+    char *text = reserve_text(d, event, 3 * most);
     if (!text) return;
     for (; ascii < most && (uint16_t)(bl_u16(units + 2 * ascii) - 1) < 0x7F; ascii++)
         text[ascii] = (char)units[2 * ascii];
     size_t count = ascii;
     while (count < most && bl_u16(units + 2 * count)) count++;
-    keep_text(
+    commit_text(
         d, event, text,
         ascii + bl_utf16_to_utf8(units + 2 * ascii, count - ascii, BL_LITTLE_ENDIAN, text + ascii));
 }
@@ -50,8 +50,8 @@ static size_t copy_narrow(const bl_record *r, size_t offset, char *text) {
 }
 
 static void read_narrow(bl_decoder *d, const bl_record *r, size_t offset, bl_name_event *event) {
-    char *text = offset < r->size ? room_for_text(d, event, r->size - offset) : NULL;
-    if (text) keep_text(d, event, text, copy_narrow(r, offset, text));
+    char *text = offset < r->size ? reserve_text(d, event, r->size - offset) : NULL;
+    if (text) commit_text(d, event, text, copy_narrow(r, offset, text));
 }
 
 /* The name follows a SID of varying length, which is four zero bytes when absent. */
@@ -95,17 +95,17 @@ static bool decode_image(bl_decoder *d, const bl_record *r, bl_phase phase) {
     return true;
 }
 
-static bool decode_build(bl_decoder *d, const bl_record *r) {
+static bool decode_pdb_id(bl_decoder *d, const bl_record *r) {
     size_t p = r->pointer, name = p + 24;
     if (r->size < name) return false;
     uint32_t pid = bl_u32(r->payload + p);
     if (pid && !d->capture->wants_user_modules) return true;
     bl_name_event *event = add(d, r, BL_A_BUILD, BL_EXISTS, bl_record_pointer(r, 0));
     event->pid = pid;
-    char *text = room_for_text(d, event, BL_PDB_ID_SIZE + r->size - name);
+    char *text = reserve_text(d, event, BL_PDB_ID_SIZE + r->size - name);
     if (!text) return true;
     event->size = bl_pdb_id(r->payload + p + 4, bl_u32(r->payload + p + 20), text);
-    keep_text(d, event, text, event->size + copy_narrow(r, name, text + event->size));
+    commit_text(d, event, text, event->size + copy_narrow(r, name, text + event->size));
     return true;
 }
 
@@ -127,25 +127,29 @@ static bool decode_stack_key(bl_decoder *d, const bl_record *r, bl_phase phase) 
 
 bool bl_decode_name(bl_decoder *d, unsigned hook, const bl_record *r) {
     unsigned opcode = hook & 255;
-    bl_phase phase = opcode == 1 ? BL_BEGINS : opcode == 2 ? BL_ENDS : BL_EXISTS;
-    switch (opcode >= 1 && opcode <= 4 ? BL_HOOK(hook >> 8, 1) : hook) {
-    case BL_HOOK(3, 1):
-    case BL_HOOK(3, 39): /* exited, but still referred to */ return decode_process(d, r, phase);
-    case BL_HOOK(5, 1):
+    bl_phase phase = opcode == BL_OPCODE_START ? BL_BEGINS
+                     : opcode == BL_OPCODE_END ? BL_ENDS
+                                               : BL_EXISTS;
+    /* An end or a rundown has the layout of a start. */
+    bool is_lifetime = opcode >= BL_OPCODE_START && opcode <= BL_OPCODE_LAST_RUNDOWN;
+    switch (is_lifetime ? BL_HOOK(hook >> 8, BL_OPCODE_START) : hook) {
+    case BL_ETW_PROCESS_START:
+    case BL_ETW_PROCESS_DEFUNCT: return decode_process(d, r, phase);
+    case BL_ETW_THREAD_START:
         return decode_thread(d, r, phase, r->version >= 3 ? 16 + 7 * r->pointer : SIZE_MAX);
-    case BL_HOOK(5, 72): return decode_thread(d, r, BL_EXISTS, 8);
-    case BL_HOOK(20, 1): return decode_image(d, r, phase);
-    case BL_HOOK(3, 10):
-    case BL_HOOK(20, 10): return decode_image(d, r, BL_BEGINS);
-    case BL_HOOK(BL_MERGE_GROUP, 36): return decode_build(d, r);
-    case BL_HOOK(4, 32): return decode_file(d, r, BL_BEGINS);
-    case BL_HOOK(4, 35): return decode_file(d, r, BL_ENDS);
-    case BL_HOOK(4, 0):
-    case BL_HOOK(4, 36): return decode_file(d, r, BL_EXISTS);
+    case BL_ETW_THREAD_SET_NAME: return decode_thread(d, r, BL_EXISTS, 8);
+    case BL_ETW_IMAGE_START: return decode_image(d, r, phase);
+    case BL_ETW_PROCESS_LOAD_IMAGE:
+    case BL_ETW_IMAGE_LOAD: return decode_image(d, r, BL_BEGINS);
+    case BL_ETW_IMAGE_PDB_ID: return decode_pdb_id(d, r);
+    case BL_ETW_FILE_CREATE: return decode_file(d, r, BL_BEGINS);
+    case BL_ETW_FILE_DELETE: return decode_file(d, r, BL_ENDS);
+    case BL_ETW_FILE_NAME:
+    case BL_ETW_FILE_RUNDOWN: return decode_file(d, r, BL_EXISTS);
     /* A key is defined when it is evicted or run down, which is after its uses. */
-    case BL_HOOK(24, 34): return decode_stack_key(d, r, BL_BEGINS);
-    case BL_HOOK(24, 35):
-    case BL_HOOK(24, 36): return decode_stack_key(d, r, BL_ENDS);
+    case BL_ETW_STACK_KEY_CREATE: return decode_stack_key(d, r, BL_BEGINS);
+    case BL_ETW_STACK_KEY_DELETE:
+    case BL_ETW_STACK_KEY_RUNDOWN: return decode_stack_key(d, r, BL_ENDS);
     default: return true;
     }
 }

@@ -25,15 +25,15 @@ static unsigned group_of(const uint8_t *guid) {
     static const struct {
         uint8_t guid[16], group;
     } groups[] = {
-        {BL_GUID(0x3d6fa8d0, 0xfe05, 0x11d0, 0x9dda, 0x00c04fd7ba7c), 3},
-        {BL_GUID(0x3d6fa8d1, 0xfe05, 0x11d0, 0x9dda, 0x00c04fd7ba7c), 5},
-        {BL_GUID(0x3d6fa8d3, 0xfe05, 0x11d0, 0x9dda, 0x00c04fd7ba7c), 2},
-        {BL_GUID(0x3d6fa8d4, 0xfe05, 0x11d0, 0x9dda, 0x00c04fd7ba7c), 1},
-        {BL_GUID(0x2cb15d1d, 0x5fc1, 0x11d2, 0xabe1, 0x00a0c911f518), 20},
-        {BL_GUID(0xce1dbfb4, 0x137e, 0x4da6, 0x87b0, 0x3f59aa102cbc), 15},
-        {BL_GUID(0x90cbdc39, 0x4a3e, 0x11d1, 0x84f4, 0x0000f80464e3LL), 4},
-        {BL_GUID(0xdef2fe46, 0x7bd6, 0x4b80, 0xbd94, 0xf57fe20d0ce3), 24},
-        {BL_GUID(0xb3e675d7, 0x2554, 0x4f18, 0x830b, 0x2762732560de), BL_MERGE_GROUP},
+        {BL_GUID(0x3d6fa8d0, 0xfe05, 0x11d0, 0x9dda, 0x00c04fd7ba7c), BL_GROUP_PROCESS},
+        {BL_GUID(0x3d6fa8d1, 0xfe05, 0x11d0, 0x9dda, 0x00c04fd7ba7c), BL_GROUP_THREAD},
+        {BL_GUID(0x3d6fa8d3, 0xfe05, 0x11d0, 0x9dda, 0x00c04fd7ba7c), BL_GROUP_MEMORY},
+        {BL_GUID(0x3d6fa8d4, 0xfe05, 0x11d0, 0x9dda, 0x00c04fd7ba7c), BL_GROUP_DISK},
+        {BL_GUID(0x2cb15d1d, 0x5fc1, 0x11d2, 0xabe1, 0x00a0c911f518), BL_GROUP_IMAGE},
+        {BL_GUID(0xce1dbfb4, 0x137e, 0x4da6, 0x87b0, 0x3f59aa102cbc), BL_GROUP_PERFINFO},
+        {BL_GUID(0x90cbdc39, 0x4a3e, 0x11d1, 0x84f4, 0x0000f80464e3LL), BL_GROUP_FILE},
+        {BL_GUID(0xdef2fe46, 0x7bd6, 0x4b80, 0xbd94, 0xf57fe20d0ce3), BL_GROUP_STACK},
+        {BL_GUID(0xb3e675d7, 0x2554, 0x4f18, 0x830b, 0x2762732560de), BL_GROUP_IMAGE_ID},
     };
     for (size_t i = 0; i < BL_COUNT(groups); i++)
         if (memcmp(groups[i].guid, guid, 16) == 0) return groups[i].group;
@@ -99,36 +99,36 @@ void bl_decoder_prepare(bl_decoder *decoder) {
         uint16_t hook;
         uint8_t counter, kind;
     } frequent[] = {
-        {BL_HOOK(15, 46), BL_N_SAMPLES, BL_SAMPLE_EVENTS},
-        {BL_HOOK(5, 36), BL_N_SWITCHES, BL_SWITCH_EVENTS},
-        {BL_HOOK(5, 50), BL_N_WAKES, BL_WAKE_EVENTS},
-        {BL_HOOK(24, 32), BL_N_STACKS, BL_STACK_EVENTS},
-        {BL_HOOK(24, 37), BL_N_STACKS, BL_STACK_EVENTS},
-        {BL_HOOK(24, 38), BL_N_STACKS, BL_STACK_EVENTS},
+        {BL_ETW_SAMPLE, BL_N_SAMPLES, BL_SAMPLE_EVENTS},
+        {BL_ETW_CSWITCH, BL_N_SWITCHES, BL_SWITCH_EVENTS},
+        {BL_ETW_READY_THREAD, BL_N_WAKES, BL_WAKE_EVENTS},
+        {BL_ETW_STACK, BL_N_STACKS, BL_STACK_EVENTS},
+        {BL_ETW_STACK_KEY_KERNEL, BL_N_STACKS, BL_STACK_EVENTS},
+        {BL_ETW_STACK_KEY_USER, BL_N_STACKS, BL_STACK_EVENTS},
     };
     for (size_t i = 0; i < BL_COUNT(frequent); i++)
         if (!bl_capture_wants(decoder->capture, frequent[i].kind))
-            decoder->only_counted[frequent[i].hook] = frequent[i].counter;
+            decoder->count_only[frequent[i].hook] = frequent[i].counter;
 }
 
 /* Nearly every record is of one form: a 64-bit perfinfo header with nothing between it and the
  * payload. This takes a run of those, and returns the offset of the first that is anything else. */
-static inline size_t decode_plain_run(bl_decoder *d, const uint8_t *records, size_t offset,
-                                      size_t size) {
-    enum { HEADER = 16, PLAIN = 0xC01100 };
+static inline size_t decode_perfinfo_run(bl_decoder *d, const uint8_t *records, size_t offset,
+                                         size_t size) {
+    enum { HEADER = 16, PERFINFO_64 = 0xC01100 };
     uint64_t *counts = d->out->counts, zero = (uint64_t)d->clock.zero, count = 0;
     int64_t last_ticks = d->last_ticks;
     for (size_t length; offset + HEADER <= size; offset += (length + 7) & ~(size_t)7, count++) {
         const uint8_t *bytes = records + offset;
         unsigned hook = bl_u16(bytes + 6);
         length = bl_u16(bytes + 4);
-        if (bl_u32(bytes) >> 8 != PLAIN || length < HEADER || length > size - offset ||
-            hook >= sizeof d->only_counted)
+        if (bl_u32(bytes) >> 8 != PERFINFO_64 || length < HEADER || length > size - offset ||
+            hook >= sizeof d->count_only)
             break;
         uint64_t ticks = bl_u64(bytes + 8);
         last_ticks = BL_MAX(last_ticks, (int64_t)(ticks - zero));
-        if (d->only_counted[hook])
-            counts[d->only_counted[hook]]++;
+        if (d->count_only[hook])
+            counts[d->count_only[hook]]++;
         else if (!decode_kernel(d, hook,
                                 &(bl_record){bytes + HEADER, length - HEADER, 8, ticks, BL_NO_ID,
                                              BL_NO_ID, bytes[0]}))
@@ -142,7 +142,7 @@ static inline size_t decode_plain_run(bl_decoder *d, const uint8_t *records, siz
 /* Returns the record's length, or 0 when there is none here. */
 static size_t decode_any(bl_decoder *d, const uint8_t *bytes, size_t room, int64_t *first) {
     header_type type = header_types[bytes[2]];
-    bool is_message = (bytes[3] & 0xD0) == 0x90; /* WPP's, which has nothing for us */
+    bool is_message = (bytes[3] & 0xD0) == 0x90; /* a WPP message, which is skipped */
     if (!is_message && ((bytes[3] & 0xC0) != 0xC0 || type.form == UNUSED)) return 0;
     size_t length = bl_u16(bytes + (!is_message && type.form == KERNEL ? 4 : 0));
     if (length > room || length < (is_message ? SHORTEST_RECORD : type.length)) return 0;
@@ -163,7 +163,7 @@ int64_t bl_decode_records(bl_decoder *decoder, const uint8_t *records, size_t si
     size_t offset = 0;
     for (size_t length; offset + SHORTEST_RECORD <= size &&
                         (length = decode_any(decoder, records + offset, size - offset, &first));)
-        offset = decode_plain_run(decoder, records, offset + ((length + 7) & ~(size_t)7), size);
+        offset = decode_perfinfo_run(decoder, records, offset + ((length + 7) & ~(size_t)7), size);
     bool is_filler = offset + 4 > size || bl_u32(records + offset) == UINT32_MAX;
     decoder->out->counts[BL_N_SKIPPED_BYTES] += is_filler ? 0 : size - offset;
     return first;

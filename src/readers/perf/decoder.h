@@ -1,6 +1,6 @@
 /* Decoding records into events. Each worker has a decoder of its own, and sees only its piece of
- * the file. What takes two records to tell becomes steps, which are followed in order of time once
- * all are there. */
+ * the file. A record that means something only together with others (an interrupt's entry, a fork)
+ * becomes a "step". Once all pieces are decoded, the steps are replayed in order of time. */
 #ifndef BL_READERS_PERF_DECODER_H
 #define BL_READERS_PERF_DECODER_H
 
@@ -9,7 +9,7 @@
 #include "trace/capture.h"
 
 // clang-format off
-/* The steps that follow those of bl_perf_role. */
+/* Kinds of step, numbered after those that are values of bl_perf_role. */
 enum {
     BL_STEP_LOST = BL_PERF_ROLES,
     BL_STEP_FORK, BL_STEP_EXIT, BL_STEP_NAME, BL_STEP_EXEC, BL_STEP_SEEN, BL_STEP_MAP
@@ -55,15 +55,15 @@ typedef struct {
     bl_collector *out;
     int64_t first, last, previous; /* on the recorder's clock, as all times are at first */
     int highest_cpu;
-    uint64_t lost, lost_by_event; /* two counts of the same loss */
+    uint64_t lost, lost_samples; /* two counts of the same loss */
     unsigned quirks;
-    uint32_t seen[256]; /* some of the threads that this piece has introduced */
+    uint32_t seen[256]; /* a cache of the threads that this piece has already reported */
     bl_pool routines, sites;
     uint8_t *piece;
-    char spare[64]; /* keeps workers off each other's cache lines */
+    char padding[64]; /* keeps two workers' decoders from sharing a cache line */
 } bl_perf_decoder;
 
-/* Who, when and where. The ids are BL_NO_ID, and the CPU is BL_NO_CPU, when they are not said. */
+/* A record's time, thread and CPU. An id that it lacks is BL_NO_ID, and a CPU BL_NO_CPU. */
 typedef struct {
     int64_t ts;
     uint32_t pid, tid;
@@ -76,9 +76,9 @@ enum { BL_PERF_RECORD_HEADER = 8, BL_PERF_SAMPLE_RECORD = 9 };
 bool bl_perf_decode_sample(bl_perf_decoder *decoder, const uint8_t *record, size_t size);
 bool bl_perf_decode_other(bl_perf_decoder *decoder, const uint8_t *record, size_t size);
 
-#define BL_PERF_KERNEL_PATH "[kernel.kallsyms]" /* and then its anchor */
+#define BL_PERF_KERNEL_PATH "[kernel.kallsyms]" /* followed by the name of the anchor symbol */
 
-/* False for any record but a whole mapping's. The path points into the record. */
+/* False unless the record is a complete MMAP or MMAP2. The path points into the record. */
 bool bl_perf_read_mapping(const uint8_t *record, size_t size, bl_perf_mapping *mapping);
 
 /* Whether it is the first page of a Windows program or library, by the file's name. */
@@ -86,19 +86,19 @@ bool bl_perf_is_pe_header(const bl_perf_mapping *mapping);
 
 /* spans.c: turns the steps into processes, threads, modules, interrupts, faults and transfers.
  * False when memory ends. */
-bool bl_perf_follow_steps(bl_capture *capture, const bl_perf_header *header);
+bool bl_perf_replay_steps(bl_capture *capture, const bl_perf_header *header);
 
-/* presents.c: adds those of a log that lie within `first` and `last` on the monotonic clock. False
- * when memory ends. */
+/* presents.c: adds the presents of a log that lie within `first` and `last` on the monotonic clock.
+ * False when memory ends. */
 bool bl_perf_read_presents(bl_capture *capture, const bl_file *log, int64_t first, int64_t last);
 
-/* The event that a record's id names, or NULL. What perf makes up itself has the id 0. */
+/* The event that a record's id names, or NULL. Records that perf synthesises have the id 0. */
 static inline const bl_perf_event *bl_perf_event_of(const bl_perf_header *header, uint64_t id) {
     uint32_t number = id ? bl_map_get(&header->ids, id, 0) : 1;
     return number ? &header->events.items[number - 1] : NULL;
 }
 
-/* Each pointer may be NULL. False for a time or CPU that cannot be. */
+/* Each pointer may be NULL. False for an impossible time or CPU. */
 static inline bool bl_perf_read_origin(bl_perf_decoder *d, const uint8_t *ids, const uint8_t *time,
                                        const uint8_t *cpu, bl_perf_origin *origin) {
     uint64_t ts = time ? bl_u64(time) : 0;
@@ -125,7 +125,7 @@ static inline bl_perf_step *bl_perf_add_step(bl_perf_decoder *d, const bl_perf_o
 }
 
 /* A copy that lasts as long as the capture, with a NUL after it. */
-static inline const char *bl_perf_keep(bl_collector *collector, bl_string text) {
+static inline const char *bl_perf_copy_text(bl_collector *collector, bl_string text) {
     const char *copy = bl_arena_copy(&collector->names, text.bytes, text.length);
     collector->failed |= !copy;
     return copy ? copy : "";

@@ -21,24 +21,24 @@ enum { HARDWARE, SOFTWARE, TRACEPOINT, BREAKPOINT = 5 };
 enum { CPU_CLOCK, TASK_CLOCK, PAGE_FAULTS, MAJOR_FAULTS = 6 };
 // clang-format on
 
-/* Gives the next eight bytes to a part, if the samples have it. */
-static uint8_t place(uint64_t parts, unsigned part, uint8_t *offset) {
+/* The offset of the next eight bytes, if samples have this part; else 0. */
+static uint8_t take_offset(uint64_t parts, unsigned part, uint8_t *offset) {
     if (!(parts & part)) return 0;
     *offset += 8;
     return *offset - 8;
 }
 
 static void lay_out_sample(bl_perf_event *event, uint64_t parts) {
-    uint8_t offset = 8, identifier = place(parts, IDENTIFIER, &offset);
-    event->ip = place(parts, IP, &offset);
-    event->tid = place(parts, TID, &offset);
-    event->time = place(parts, TIME, &offset);
-    event->address = place(parts, ADDRESS, &offset);
-    event->id = place(parts, ID, &offset);
-    place(parts, STREAM_ID, &offset);
-    event->cpu = place(parts, CPU, &offset);
-    place(parts, PERIOD, &offset);
-    event->varying = offset;
+    uint8_t offset = 8, identifier = take_offset(parts, IDENTIFIER, &offset);
+    event->ip = take_offset(parts, IP, &offset);
+    event->tid = take_offset(parts, TID, &offset);
+    event->time = take_offset(parts, TIME, &offset);
+    event->address = take_offset(parts, ADDRESS, &offset);
+    event->id = take_offset(parts, ID, &offset);
+    take_offset(parts, STREAM_ID, &offset);
+    event->cpu = take_offset(parts, CPU, &offset);
+    take_offset(parts, PERIOD, &offset);
+    event->variable_start = offset;
     if (identifier) event->id = identifier;
     event->has_counts = parts & READ;
     event->has_stack = parts & CALLCHAIN;
@@ -47,12 +47,12 @@ static void lay_out_sample(bl_perf_event *event, uint64_t parts) {
 }
 
 static void lay_out_trailer(bl_perf_event *event, uint64_t parts) {
-    uint8_t offset = 8, identifier = place(parts, IDENTIFIER, &offset);
-    event->trailer.cpu = place(parts, CPU, &offset);
-    place(parts, STREAM_ID, &offset);
-    event->trailer.id = place(parts, ID, &offset);
-    event->trailer.time = place(parts, TIME, &offset);
-    event->trailer.tid = place(parts, TID, &offset);
+    uint8_t offset = 8, identifier = take_offset(parts, IDENTIFIER, &offset);
+    event->trailer.cpu = take_offset(parts, CPU, &offset);
+    take_offset(parts, STREAM_ID, &offset);
+    event->trailer.id = take_offset(parts, ID, &offset);
+    event->trailer.time = take_offset(parts, TIME, &offset);
+    event->trailer.tid = take_offset(parts, TID, &offset);
     event->trailer.size = offset - 8;
     if (identifier) event->trailer.id = identifier;
 }
@@ -117,14 +117,15 @@ static bool read_build_ids(bl_perf_header *h, bl_bytes bytes) {
         memcpy(id.bytes, start + ID_AT, id.size);
         bl_string path = bl_text_in(entry);
         if (!bl_array_reserve(&h->build_ids, 1)) return false;
-        if (bl_pool_intern(&h->built_paths, path.bytes, path.length) == (int32_t)h->build_ids.count)
+        if (bl_pool_intern(&h->build_id_paths, path.bytes, path.length) ==
+            (int32_t)h->build_ids.count)
             h->build_ids.items[h->build_ids.count++] = id;
     }
     return true;
 }
 
 bl_build_id bl_perf_build_id(const bl_perf_header *header, bl_string path) {
-    int32_t number = bl_pool_find(&header->built_paths, path.bytes, path.length);
+    int32_t number = bl_pool_find(&header->build_id_paths, path.bytes, path.length);
     return number < 0 ? (bl_build_id){0} : header->build_ids.items[number];
 }
 
@@ -163,7 +164,7 @@ static void read_features(bl_perf_header *h, uint32_t flagged) {
 }
 
 /* How well an event's samples say where CPU time went; 0 for not at all. */
-static int merit(const bl_perf_event *event) {
+static int sampling_rank(const bl_perf_event *event) {
     if (!event->ip || !event->period) return 0;
     if (event->type == SOFTWARE) return event->config <= TASK_CLOCK ? 2 : 0;
     if (event->type == TRACEPOINT || event->type == BREAKPOINT) return 0;
@@ -171,26 +172,28 @@ static int merit(const bl_perf_event *event) {
 }
 
 /* Samples of two events would count the same time twice. But a hybrid CPU has the one event once
- * for each kind of core, which the upper half of `config` tells. */
-static void give_roles(bl_perf_header *h) {
+ * for each kind of core, distinguished by the upper half of `config`. */
+static void assign_roles(bl_perf_header *h) {
     bl_perf_event *events = h->events.items, *end = events + h->events.count, *best = events;
     for (bl_perf_event *event = events; event < end; event++)
-        if (merit(event) > merit(best)) best = event;
+        if (sampling_rank(event) > sampling_rank(best)) best = event;
     for (bl_perf_event *event = events; event < end; event++) {
-        bool is_twin = event->type == HARDWARE && best->type == HARDWARE &&
-                       event->config != best->config && !(uint32_t)(event->config ^ best->config);
-        bool is_every = !event->by_frequency && event->period == 1;
-        if (merit(event) && (event == best || is_twin)) event->role = BL_PERF_CPU_SAMPLE;
+        bool is_hybrid_twin = event->type == HARDWARE && best->type == HARDWARE &&
+                              event->config != best->config &&
+                              !(uint32_t)(event->config ^ best->config);
+        bool records_each = !event->by_frequency && event->period == 1;
+        if (sampling_rank(event) && (event == best || is_hybrid_twin))
+            event->role = BL_PERF_CPU_SAMPLE;
         if (event->type == SOFTWARE && event->config == MAJOR_FAULTS)
             event->role = BL_PERF_MAJOR_FAULT;
-        if (event->type == SOFTWARE && event->config == PAGE_FAULTS && is_every)
+        if (event->type == SOFTWARE && event->config == PAGE_FAULTS && records_each)
             event->role = BL_PERF_FAULT_START;
         h->has_role[event->role] = true;
         h->has_switch_records |= event->has_switch_records;
     }
 }
 
-static const char *refuse_kind(const uint8_t *start, size_t size) {
+static const char *unsupported_file(const uint8_t *start, size_t size) {
     if (memcmp(start, "PERFILE2", 8) != 0)
         return "this perf.data is from a big-endian machine or a perf of before 2012, and is not "
                "read";
@@ -198,7 +201,7 @@ static const char *refuse_kind(const uint8_t *start, size_t size) {
         return "this perf.data was written to a pipe; record with -o FILE, not -o -";
     if (size < FILE_HEADER) return "this perf.data ends within its header";
     uint32_t features = bl_u32(start + 72);
-    /* That tool flags nearly every feature, whether it uses it or not. */
+    /* `perf stat record` flags nearly every feature, whether it uses it or not. */
     if (features >> STAT & 1)
         return "this perf.data holds only counts; record with 'perf record', not 'perf stat "
                "record'";
@@ -209,7 +212,7 @@ static const char *refuse_kind(const uint8_t *start, size_t size) {
     return NULL;
 }
 
-static const char *refuse_events(const bl_perf_header *h) {
+static const char *unsupported_events(const bl_perf_header *h) {
     const bl_perf_event *first = h->events.items;
     for (const bl_perf_event *event = first; event < first + h->events.count; event++) {
         if (event->role && (!event->time || !event->tid))
@@ -223,8 +226,8 @@ static const char *refuse_events(const bl_perf_header *h) {
 
 static const char *read_header(bl_perf_header *h) {
     uint8_t start[FILE_HEADER] = {0};
-    const char *refusal = refuse_kind(start, bl_file_read(&h->file, 0, start, sizeof start));
-    if (refusal) return refusal;
+    const char *problem = unsupported_file(start, bl_file_read(&h->file, 0, start, sizeof start));
+    if (problem) return problem;
     h->data_start = bl_u64(start + 40);
     if (h->data_start > h->file.size || !read_events(h, start))
         return "its list of events is damaged, or longer than 4,096";
@@ -236,8 +239,8 @@ static const char *read_header(bl_perf_header *h) {
     h->cut_off = !size || size > h->file.size - h->data_start;
     h->data_end = h->cut_off ? h->file.size : h->data_start + size;
     if (!h->cut_off) read_features(h, bl_u32(start + 72));
-    give_roles(h);
-    return refuse_events(h);
+    assign_roles(h);
+    return unsupported_events(h);
 }
 
 bool bl_perf_header_open(bl_perf_header *header, const char *path, bl_error *error) {
@@ -245,16 +248,16 @@ bool bl_perf_header_open(bl_perf_header *header, const char *path, bl_error *err
     bl_error reason;
     if (!bl_file_open(&header->file, path, &reason))
         return bl_fail(error, "cannot read %s: %s", path, reason.message);
-    const char *refusal = read_header(header);
-    if (!refusal) return true;
+    const char *problem = read_header(header);
+    if (!problem) return true;
     bl_perf_header_close(header);
-    return bl_fail(error, "%s: %s", path, refusal);
+    return bl_fail(error, "%s: %s", path, problem);
 }
 
 void bl_perf_header_close(bl_perf_header *header) {
     bl_file_close(&header->file);
     bl_array_free(&header->events);
     bl_map_free(&header->ids);
-    bl_pool_free(&header->built_paths);
+    bl_pool_free(&header->build_id_paths);
     bl_array_free(&header->build_ids);
 }

@@ -1,5 +1,5 @@
-/* All of a perf.data but its records: which events it holds, how their records are laid out, and
- * what it says of the machine. */
+/* Everything in a perf.data except its records: which events it holds, how their records are laid
+ * out, and what it says of the machine. */
 #ifndef BL_READERS_PERF_HEADER_H
 #define BL_READERS_PERF_HEADER_H
 
@@ -16,7 +16,7 @@ typedef enum {
     BL_PERF_ROLES
 } bl_perf_role;
 
-/* The places in `fields`, by role. */
+/* Indices into `fields`, for each role. */
 enum { BL_PREV_PID, BL_PREV_COMM, BL_PREV_PRIO, BL_PREV_STATE, BL_NEXT_PID, BL_NEXT_PRIO };
 enum { BL_WOKEN_PID, BL_WAKER_PID, BL_WAKER_FLAGS };
 enum { BL_IRQ_NUMBER, BL_IRQ_NAME };
@@ -35,12 +35,12 @@ typedef struct {
 
 typedef struct {
     uint32_t type;
-    uint64_t config, period; /* the last is a frequency if `by_frequency` */
+    uint64_t config, period; /* `period` is a frequency if `by_frequency` */
     bool by_frequency, has_switch_records, excludes_kernel, has_user_stack_copy, is_monotonic;
     bl_perf_role role;
 
-    /* Where these lie in a sample, or 0; and where its parts of varying size begin. */
-    uint8_t ip, tid, time, address, id, cpu, varying;
+    /* The offsets of these in a sample, or 0; and the offset of its variable-size parts. */
+    uint8_t ip, tid, time, address, id, cpu, variable_start;
     bool has_counts, has_stack, has_payload;
     uint64_t read_format;
     /* How far these lie before the end of any other record, or 0. */
@@ -49,7 +49,7 @@ typedef struct {
     } trailer;
 
     bl_perf_field fields[BL_PERF_MOST_FIELDS];
-    uint32_t payload_size; /* the least that holds them */
+    uint32_t payload_size; /* the smallest that holds all of `fields` */
 } bl_perf_event;
 
 /* The bits of sched_switch's prev_state, which have moved between kernels. */
@@ -61,7 +61,8 @@ typedef struct {
     uint8_t size, bytes[BL_LONGEST_BUILD_ID];
 } bl_build_id;
 
-/* The kernel is loaded somewhere else at each start, so perf notes where one symbol was. */
+/* The kernel is loaded somewhere else at each start, so perf notes the address of one symbol, the
+ * anchor. */
 typedef struct {
     char anchor[16];
     uint64_t address; /* 0 when it was hidden */
@@ -73,17 +74,17 @@ typedef struct {
     uint64_t data_start, data_end;
     bool cut_off, lacks_formats;
     BL_ARRAY(bl_perf_event) events; /* one at least */
-    bl_map ids;                     /* an event's place, counted from 1 */
+    bl_map ids;                     /* from sample id to index in `events`, plus 1 */
     bool has_role[BL_PERF_ROLES], has_switch_records;
     bl_perf_states states;
     char release[56];
     uint32_t cpus;               /* or 0 */
     uint64_t wall_ns, wall_tick; /* one moment since 1970 and on the records' clock, or 0 */
-    bl_pool built_paths;
-    BL_ARRAY(bl_build_id) build_ids; /* of those */
+    bl_pool build_id_paths;
+    BL_ARRAY(bl_build_id) build_ids; /* one for each of those paths */
 
     /* These are in the first records, where the reader looks for them. */
-    bool follows_tasks; /* some processes were recorded, and not the machine */
+    bool is_per_task; /* some processes were recorded, and not the machine */
     bl_perf_kernel kernel;
 } bl_perf_header;
 
@@ -91,7 +92,7 @@ typedef struct {
 bool bl_perf_header_open(bl_perf_header *header, const char *path, bl_error *error);
 void bl_perf_header_close(bl_perf_header *header);
 
-/* Of a file that the header lists; else of size 0. */
+/* The build id of a file that the header lists. Its size is 0 for any other. */
 bl_build_id bl_perf_build_id(const bl_perf_header *header, bl_string path);
 
 /* tracepoints.c: gives the tracepoints their roles and fields. False when the section is damaged.

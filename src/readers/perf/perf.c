@@ -1,6 +1,7 @@
 /* Cuts the records into pieces, and decodes those on all cores. Nothing marks where a record
- * starts, so each worker reads its piece, learns from the one before where its first record is, and
- * tells the next as soon as it has hopped over its own. Only that hop is done one at a time. */
+ * starts, so each worker reads its piece, waits for the previous piece's worker to say where its
+ * first record starts, and skips through its records to say the same to the next. Only that
+ * skipping is serial. */
 #include "readers/perf/perf.h"
 
 #include "readers/perf/decoder.h"
@@ -9,18 +10,18 @@
 
 #include <stdio.h>
 
-enum { PIECE = 256 << 10, USUAL_RECORD = 2048, LONGEST_RECORD = 1 << 16, SURVEYED = 4 * PIECE };
+enum { PIECE = 256 << 10, USUAL_RECORD = 2048, LONGEST_RECORD = 1 << 16, PREAMBLE = 4 * PIECE };
 
 typedef struct {
-    bl_lock is_unknown;
+    bl_lock pending;
     size_t offset; /* of the piece's first record, from the piece's start */
 } piece_start;
 
 typedef struct {
     bl_capture *capture;
     bl_perf_header header;
-    bl_perf_wait_code wait_code;
-    bl_perf_decoder *decoders; /* one a worker */
+    bl_perf_wait_functions wait_functions;
+    bl_perf_decoder *decoders; /* one for each worker */
     piece_start *starts;       /* and one more, after the last */
     size_t pieces;
     const char *presents, *symbols; /* paths, or NULL */
@@ -54,20 +55,20 @@ static inline size_t record_size(const uint8_t *bytes, size_t at, size_t size) {
     return length >= BL_PERF_RECORD_HEADER && length <= size - at ? length : 0;
 }
 
-/* Damage breaks the chain of records. It is taken up again where many follow each other. */
-static size_t find_records(const uint8_t *bytes, size_t at, size_t limit, size_t size) {
-    enum { CONVINCING = 8 };
+/* Damage breaks the chain of records. It resumes where several valid ones follow each other. */
+static size_t resynchronise(const uint8_t *bytes, size_t at, size_t limit, size_t size) {
+    enum { MIN_CHAIN = 8 };
     for (; at < limit; at = (at | 7) + 1) {
         size_t end = at, count = 0;
-        for (size_t length; count < CONVINCING && (length = record_size(bytes, end, size)); count++)
+        for (size_t length; count < MIN_CHAIN && (length = record_size(bytes, end, size)); count++)
             end += length;
-        if (count == CONVINCING) break;
+        if (count == MIN_CHAIN) break;
     }
     return at;
 }
 
-/* Over whole records, for as long as they start before `limit`. */
-static size_t hop(const uint8_t *bytes, size_t at, size_t limit, size_t size) {
+/* Skips whole records, for as long as they start before `limit`. */
+static size_t skip_records(const uint8_t *bytes, size_t at, size_t limit, size_t size) {
     for (size_t length; at < limit && (length = record_size(bytes, at, size));) at += length;
     return at;
 }
@@ -80,7 +81,7 @@ static inline size_t walk(bl_perf_decoder *d, const uint8_t *bytes, size_t at, s
     while (at < limit) {
         size_t length = record_size(bytes, at, size);
         if (!length) {
-            length = BL_MIN(find_records(bytes, at + 1, limit, size), limit) - at;
+            length = BL_MIN(resynchronise(bytes, at + 1, limit, size), limit) - at;
             if (d) d->out->counts[BL_N_SKIPPED_BYTES] += length;
         } else if (d) {
             records++;
@@ -102,11 +103,11 @@ static bool decode_piece(reader *r, int worker, size_t number) {
     size_t size = bl_file_read(file, offset, d->piece, BL_MIN(most, PIECE + USUAL_RECORD));
     size_t limit = BL_MIN(most, PIECE);
 
-    bl_lock_acquire(&r->starts[number].is_unknown);
-    size_t first = r->starts[number].offset, end = hop(d->piece, first, limit, size);
+    bl_lock_acquire(&r->starts[number].pending);
+    size_t first = r->starts[number].offset, end = skip_records(d->piece, first, limit, size);
     if (end < limit) size += bl_file_read(file, offset + size, d->piece + size, most - size);
     r->starts[number + 1].offset = walk(NULL, d->piece, end, limit, size) - limit;
-    bl_lock_release(&r->starts[number + 1].is_unknown);
+    bl_lock_release(&r->starts[number + 1].pending);
 
     d->out->place = (uint64_t)number << 32;
     memset(d->seen, 0, sizeof d->seen);
@@ -116,24 +117,24 @@ static bool decode_piece(reader *r, int worker, size_t number) {
     return bl_collector_close_runs(d->out) && !(worker == 0 && r->cancelled);
 }
 
-static bool do_item(void *job, int worker, size_t item) {
+static bool run_task(void *job, int worker, size_t item) {
     reader *r = job;
     if (item) return decode_piece(r, worker, item - 1);
     return !bl_capture_wants(r->capture, BL_SWITCH_EVENTS) ||
-           bl_perf_wait_code_find(&r->wait_code, &r->header, r->symbols);
+           bl_perf_wait_functions_find(&r->wait_functions, &r->header, r->symbols);
 }
 
-/* Before any sample, perf says whom it follows and where the kernel lies. */
-static bool survey(bl_perf_header *h) {
+/* Before any sample, perf writes which tasks it records and where the kernel is loaded. */
+static bool read_preamble(bl_perf_header *h) {
     enum { THREAD_MAP = 73 };
-    size_t size = (size_t)BL_MIN(h->data_end - h->data_start, SURVEYED);
+    size_t size = (size_t)BL_MIN(h->data_end - h->data_start, PREAMBLE);
     uint8_t *bytes = bl_alloc(size, 1);
     if (!bytes) return false;
     size = bl_file_read(&h->file, h->data_start, bytes, size);
     for (size_t at = 0, length; (length = record_size(bytes, at, size)); at += length) {
         bl_perf_mapping mapping;
         if (bl_u32(bytes + at) == THREAD_MAP && length >= 24)
-            h->follows_tasks = bl_u32(bytes + at + 16) != BL_NO_ID;
+            h->is_per_task = bl_u32(bytes + at + 16) != BL_NO_ID;
         if (!bl_perf_read_mapping(bytes + at, length, &mapping) ||
             !bl_text_starts(mapping.path, BL_PERF_KERNEL_PATH))
             continue;
@@ -149,7 +150,7 @@ static bool survey(bl_perf_header *h) {
 }
 
 /* The running kernel's notes hold its build id. */
-static bool is_running(const bl_build_id *kernel) {
+static bool is_running_kernel(const bl_build_id *kernel) {
     bl_file file;
     bl_error ignored;
     uint8_t notes[4096];
@@ -166,9 +167,9 @@ static bool prepare(reader *r) {
     r->pieces = (size_t)((h->data_end - h->data_start + PIECE - 1) / PIECE);
     r->starts = bl_alloc(r->pieces + 1, sizeof *r->starts);
     r->decoders = bl_alloc((size_t)r->capture->workers, sizeof *r->decoders);
-    if (!r->starts || !r->decoders || !survey(h)) return false;
-    for (size_t i = 1; i <= r->pieces; i++) r->starts[i].is_unknown = true;
-    r->capture->facts.is_running_kernel = is_running(&h->kernel.build_id);
+    if (!r->starts || !r->decoders || !read_preamble(h)) return false;
+    for (size_t i = 1; i <= r->pieces; i++) r->starts[i].pending = true;
+    r->capture->facts.is_running_kernel = is_running_kernel(&h->kernel.build_id);
     if (!r->symbols && r->capture->facts.is_running_kernel) r->symbols = BL_RUNNING_KALLSYMS;
     for (int w = 0; w < r->capture->workers; w++) {
         r->decoders[w] =
@@ -178,8 +179,9 @@ static bool prepare(reader *r) {
     return true;
 }
 
-/* Only now is the start known. The rundown has no time, and comes just before it. */
-static void count_from_start(const bl_event_list *list, size_t size, int64_t zero) {
+/* Makes times relative to the start, which is known only after decoding. The rundown has no time,
+ * and comes just before it. */
+static void rebase_times(const bl_event_list *list, size_t size, int64_t zero) {
     for (size_t r = 0; r < list->runs.count; r++) {
         bl_run run = list->runs.items[r];
         for (char *event = run.events; run.count--; event += size) {
@@ -189,14 +191,14 @@ static void count_from_start(const bl_event_list *list, size_t size, int64_t zer
     }
 }
 
-static bool settle(void *job, int worker, size_t item) {
+static bool finish_list(void *job, int worker, size_t item) {
     (void)worker;
     reader *r = job;
     const bl_perf_decoder *d = &r->decoders[item / BL_EVENT_KINDS];
     size_t kind = item % BL_EVENT_KINDS;
-    count_from_start(&d->out->lists[kind], bl_event_sizes[kind], r->capture->facts.zero_ticks);
+    rebase_times(&d->out->lists[kind], bl_event_sizes[kind], r->capture->facts.zero_ticks);
     return kind != BL_SWITCH_EVENTS ||
-           bl_perf_settle_reasons(&r->wait_code, &d->sites, &d->out->lists[kind]);
+           bl_perf_resolve_reasons(&r->wait_functions, &d->sites, &d->out->lists[kind]);
 }
 
 static void describe_events(const bl_perf_header *h, bl_facts *facts) {
@@ -216,7 +218,7 @@ static void describe_events(const bl_perf_header *h, bl_facts *facts) {
         facts->quirks |= 1 << BL_FAULTS_UNTIMED;
     if (h->has_switch_records && !has[BL_PERF_SWITCH]) facts->quirks |= 1 << BL_BARE_SWITCHES;
     if (h->lacks_formats) facts->quirks |= 1 << BL_FORMATS_MISSING;
-    if (h->follows_tasks) facts->quirks |= 1 << BL_SOME_PROCESSES;
+    if (h->is_per_task) facts->quirks |= 1 << BL_SOME_PROCESSES;
 
     facts->enabled[BL_N_FAULTS] = has[BL_PERF_MAJOR_FAULT];
     facts->enabled[BL_N_READS] = facts->enabled[BL_N_WRITES] =
@@ -230,11 +232,11 @@ static void gather_facts(const reader *r) {
     const bl_perf_header *h = &r->header;
     bl_facts *facts = &r->capture->facts;
     int64_t first = INT64_MAX, last = 0;
-    uint64_t lost = 0, lost_by_event = 0;
+    uint64_t lost = 0, lost_samples = 0;
     facts->cpus = (int)BL_MAX(1, BL_MIN(h->cpus, BL_MOST_CPUS));
     for (const bl_perf_decoder *d = r->decoders; d < r->decoders + r->capture->workers; d++) {
         first = BL_MIN(first, d->first), last = BL_MAX(last, d->last);
-        lost += d->lost, lost_by_event += d->lost_by_event;
+        lost += d->lost, lost_samples += d->lost_samples;
         facts->cpus = BL_MAX(facts->cpus, d->highest_cpu + 1);
         facts->quirks |= d->quirks;
     }
@@ -245,11 +247,11 @@ static void gather_facts(const reader *r) {
     facts->frequency = SECOND;
     if (h->wall_ns)
         facts->started_at = (int64_t)((h->wall_ns + (uint64_t)first - h->wall_tick) / SECOND);
-    facts->lost_events = BL_MAX(lost, lost_by_event);
+    facts->lost_events = BL_MAX(lost, lost_samples);
     facts->cut_off = h->cut_off;
     facts->reasons = bl_perf_reason_names;
     facts->stacks_at_switch_out = true;
-    if (r->wait_code.lacks_symbols) facts->quirks |= 1 << BL_KERNEL_UNNAMED;
+    if (r->wait_functions.lacks_symbols) facts->quirks |= 1 << BL_KERNEL_UNNAMED;
     describe_events(h, facts);
 }
 
@@ -272,19 +274,20 @@ static bool add_presents(const reader *r, bl_error *error) {
 
 static bool decode(reader *r, bl_error *error) {
     bl_capture *capture = r->capture;
-    if (!prepare(r) || !bl_thread_run(do_item, r, r->pieces + 1, capture->workers))
+    if (!prepare(r) || !bl_thread_run(run_task, r, r->pieces + 1, capture->workers))
         return r->cancelled ? bl_fail(error, "interrupted") : bl_out_of_memory(error);
     gather_facts(r);
     capture->collectors->place = (uint64_t)r->pieces << 32;
     if (!add_presents(r, error)) return false;
-    if (!bl_thread_run(settle, r, (size_t)capture->workers * BL_EVENT_KINDS, capture->workers) ||
-        !bl_perf_follow_steps(capture, &r->header))
+    if (!bl_thread_run(finish_list, r, (size_t)capture->workers * BL_EVENT_KINDS,
+                       capture->workers) ||
+        !bl_perf_replay_steps(capture, &r->header))
         return bl_out_of_memory(error);
     bl_capture_total(capture);
     return true;
 }
 
-static bool sort_parts(reader *r, const char *const *paths, size_t count, bl_error *error) {
+static bool classify_paths(reader *r, const char *const *paths, size_t count, bl_error *error) {
     for (size_t i = 1; i < count; i++) {
         const char **part = starts_with(paths[i], BL_PRESENT_LOG_MAGIC) ? &r->presents
                             : ends_with(paths[i], "kallsyms")           ? &r->symbols
@@ -301,7 +304,8 @@ static bool sort_parts(reader *r, const char *const *paths, size_t count, bl_err
 
 bool bl_perf_read(bl_capture *capture, const char *const *paths, size_t count, bl_error *error) {
     reader r = {.capture = capture};
-    if (!sort_parts(&r, paths, count, error) || !bl_perf_header_open(&r.header, paths[0], error))
+    if (!classify_paths(&r, paths, count, error) ||
+        !bl_perf_header_open(&r.header, paths[0], error))
         return false;
     bool done = decode(&r, error);
     for (int w = 0; r.decoders && w < capture->workers; w++) {
@@ -311,7 +315,7 @@ bool bl_perf_read(bl_capture *capture, const char *const *paths, size_t count, b
     }
     bl_free(r.decoders);
     bl_free(r.starts);
-    bl_array_free(&r.wait_code.functions);
+    bl_array_free(&r.wait_functions.functions);
     bl_perf_header_close(&r.header);
     return done;
 }

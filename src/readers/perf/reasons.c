@@ -12,7 +12,7 @@ const char *const bl_perf_reason_names[] = {
 
 enum { MOST_NAMES = 8, MOST_FUNCTIONS = 1024 };
 
-/* There are several of each, since kernels rename and inline them. */
+/* Each reason has several, since kernels rename and inline them. */
 static const char *const function_names[BL_WHY_INTERRUPTIBLE][MOST_NAMES] = {
     [BL_WHY_FROZEN] = {"do_freezer_trap", "__refrigerator"},
     [BL_WHY_PAGE_FAULT] = {"handle_mm_fault", "filemap_fault", "do_swap_page"},
@@ -35,11 +35,11 @@ static const char *const function_names[BL_WHY_INTERRUPTIBLE][MOST_NAMES] = {
 // clang-format on
 
 typedef struct {
-    bl_perf_wait_code *code;
+    bl_perf_wait_functions *waits;
     const char *anchor;
     uint64_t anchor_address;
     bl_pool names;
-    bl_perf_reason reasons[BL_WHY_INTERRUPTIBLE * MOST_NAMES]; /* of those */
+    bl_perf_reason reasons[BL_WHY_INTERRUPTIBLE * MOST_NAMES]; /* one for each of `names` */
     BL_ARRAY(uint64_t) addresses;                              /* of every function */
     bool failed;
 } search;
@@ -54,8 +54,8 @@ static bool note_symbol(void *context, const bl_kallsym *symbol) {
                                 dot ? (size_t)(dot - symbol->name.bytes) : symbol->name.length);
     s->failed =
         !bl_array_add(&s->addresses, symbol->address) ||
-        (name >= 0 && s->code->functions.count < MOST_FUNCTIONS &&
-         !bl_array_add(&s->code->functions,
+        (name >= 0 && s->waits->functions.count < MOST_FUNCTIONS &&
+         !bl_array_add(&s->waits->functions,
                        (bl_perf_wait_function){symbol->address, UINT64_MAX, s->reasons[name]}));
     return !s->failed;
 }
@@ -66,25 +66,26 @@ static int compare_functions(const void *a, const void *b) {
 }
 
 /* The last that starts below the address, or NULL. */
-static bl_perf_wait_function *function_below(const bl_perf_wait_code *code, uint64_t address) {
+static bl_perf_wait_function *function_below(const bl_perf_wait_functions *waits,
+                                             uint64_t address) {
     size_t after = 0;
-    for (size_t high = code->functions.count; after < high;) {
+    for (size_t high = waits->functions.count; after < high;) {
         size_t middle = (after + high) / 2;
-        if (code->functions.items[middle].start < address)
+        if (waits->functions.items[middle].start < address)
             after = middle + 1;
         else
             high = middle;
     }
-    return after ? &code->functions.items[after - 1] : NULL;
+    return after ? &waits->functions.items[after - 1] : NULL;
 }
 
 /* A function ends where the next symbol starts. */
-static void settle(search *s, uint64_t shift) {
-    bl_perf_wait_function *functions = s->code->functions.items;
-    size_t count = s->code->functions.count;
+static void set_function_ends(search *s, uint64_t shift) {
+    bl_perf_wait_function *functions = s->waits->functions.items;
+    size_t count = s->waits->functions.count;
     if (count) qsort(functions, count, sizeof *functions, compare_functions);
     for (size_t i = 0; i < s->addresses.count; i++) {
-        bl_perf_wait_function *function = function_below(s->code, s->addresses.items[i]);
+        bl_perf_wait_function *function = function_below(s->waits, s->addresses.items[i]);
         if (function) function->end = BL_MIN(function->end, s->addresses.items[i]);
     }
     for (size_t i = 0; i < count; i++) functions[i].start += shift, functions[i].end += shift;
@@ -96,10 +97,10 @@ static bool switches_have_stacks(const bl_perf_header *h) {
     return false;
 }
 
-bool bl_perf_wait_code_find(bl_perf_wait_code *code, const bl_perf_header *header,
-                            const char *kallsyms) {
+bool bl_perf_wait_functions_find(bl_perf_wait_functions *waits, const bl_perf_header *header,
+                                 const char *kallsyms) {
     if (!switches_have_stacks(header)) return true;
-    search s = {code, .anchor = header->kernel.anchor};
+    search s = {waits, .anchor = header->kernel.anchor};
     for (int reason = 0; reason < BL_WHY_INTERRUPTIBLE; reason++) {
         for (const char *const *name = function_names[reason]; *name; name++) {
             int32_t number = bl_pool_intern(&s.names, *name, strlen(*name));
@@ -109,9 +110,9 @@ bool bl_perf_wait_code_find(bl_perf_wait_code *code, const bl_perf_header *heade
     }
     bl_error ignored;
     if (kallsyms && !s.failed) bl_kallsyms_each(kallsyms, note_symbol, &s, &ignored);
-    code->lacks_symbols = !s.anchor_address || !header->kernel.address;
-    if (code->lacks_symbols) code->functions.count = 0;
-    settle(&s, header->kernel.address - s.anchor_address);
+    waits->lacks_symbols = !s.anchor_address || !header->kernel.address;
+    if (waits->lacks_symbols) waits->functions.count = 0;
+    set_function_ends(&s, header->kernel.address - s.anchor_address);
     bl_pool_free(&s.names);
     bl_array_free(&s.addresses);
     return !s.failed;
@@ -127,24 +128,24 @@ uint16_t bl_perf_wait_site(bl_pool *sites, bl_bytes stack) {
     return (uint16_t)(number + 1);
 }
 
-static bl_perf_reason reason_of(const bl_perf_wait_code *code, bl_string frames) {
+static bl_perf_reason reason_of(const bl_perf_wait_functions *waits, bl_string frames) {
     bl_perf_reason reason = BL_WHY_UNKNOWN;
     for (size_t at = 0; at < frames.length; at += 8) {
         uint64_t address = bl_u64((const uint8_t *)frames.bytes + at);
-        const bl_perf_wait_function *function = function_below(code, address);
+        const bl_perf_wait_function *function = function_below(waits, address);
         if (function && address <= function->end) reason = BL_MIN(reason, function->reason);
     }
     return reason;
 }
 
-bool bl_perf_settle_reasons(const bl_perf_wait_code *code, const bl_pool *sites,
-                            const bl_event_list *switches) {
-    if (!code->functions.count) return true;
+bool bl_perf_resolve_reasons(const bl_perf_wait_functions *waits, const bl_pool *sites,
+                             const bl_event_list *switches) {
+    if (!waits->functions.count) return true;
     uint8_t *reasons = bl_alloc(sites->strings.count + 1, 1);
     if (!reasons) return false;
     reasons[0] = BL_WHY_UNKNOWN;
     for (size_t i = 0; i < sites->strings.count; i++)
-        reasons[i + 1] = (uint8_t)reason_of(code, sites->strings.items[i]);
+        reasons[i + 1] = (uint8_t)reason_of(waits, sites->strings.items[i]);
     for (size_t r = 0; r < switches->runs.count; r++) {
         bl_switch_event *events = (bl_switch_event *)(void *)switches->runs.items[r].events;
         for (uint32_t i = 0; i < switches->runs.items[r].count; i++)

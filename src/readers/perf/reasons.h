@@ -1,12 +1,12 @@
 /* Why a thread left its CPU. Linux records only that it sleeps, and whether a signal can wake it.
- * The rest is told by the kernel's functions in the stack of the switch. */
+ * Anything more is inferred from the kernel functions in the switch's stack. */
 #ifndef BL_READERS_PERF_REASONS_H
 #define BL_READERS_PERF_REASONS_H
 
 #include "readers/perf/header.h"
 #include "trace/capture.h"
 
-/* Of two that a stack shows, the earlier is the reason. */
+/* When a stack matches two of these, the one listed first wins. */
 // clang-format off
 typedef enum {
     BL_WHY_FROZEN, BL_WHY_PAGE_FAULT, BL_WHY_SPLIT_LOCK, BL_WHY_GPU, BL_WHY_DISK, BL_WHY_KERNEL_LOCK,
@@ -24,23 +24,24 @@ typedef struct {
     bl_perf_reason reason;
 } bl_perf_wait_function;
 
-/* Zeroed, it knows no function. */
+/* The kernel functions that show why a thread waits. Empty when zeroed. */
 typedef struct {
     BL_ARRAY(bl_perf_wait_function) functions; /* by address */
-    bool lacks_symbols;                        /* though switches have stacks */
-} bl_perf_wait_code;
+    bool lacks_symbols; /* switches have stacks, but the kernel's symbols are missing */
+} bl_perf_wait_functions;
 
 /* From a kallsyms file, which may be NULL. False when memory ends. */
-bool bl_perf_wait_code_find(bl_perf_wait_code *code, const bl_perf_header *header,
-                            const char *kallsyms);
+bool bl_perf_wait_functions_find(bl_perf_wait_functions *waits, const bl_perf_header *header,
+                                 const char *kallsyms);
 
 /* The kernel takes longer to list its symbols than a large file takes to decode, so the two are
  * done side by side. Meanwhile a worker only numbers the kernel's part of each stack, from 1. This
  * is 0 for a stack without one, or when there are too many. */
 uint16_t bl_perf_wait_site(bl_pool *sites, bl_bytes stack);
 
-/* Gives a worker's switches the reasons that their sites tell. False when memory ends. */
-bool bl_perf_settle_reasons(const bl_perf_wait_code *code, const bl_pool *sites,
-                            const bl_event_list *switches);
+/* Sets the reason of each of a worker's switches from its numbered stack. False when memory ends.
+ */
+bool bl_perf_resolve_reasons(const bl_perf_wait_functions *waits, const bl_pool *sites,
+                             const bl_event_list *switches);
 
 #endif

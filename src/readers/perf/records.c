@@ -1,4 +1,4 @@
-/* Decodes the records that are no samples: tasks, mappings, losses and bare switches. */
+/* Decodes the records other than samples: tasks, mappings, losses and bare switches. */
 #include "readers/perf/decoder.h"
 
 // clang-format off
@@ -52,7 +52,7 @@ static bool decode_mapping(bl_perf_decoder *d, const uint8_t *record, size_t siz
                      ((mapping.is_code || bl_perf_is_pe_header(&mapping)) &&
                       (d->capture->wants_user_modules || origin.pid == BL_NO_ID));
     if (!is_wanted) return true;
-    mapping.path.bytes = bl_perf_keep(d->out, mapping.path);
+    mapping.path.bytes = bl_perf_copy_text(d->out, mapping.path);
     const bl_perf_mapping *kept = bl_arena_copy(&d->out->names, &mapping, sizeof mapping);
     d->out->failed |= !kept;
     if (!d->out->failed) bl_perf_add_step(d, &origin, BL_STEP_MAP)->mapping = kept;
@@ -64,7 +64,7 @@ static bool decode_name(bl_perf_decoder *d, const uint8_t *record, size_t size,
     if (size <= 16) return false;
     origin.pid = bl_u32(record + 8);
     origin.tid = bl_u32(record + 12);
-    const char *name = bl_perf_keep(d->out, bl_text_in((bl_bytes){record + 16, size - 16}));
+    const char *name = bl_perf_copy_text(d->out, bl_text_in((bl_bytes){record + 16, size - 16}));
     bl_perf_add_step(d, &origin, bl_u16(record + 4) & BY_EXEC ? BL_STEP_EXEC : BL_STEP_NAME)->name =
         name;
     return true;
@@ -99,14 +99,14 @@ static bool decode_task(bl_perf_decoder *d, const uint8_t *record, size_t size,
     step->is_rundown = !origin.ts || bl_u16(record + 4) & IN_RUNDOWN;
     /* A task's own events end with it, before it leaves its CPU. */
     const bl_perf_header *h = d->header;
-    if (exits && h->follows_tasks && h->has_switch_records && !h->has_role[BL_PERF_SWITCH] &&
+    if (exits && h->is_per_task && h->has_switch_records && !h->has_role[BL_PERF_SWITCH] &&
         origin.cpu != BL_NO_CPU)
         add_switch(d, &origin, origin.tid, BL_NO_ID, BL_LEFT_TERMINATED);
     return true;
 }
 
-/* These need no privilege. A task's own tell only of that task, so that a switch between two takes
- * a record from each. A CPU's come in pairs too, but the first says all. */
+/* These need no privilege. A per-task record names only its own task, so a switch between two tasks
+ * takes a record from each. CPU-wide records come in pairs too, but the first names both. */
 static bool decode_bare_switch(bl_perf_decoder *d, const uint8_t *record, size_t size,
                                const bl_perf_origin *origin) {
     bool is_wide = bl_u32(record) == SWITCH_CPU_WIDE;
@@ -164,7 +164,7 @@ bool bl_perf_decode_other(bl_perf_decoder *d, const uint8_t *record, size_t size
         return true;
     case LOST_SAMPLES:
         if (size < 16) return false;
-        d->lost_by_event += (uint32_t)BL_MIN(bl_u64(record + 8), UINT32_MAX);
+        d->lost_samples += (uint32_t)BL_MIN(bl_u64(record + 8), UINT32_MAX);
         return true;
     default: return decode_bare_switch(d, record, size, &origin);
     }

@@ -7,7 +7,7 @@ typedef struct {
     bl_bytes stack, payload;
 } sample;
 
-/* Values from here up are no addresses: they say whose frames follow. */
+/* Values from here up are not addresses, but markers of kernel or user frames. */
 #define FIRST_CONTEXT ((uint64_t)-4095)
 
 static inline uint64_t number(const sample *s, int which) {
@@ -28,13 +28,13 @@ static bl_string text(const sample *s, int which) {
     return bl_text_in(bl_take(&payload, place >> 16));
 }
 
-static inline bool counts(bl_perf_decoder *d, bl_counter counter, bl_event_kind kind) {
+static inline bool count_event(bl_perf_decoder *d, bl_counter counter, bl_event_kind kind) {
     d->out->counts[counter]++;
     return bl_capture_wants(d->capture, kind);
 }
 
 static void add_stack(bl_perf_decoder *d, const sample *s, uint32_t tid) {
-    if (s->stack.left <= 8 || !counts(d, BL_N_STACKS, BL_STACK_EVENTS)) return;
+    if (s->stack.left <= 8 || !count_event(d, BL_N_STACKS, BL_STACK_EVENTS)) return;
     uint64_t frames[BL_DEEPEST_STACK];
     size_t depth = 0;
     for (size_t at = 0; at < s->stack.left && depth < BL_DEEPEST_STACK; at += 8) {
@@ -48,7 +48,7 @@ static void add_stack(bl_perf_decoder *d, const sample *s, uint32_t tid) {
 }
 
 /* A thread that starts while perf lists those that exist is in no list, and has no fork. */
-static inline bool is_new_here(bl_perf_decoder *d, uint32_t tid) {
+static inline bool is_first_sighting(bl_perf_decoder *d, uint32_t tid) {
     uint32_t *seen = &d->seen[tid % BL_COUNT(d->seen)];
     if (*seen == tid || !tid || tid == BL_NO_ID) return false;
     *seen = tid;
@@ -57,8 +57,8 @@ static inline bool is_new_here(bl_perf_decoder *d, uint32_t tid) {
 
 static void decode_cpu_sample(bl_perf_decoder *d, const sample *s, uint64_t address) {
     const bl_perf_origin *origin = &s->origin;
-    if (is_new_here(d, origin->tid)) bl_perf_add_step(d, origin, BL_STEP_SEEN)->name = "";
-    if (counts(d, BL_N_SAMPLES, BL_SAMPLE_EVENTS))
+    if (is_first_sighting(d, origin->tid)) bl_perf_add_step(d, origin, BL_STEP_SEEN)->name = "";
+    if (count_event(d, BL_N_SAMPLES, BL_SAMPLE_EVENTS))
         *bl_collect(d->out, BL_SAMPLE_EVENTS, bl_sample_event) =
             (bl_sample_event){origin->ts, address, origin->tid, origin->cpu};
     add_stack(d, s, origin->tid);
@@ -74,12 +74,12 @@ static void decode_switch(bl_perf_decoder *d, const sample *s) {
     uint32_t old = (uint32_t)number(s, BL_PREV_PID);
     /* The header's ids are those of perf's own namespace, and are gone once a thread has exited. */
     if (old != s->origin.tid && s->origin.tid != BL_NO_ID) d->quirks |= 1 << BL_OTHER_NAMESPACE;
-    if (old == s->origin.tid && is_new_here(d, old)) {
-        const char *name = bl_perf_keep(d->out, text(s, BL_PREV_COMM));
+    if (old == s->origin.tid && is_first_sighting(d, old)) {
+        const char *name = bl_perf_copy_text(d->out, text(s, BL_PREV_COMM));
         bl_perf_add_step(d, &s->origin, BL_STEP_SEEN)->name = name;
     }
     if (old) add_stack(d, s, old);
-    if (!counts(d, BL_N_SWITCHES, BL_SWITCH_EVENTS)) return;
+    if (!count_event(d, BL_N_SWITCHES, BL_SWITCH_EVENTS)) return;
 
     const bl_perf_states *states = &d->header->states;
     uint64_t state = number(s, BL_PREV_STATE);
@@ -110,15 +110,15 @@ static void decode_wake(bl_perf_decoder *d, const sample *s) {
     enum { IN_HARD_IRQ = 0x08, IN_SOFT_IRQ = 0x10, IN_NMI = 0x40 };
     uint32_t waker = (uint32_t)number(s, BL_WAKER_PID);
     bool interrupted = number(s, BL_WAKER_FLAGS) & (IN_HARD_IRQ | IN_SOFT_IRQ | IN_NMI);
-    if (counts(d, BL_N_WAKES, BL_WAKE_EVENTS))
+    if (count_event(d, BL_N_WAKES, BL_WAKE_EVENTS))
         *bl_collect(d->out, BL_WAKE_EVENTS, bl_wake_event) =
             (bl_wake_event){s->origin.ts, (uint32_t)number(s, BL_WOKEN_PID), waker, s->origin.cpu,
                             interrupted ? BL_WAKE_IN_INTERRUPT : 0};
     add_stack(d, s, waker);
 }
 
-/* A key for a handler's name, which this worker tells the model once. */
-static uint64_t routine_named(bl_perf_decoder *d, bl_string name) {
+/* A key for a handler's name, which this worker emits once. */
+static uint64_t routine_key(bl_perf_decoder *d, bl_string name) {
     size_t known = d->routines.strings.count;
     int32_t place = bl_pool_intern(&d->routines, name.bytes, name.length);
     d->out->failed |= place < 0;
@@ -126,7 +126,7 @@ static uint64_t routine_named(bl_perf_decoder *d, bl_string name) {
     if (d->routines.strings.count > known)
         *bl_collect(d->out, BL_NAME_EVENTS, bl_name_event) =
             (bl_name_event){.id = key,
-                            .data = bl_perf_keep(d->out, name),
+                            .data = bl_perf_copy_text(d->out, name),
                             .length = (uint32_t)name.length,
                             .subject = BL_A_ROUTINE};
     return key;
@@ -147,11 +147,11 @@ static void decode_interrupt(bl_perf_decoder *d, const sample *s) {
     if (!bl_capture_wants(d->capture, BL_INTERRUPT_EVENTS)) return;
     bl_perf_step *step = bl_perf_add_step(d, &s->origin, role);
     step->irq = (uint32_t)number(s, BL_IRQ_NUMBER);
-    if (role == BL_PERF_IRQ_ENTRY) step->routine = routine_named(d, text(s, BL_IRQ_NAME));
-    if (role == BL_PERF_SOFTIRQ_ENTRY) step->routine = routine_named(d, softirq_name(step->irq));
+    if (role == BL_PERF_IRQ_ENTRY) step->routine = routine_key(d, text(s, BL_IRQ_NAME));
+    if (role == BL_PERF_SOFTIRQ_ENTRY) step->routine = routine_key(d, softirq_name(step->irq));
 }
 
-/* Faults and transfers each tell something of the other: its size, and its file. */
+/* Faults get their sizes from disk transfers, and transfers their files from faults. */
 static bool wants_transfers(const bl_perf_decoder *d) {
     return bl_capture_wants(d->capture, BL_FAULT_EVENTS) ||
            bl_capture_wants(d->capture, BL_DISK_EVENTS);
@@ -202,9 +202,9 @@ static void skip_counts(bl_bytes *rest, uint64_t format) {
     bl_take(rest, 8 * (times + each * BL_MIN(values, UINT16_MAX)));
 }
 
-static inline bool take_apart(bl_perf_decoder *d, const uint8_t *record, size_t size, sample *s) {
+static inline bool parse_sample(bl_perf_decoder *d, const uint8_t *record, size_t size, sample *s) {
     const bl_perf_event *event = s->event;
-    bl_bytes rest = {record + event->varying, size - event->varying};
+    bl_bytes rest = {record + event->variable_start, size - event->variable_start};
     if (event->has_counts) skip_counts(&rest, event->read_format);
     if (event->has_stack) {
         uint64_t depth = bl_take_u64(&rest);
@@ -222,10 +222,10 @@ bool bl_perf_decode_sample(bl_perf_decoder *d, const uint8_t *record, size_t siz
     if (d->header->events.count > 1)
         event =
             size < event->id + 8U ? NULL : bl_perf_event_of(d->header, bl_u64(record + event->id));
-    if (!event || size < event->varying) return false;
+    if (!event || size < event->variable_start) return false;
     if (!event->tid || !event->time) return true; /* then it has no role either */
     sample s = {event, .payload.next = record};
-    if (!take_apart(d, record, size, &s)) return false;
+    if (!parse_sample(d, record, size, &s)) return false;
 
     switch (event->role) {
     case BL_PERF_SWITCH: decode_switch(d, &s); break;

@@ -1,5 +1,5 @@
-/* Address spaces as they grow. No record tells of an unmapping, so the latest mapping over an
- * address is the one that holds. A forked space sees what its parent had at the fork. */
+/* Address spaces as they grow. perf records no unmappings, so the latest mapping over an address
+ * wins. A forked space sees what its parent had at the fork. */
 #ifndef BL_READERS_PERF_SPACES_H
 #define BL_READERS_PERF_SPACES_H
 

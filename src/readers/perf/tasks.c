@@ -16,7 +16,7 @@ static bl_perf_task *add(bl_perf_tasks *t, bl_perf_task_list *list, bl_perf_task
     return NULL;
 }
 
-static void tell_module(bl_perf_tasks *t, const bl_perf_mapping *mapping, uint32_t pid, int64_t ts,
+static void emit_module(bl_perf_tasks *t, const bl_perf_mapping *mapping, uint32_t pid, int64_t ts,
                         bl_phase phase) {
     bl_string path = mapping->path;
     bool is_file = bl_perf_is_file(mapping) && pid;
@@ -35,7 +35,8 @@ static void tell_module(bl_perf_tasks *t, const bl_perf_mapping *mapping, uint32
 }
 
 /* Without a build id, the inode is all that tells the file from another of its name. */
-static void tell_build(bl_perf_tasks *t, const bl_perf_mapping *mapping, uint32_t pid, int64_t ts) {
+static void emit_build_id(bl_perf_tasks *t, const bl_perf_mapping *mapping, uint32_t pid,
+                          int64_t ts) {
     bl_build_id id =
         mapping->build_id.size ? mapping->build_id : bl_perf_build_id(t->header, mapping->path);
     char text[2 * BL_LONGEST_BUILD_ID + 1];
@@ -45,7 +46,7 @@ static void tell_build(bl_perf_tasks *t, const bl_perf_mapping *mapping, uint32_
     if (!length && mapping->inode)
         length = (size_t)snprintf(text, sizeof text, "inode %" PRIu64, mapping->inode);
     if (!length) return;
-    const char *kept = bl_perf_keep(t->out, (bl_string){text, length});
+    const char *kept = bl_perf_copy_text(t->out, (bl_string){text, length});
     *bl_collect(t->out, BL_NAME_EVENTS, bl_name_event) = (bl_name_event){
         ts, mapping->start, length, .data = kept, (uint32_t)length, pid, .subject = BL_A_BUILD};
 }
@@ -64,14 +65,14 @@ static void load(bl_perf_tasks *t, bl_perf_task *process, const bl_perf_mapping 
         process->module = (uint32_t)t->modules.count;
     else
         t->out->failed = true;
-    tell_module(t, mapping, process->id, ts, BL_BEGINS);
-    tell_build(t, mapping, process->id, ts);
+    emit_module(t, mapping, process->id, ts, BL_BEGINS);
+    emit_build_id(t, mapping, process->id, ts);
 }
 
 static void unload_all(bl_perf_tasks *t, bl_perf_task *process, int64_t ts) {
     for (bl_perf_module *module; process->module; process->module = module->earlier) {
         module = &t->modules.items[process->module - 1];
-        if (module->mapping) tell_module(t, module->mapping, process->id, ts, BL_ENDS);
+        if (module->mapping) emit_module(t, module->mapping, process->id, ts, BL_ENDS);
         module->mapping = NULL;
     }
     process->space = 0;
@@ -92,7 +93,7 @@ static void end_thread(bl_perf_tasks *t, bl_perf_task *thread, int64_t ts) {
     if (process && process->threads && !--process->threads) end_process(t, process, ts);
 }
 
-static bl_perf_task *need_process(bl_perf_tasks *t, const bl_perf_step *step) {
+static bl_perf_task *find_or_add_process(bl_perf_tasks *t, const bl_perf_step *step) {
     bl_perf_task *process = find(&t->processes, step->pid);
     return process ? process
                    : add(t, &t->processes, (bl_perf_task){step->pid, 0, "", .start = step->ts});
@@ -100,7 +101,7 @@ static bl_perf_task *need_process(bl_perf_tasks *t, const bl_perf_step *step) {
 
 static bl_perf_task *add_thread(bl_perf_tasks *t, const bl_perf_step *step, const char *name,
                                 bool begun) {
-    bl_perf_task *process = need_process(t, step);
+    bl_perf_task *process = find_or_add_process(t, step);
     if (!process) return NULL;
     process->threads++;
     if (step->tid == step->pid) process->name = name;
@@ -126,7 +127,7 @@ static void fork_process(bl_perf_tasks *t, const bl_perf_step *step) {
         add(t, &t->processes, (bl_perf_task){step->pid, 0, "", step->ts, .begun = true});
     if (!child) return;
     t->out->failed |= space && !(child->space = bl_perf_space_new(&t->spaces, space));
-    for (; module && t->inheritable; t->inheritable--) {
+    for (; module && t->inherit_budget; t->inherit_budget--) {
         bl_perf_module inherited = t->modules.items[module - 1];
         if (inherited.mapping) load(t, child, inherited.mapping, step->ts);
         module = inherited.earlier;
@@ -168,11 +169,11 @@ static const bl_perf_mapping *name_copied_code(bl_perf_tasks *t, uint32_t space,
 static void map(bl_perf_tasks *t, const bl_perf_step *step) {
     const bl_perf_mapping *mapping = step->mapping;
     if (step->pid == BL_NO_ID) {
-        /* Whoever may not see the kernel's addresses is told that it starts at 0. */
-        if (mapping->start) tell_module(t, mapping, 0, step->ts, BL_BEGINS);
+        /* For a user who may not see kernel addresses, the kernel's mapping starts at 0. */
+        if (mapping->start) emit_module(t, mapping, 0, step->ts, BL_BEGINS);
         return;
     }
-    bl_perf_task *process = need_process(t, step);
+    bl_perf_task *process = find_or_add_process(t, step);
     if (!process) return;
     if (!process->space) process->space = bl_perf_space_new(&t->spaces, 0);
     mapping = name_copied_code(t, process->space, mapping);
@@ -180,7 +181,7 @@ static void map(bl_perf_tasks *t, const bl_perf_step *step) {
     if (mapping->is_code) load(t, process, mapping, step->ts);
 }
 
-void bl_perf_tasks_follow(bl_perf_tasks *t, const bl_perf_step *step) {
+void bl_perf_tasks_apply(bl_perf_tasks *t, const bl_perf_step *step) {
     if (!step->pid) return; /* the idle threads, which the model knows */
     if (step->kind == BL_STEP_MAP) map(t, step);
     if (!step->tid || step->tid == BL_NO_ID || step->pid == BL_NO_ID) return;
@@ -204,7 +205,7 @@ const bl_perf_mapping *bl_perf_tasks_mapping(const bl_perf_tasks *t, uint32_t pi
     return process ? bl_perf_space_find(&t->spaces, process->space, address) : NULL;
 }
 
-static void tell_tasks(bl_collector *out, const bl_perf_task_list *list, bl_subject subject) {
+static void emit_tasks(bl_collector *out, const bl_perf_task_list *list, bl_subject subject) {
     for (size_t i = 0; i < list->all.count; i++) {
         const bl_perf_task *task = &list->all.items[i];
         bl_name_event event = {.ts = task->start,
@@ -224,8 +225,8 @@ static void tell_tasks(bl_collector *out, const bl_perf_task_list *list, bl_subj
 
 void bl_perf_tasks_finish(bl_perf_tasks *t) {
     bl_collector_close_runs(t->out);
-    tell_tasks(t->out, &t->processes, BL_A_PROCESS);
-    tell_tasks(t->out, &t->threads, BL_A_THREAD);
+    emit_tasks(t->out, &t->processes, BL_A_PROCESS);
+    emit_tasks(t->out, &t->threads, BL_A_THREAD);
     t->out->counts[BL_N_PROCESSES] += t->processes.all.count;
     t->out->counts[BL_N_THREADS] += t->threads.all.count;
 }

@@ -41,11 +41,11 @@ enum { WAKING, WAKEUP };
 typedef struct {
     uint64_t id;
     bl_perf_field fields[BL_PERF_MOST_FIELDS];
-    bool is_there;
+    bool is_present;
 } format;
 
 /* Moves past the next `word`, and returns what came before it. Without one, that is all. */
-static bl_string pass(bl_string *text, const char *word) {
+static bl_string take_until(bl_string *text, const char *word) {
     bl_string before = {text->bytes, 0};
     while (text->length && !bl_text_starts(*text, word))
         *text = (bl_string){text->bytes + 1, text->length - 1}, before.length++;
@@ -70,13 +70,14 @@ static uint64_t number_in(bl_string text) {
 /* As in "field:__data_loc char[] name;\toffset:12;\tsize:4;\tsigned:0;". Size 0 when it is not
  * there. */
 static bl_perf_field find_field(bl_string text, const char *wanted) {
-    while (pass(&text, "field:"), text.length) {
-        bl_string line = pass(&text, "\n"), declaration = pass(&line, ";"), name = declaration;
-        for (bl_string rest = declaration; rest.length;) name = pass(&rest, " ");
-        if (!bl_text_is(pass(&name, "["), wanted)) continue;
-        pass(&line, "offset:");
+    while (take_until(&text, "field:"), text.length) {
+        bl_string line = take_until(&text, "\n"), declaration = take_until(&line, ";"),
+                  name = declaration;
+        for (bl_string rest = declaration; rest.length;) name = take_until(&rest, " ");
+        if (!bl_text_is(take_until(&name, "["), wanted)) continue;
+        take_until(&line, "offset:");
         uint64_t offset = number_in(line);
-        pass(&line, "size:");
+        take_until(&line, "size:");
         uint64_t size = number_in(line);
         if (offset > UINT16_MAX || size > UINT16_MAX) break;
         return (bl_perf_field){(uint16_t)offset, (uint16_t)size,
@@ -85,14 +86,14 @@ static bl_perf_field find_field(bl_string text, const char *wanted) {
     return (bl_perf_field){0};
 }
 
-/* The recipe for printing a switch lists the states, as in `{ 0x0002, "D" }`. */
+/* The print format of a switch lists the states, as in `{ 0x0002, "D" }`. */
 static bl_perf_states read_states(bl_string text) {
     bl_perf_states states = {0};
-    pass(&text, "print fmt:");
-    while (pass(&text, "{ "), text.length) {
-        bl_string pair = pass(&text, "}");
+    take_until(&text, "print fmt:");
+    while (take_until(&text, "{ "), text.length) {
+        bl_string pair = take_until(&text, "}");
         uint64_t bit = number_in(pair);
-        pass(&pair, "\"");
+        take_until(&pair, "\"");
         switch (pair.length ? pair.bytes[0] : 0) {
         case 'D': states.uninterruptible |= bit; break;
         case 'T': states.stopped |= bit; break;
@@ -112,12 +113,12 @@ static bl_perf_states read_states(bl_string text) {
 }
 
 static bool read_format(bl_perf_header *h, bl_string system, bl_string text, format *formats) {
-    pass(&text, "name: ");
-    bl_string name = pass(&text, "\n");
-    pass(&text, "ID: ");
+    take_until(&text, "name: ");
+    bl_string name = take_until(&text, "\n");
+    take_until(&text, "ID: ");
     for (size_t k = 0; k < BL_COUNT(known); k++) {
         if (!bl_text_is(system, known[k].system) || !bl_text_is(name, known[k].name)) continue;
-        format found = {.is_there = true, .id = number_in(text)};
+        format found = {.is_present = true, .id = number_in(text)};
         for (size_t f = 0; f < BL_PERF_MOST_FIELDS && known[k].fields[f]; f++)
             if (!(found.fields[f] = find_field(text, known[k].fields[f])).size) return false;
         if (known[k].role == BL_PERF_SWITCH) h->states = read_states(text);
@@ -136,7 +137,7 @@ static void apply(bl_perf_header *h, const format *found, bl_perf_role role) {
         memcpy(event->fields, found->fields, sizeof event->fields);
         for (const bl_perf_field *f = event->fields; f < event->fields + BL_PERF_MOST_FIELDS; f++)
             event->payload_size = BL_MAX(event->payload_size, (uint32_t)f->offset + f->size);
-        return; /* one that was asked for twice would tell everything twice */
+        return; /* an event that was requested twice would be counted twice */
     }
 }
 
@@ -157,9 +158,9 @@ bool bl_perf_read_formats(bl_perf_header *header, bl_bytes bytes) {
         for (uint32_t count = bl_take_u32(&bytes); count && bytes.next; count--)
             whole &= read_format(header, system, bl_text_in(take_file(&bytes)), formats);
     }
-    /* Both tell of every wake, but only the first is sure to run as the waker. */
-    if (formats[WAKING].is_there) formats[WAKEUP].is_there = false;
+    /* Both record every wake-up, but only the first is sure to run as the waker. */
+    if (formats[WAKING].is_present) formats[WAKEUP].is_present = false;
     for (size_t k = 0; k < BL_COUNT(known); k++)
-        if (formats[k].is_there) apply(header, &formats[k], known[k].role);
+        if (formats[k].is_present) apply(header, &formats[k], known[k].role);
     return whole && bytes.next;
 }

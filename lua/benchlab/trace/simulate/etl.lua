@@ -32,7 +32,42 @@ local Writer = {}
 Writer.__index = Writer
 
 local ZERO_TICKS, BUFFER_HEADER = 5000000000, 72
+
+---The groups of kernel events. IMAGE_ID stands for the records that merging adds.
+local DISK, MEMORY, PROCESS, FILE, THREAD, PERFINFO, IMAGE, STACK, IMAGE_ID =
+  1, 2, 3, 4, 5, 15, 20, 24, 254
+
+---Shared by processes, threads and images.
 local OPCODES = { start = 1, ["end"] = 2, first_rundown = 3, last_rundown = 4 }
+
+---The hook ids of kernel events: the group in the high byte, the opcode in the low.
+local HOOKS = {
+  header = 0,
+  disk_read = DISK << 8 | 10,
+  disk_write = DISK << 8 | 11,
+  hard_fault = MEMORY << 8 | 32,
+  load_image = PROCESS << 8 | 10,
+  file_create = FILE << 8 | 32,
+  file_delete = FILE << 8 | 35,
+  file_rundown = FILE << 8 | 36,
+  cswitch = THREAD << 8 | 36,
+  ready_thread = THREAD << 8 | 50,
+  sample = PERFINFO << 8 | 46,
+  stack = STACK << 8 | 32,
+  pdb_id = IMAGE_ID << 8 | 36,
+}
+
+local INTERRUPT_OPCODES = { message = 50, threaded = 66, isr = 67, dpc = 68, timer = 69 }
+
+---Event ids, for `Writer:event`.
+etl.DXGI = { present_start = 42, present_stop = 43 }
+etl.DXGKRNL = {
+  device_rundown = 29,
+  context_rundown = 32,
+  dma_start = 175,
+  dma_interrupt = 177,
+  queue_packet_start = 178,
+}
 
 local PROVIDERS = {
   dxgi = pack_guid "ca11c036-0102-4a2d-a6ad-f03cfed5d3c9",
@@ -40,17 +75,16 @@ local PROVIDERS = {
   dxgkrnl = pack_guid "802ec45a-1e99-4b83-9920-87c98277ba9d",
 }
 
----The group 254 stands for the records that merging adds.
 local GROUPS = {
-  [254] = pack_guid "b3e675d7-2554-4f18-830b-2762732560de",
-  [1] = pack_guid "3d6fa8d4-fe05-11d0-9dda-00c04fd7ba7c",
-  [2] = pack_guid "3d6fa8d3-fe05-11d0-9dda-00c04fd7ba7c",
-  [3] = pack_guid "3d6fa8d0-fe05-11d0-9dda-00c04fd7ba7c",
-  [4] = pack_guid "90cbdc39-4a3e-11d1-84f4-0000f80464e3",
-  [5] = pack_guid "3d6fa8d1-fe05-11d0-9dda-00c04fd7ba7c",
-  [15] = pack_guid "ce1dbfb4-137e-4da6-87b0-3f59aa102cbc",
-  [20] = pack_guid "2cb15d1d-5fc1-11d2-abe1-00a0c911f518",
-  [24] = pack_guid "def2fe46-7bd6-4b80-bd94-f57fe20d0ce3",
+  [IMAGE_ID] = pack_guid "b3e675d7-2554-4f18-830b-2762732560de",
+  [DISK] = pack_guid "3d6fa8d4-fe05-11d0-9dda-00c04fd7ba7c",
+  [MEMORY] = pack_guid "3d6fa8d3-fe05-11d0-9dda-00c04fd7ba7c",
+  [PROCESS] = pack_guid "3d6fa8d0-fe05-11d0-9dda-00c04fd7ba7c",
+  [FILE] = pack_guid "90cbdc39-4a3e-11d1-84f4-0000f80464e3",
+  [THREAD] = pack_guid "3d6fa8d1-fe05-11d0-9dda-00c04fd7ba7c",
+  [PERFINFO] = pack_guid "ce1dbfb4-137e-4da6-87b0-3f59aa102cbc",
+  [IMAGE] = pack_guid "2cb15d1d-5fc1-11d2-abe1-00a0c911f518",
+  [STACK] = pack_guid "def2fe46-7bd6-4b80-bd94-f57fe20d0ce3",
 }
 
 ---@param text string
@@ -115,7 +149,11 @@ end
 ---@param payload string
 ---@param form HeaderForm?
 function Writer:kernel(cpu, ts, hook, version, payload, form)
-  form = hook == 0 and "system" or form == "full" and form or self.header or form or "perfinfo"
+  form = hook == HOOKS.header and "system"
+    or form == "full" and form
+    or self.header
+    or form
+    or "perfinfo"
   local ticks, wider = self:ticks(ts), self.pointer // 8
   local header
   if form == "perfinfo" then
@@ -195,7 +233,7 @@ function Writer:process(ts, phase, pid, name)
   self:kernel(
     0,
     ts,
-    0x300 + OPCODES[phase],
+    PROCESS << 8 | OPCODES[phase],
     4,
     self:pack("PI4I4I4i4PI4", pid, pid, 4, 1, 259, 0, 0) .. sid .. name .. "\0" .. wide(name),
     "system"
@@ -207,20 +245,27 @@ function Writer:thread(ts, phase, pid, tid, name)
   local payload = pack("<I4I4", pid, tid)
     .. ("\0"):rep(7 * self.pointer + 8)
     .. (name and wide(name) or "")
-  self:kernel(0, ts, 0x500 + OPCODES[phase], 3, payload, "system")
+  self:kernel(0, ts, THREAD << 8 | OPCODES[phase], 3, payload, "system")
 end
 
 ---@type fun(self: EtlWriter, ts: integer, phase: Phase, pid: integer, base: integer, size: integer, path: string)
 function Writer:image(ts, phase, pid, base, size, path)
   local payload = self:pack("PPI4c12Pc16", base, size, pid, "", base, "") .. wide(path)
-  self:kernel(0, ts, phase == "start" and 0x30A or 0x1400 + OPCODES[phase], 3, payload, "system")
+  self:kernel(
+    0,
+    ts,
+    phase == "start" and HOOKS.load_image or IMAGE << 8 | OPCODES[phase],
+    3,
+    payload,
+    "system"
+  )
 end
 
 ---The identity of the image at `base`.
 ---@type fun(self: EtlWriter, ts: integer, pid: integer, base: integer, guid: string, age: integer, pdb: string)
 function Writer:build(ts, pid, base, guid, age, pdb)
   local payload = self:pack("PI4c16I4z", base, pid, pack_guid(guid), age, pdb)
-  self:kernel(0, ts, 254 << 8 | 36, 2, payload, "full")
+  self:kernel(0, ts, HOOKS.pdb_id, 2, payload, "full")
 end
 
 ---@type fun(self: EtlWriter, ts: integer, phase: Phase, key: integer, path: string)
@@ -228,7 +273,9 @@ function Writer:file(ts, phase, key, path)
   self:kernel(
     0,
     ts,
-    phase == "start" and 0x420 or phase == "end" and 0x423 or 0x424,
+    phase == "start" and HOOKS.file_create
+      or phase == "end" and HOOKS.file_delete
+      or HOOKS.file_rundown,
     2,
     self:pack("P", key) .. wide(path)
   )
@@ -237,17 +284,23 @@ end
 ---`state` and `reason` are Windows' numbers.
 ---@type fun(self: EtlWriter, cpu: integer, ts: integer, old: integer, new: integer, state: integer, reason: integer)
 function Writer:switch(cpu, ts, old, new, state, reason)
-  self:kernel(cpu, ts, 0x524, 4, pack("<I4I4bbI2BBBBi8", new, old, 9, 8, 0, reason, 1, state, 0, 0))
+  self:kernel(
+    cpu,
+    ts,
+    HOOKS.cswitch,
+    4,
+    pack("<I4I4bbI2BBBBi8", new, old, 9, 8, 0, reason, 1, state, 0, 0)
+  )
 end
 
 ---@type fun(self: EtlWriter, cpu: integer, ts: integer, tid: integer, flags: integer?)
 function Writer:ready(cpu, ts, tid, flags)
-  self:kernel(cpu, ts, 0x532, 2, pack("<I4BbBB", tid, 1, 0, flags or 0, 0))
+  self:kernel(cpu, ts, HOOKS.ready_thread, 2, pack("<I4BbBB", tid, 1, 0, flags or 0, 0))
 end
 
 ---@type fun(self: EtlWriter, cpu: integer, ts: integer, tid: integer, address: integer)
 function Writer:sample(cpu, ts, tid, address)
-  self:kernel(cpu, ts, 0xF2E, 2, self:pack("PI4I2I2", address, tid, 1, 0))
+  self:kernel(cpu, ts, HOOKS.sample, 2, self:pack("PI4I2I2", address, tid, 1, 0))
 end
 
 ---@param addresses integer[] innermost first
@@ -259,15 +312,25 @@ end
 ---The stack of the thread's event at `ts`, recorded then or `delay` later.
 ---@type fun(self: EtlWriter, cpu: integer, ts: integer, tid: integer, frames: string, delay: integer?)
 function Writer:stack(cpu, ts, tid, frames, delay)
-  self:kernel(cpu, ts + (delay or 0), 0x1820, 2, pack("<i8I4I4", self:ticks(ts), 0, tid) .. frames)
+  self:kernel(
+    cpu,
+    ts + (delay or 0),
+    HOOKS.stack,
+    2,
+    pack("<i8I4I4", self:ticks(ts), 0, tid) .. frames
+  )
 end
-
-local INTERRUPTS = { dpc = 0xF44, timer = 0xF45, threaded = 0xF42, isr = 0xF43, message = 0xF32 }
 
 ---@type fun(self: EtlWriter, cpu: integer, ts: integer, dur: integer, kind: string, routine: integer)
 function Writer:interrupt(cpu, ts, dur, kind, routine)
   local rest = kind == "isr" and "\1\0\0\0" or kind == "message" and "\1\0\0\0\0\0\0\0" or ""
-  self:kernel(cpu, ts + dur, INTERRUPTS[kind], 2, self:pack("i8P", self:ticks(ts), routine) .. rest)
+  self:kernel(
+    cpu,
+    ts + dur,
+    PERFINFO << 8 | INTERRUPT_OPCODES[kind],
+    2,
+    self:pack("i8P", self:ticks(ts), routine) .. rest
+  )
 end
 
 ---@type fun(self: EtlWriter, cpu: integer, ts: integer, dur: integer, tid: integer, file: integer, bytes: integer)
@@ -275,7 +338,7 @@ function Writer:fault(cpu, ts, dur, tid, file, bytes)
   self:kernel(
     cpu,
     ts + dur,
-    0x220,
+    HOOKS.hard_fault,
     2,
     self:pack("i8i8PPI4I4", self:ticks(ts), 4096, 0, file, tid, bytes)
   )
@@ -293,7 +356,7 @@ function Writer:disk(cpu, ts, dur, tid, file, bytes, is_write)
   self:kernel(
     cpu,
     ts + dur,
-    is_write and 0x10B or 0x10A,
+    is_write and HOOKS.disk_write or HOOKS.disk_read,
     3,
     self:pack("I4I4I4I4i8PPi8I4", 0, 0, bytes, 0, 8192, file, 0, ticks, tid)
   )
@@ -359,7 +422,7 @@ function etl.new(write, options)
     self.clock,
     0
   )
-  self:kernel(0, 0, 0, 2, payload .. wide(etl.SESSION) .. wide "")
+  self:kernel(0, 0, HOOKS.header, 2, payload .. wide(etl.SESSION) .. wide "")
   self:flush(0, true)
   return self
 end

@@ -164,7 +164,7 @@ local function present(g, number)
     RENDER_CPU,
     start,
     "dxgi",
-    42,
+    etl.DXGI.present_start,
     g.render,
     writer:pack("PI4i4I4I4", SWAP_CHAIN, 0, 1, 0, 0)
   )
@@ -172,7 +172,7 @@ local function present(g, number)
     RENDER_CPU,
     start,
     "dxgkrnl",
-    178,
+    etl.DXGKRNL.queue_packet_start,
     g.render,
     string.pack("<i8I4I4c20", GPU_CONTEXT, 0, number, "")
   )
@@ -180,7 +180,7 @@ local function present(g, number)
     RENDER_CPU,
     start,
     "dxgkrnl",
-    175,
+    etl.DXGKRNL.dma_start,
     g.render,
     string.pack("<i8c20I4", GPU_CONTEXT, "", number)
   )
@@ -190,11 +190,11 @@ local function present(g, number)
     WORKER_CPU,
     start + busy,
     "dxgkrnl",
-    177,
+    etl.DXGKRNL.dma_interrupt,
     m.idle,
     string.pack("<i8c12I4I4", GPU_CONTEXT, "", number, 1)
   )
-  writer:event(RENDER_CPU, g.now, "dxgi", 43, g.render, string.pack("<I4", 0))
+  writer:event(RENDER_CPU, g.now, "dxgi", etl.DXGI.present_stop, g.render, string.pack("<I4", 0))
   g.gpu_extra = 0
 end
 
@@ -229,11 +229,18 @@ local function launch(writer, options)
     0,
     0,
     "dxgkrnl",
-    29,
+    etl.DXGKRNL.device_rundown,
     m.idle,
     string.pack("<i8i8I4i8", process.pid, 0x5000, 0, 0x6000)
   )
-  writer:event(0, 0, "dxgkrnl", 32, m.idle, string.pack("<i8I4c28i8", 0x6000, 0, "", GPU_CONTEXT))
+  writer:event(
+    0,
+    0,
+    "dxgkrnl",
+    etl.DXGKRNL.context_rundown,
+    m.idle,
+    string.pack("<i8I4c28i8", 0x6000, 0, "", GPU_CONTEXT)
+  )
   for cpu, thread in pairs {
     [RENDER_CPU] = g.render,
     [WORKER_CPU] = g.worker,
