@@ -76,7 +76,7 @@ local function launcher(world, seen)
     function launched.has_children()
       return false
     end
-    function launched.is_crowded()
+    function launched.is_machine_busy()
       return world.load ~= nil
     end
     function launched.inspect()

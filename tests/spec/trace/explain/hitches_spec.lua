@@ -33,7 +33,7 @@ local function judge(runs)
     rows[number] = { ts = ts, dur = math.floor(time * 1e6), number = number }
     ts = ts + rows[number].dur
   end
-  local paced = pace.judge(bl.table(rows))
+  local paced = pace.with_limits(bl.table(rows))
   return pace.hitches(paced):values "number",
     table.concat(traces.lines(pace.scenes(paced), "kind, frames"), ", ")
 end
