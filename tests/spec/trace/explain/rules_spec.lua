@@ -334,6 +334,15 @@ describe("a user's rules", function()
     )
   end)
 
+  it("see a stop that is clipped to the frame", function()
+    local path = scratch.file("r.lua", HEAD .. [[
+      rules.add "mine" { before = "stopped", test = function(frame)
+        local last, wrong = frame.states:value "max(stop), count(stop ~= ts + dur)"
+        return { says = ("%d %d"):format(frame.ts + frame.dur - last, wrong), evidence = {} }
+      end }]])
+    assert.equal("0 0", explain({ { "sleep", 50 * MS } }, "--rules", path).says)
+  end)
+
   it("come from the configuration folder, never from the current one or the trace's", function()
     local removal = HEAD .. 'rules.remove "shader_compile"'
     local here = scratch.folder {
