@@ -111,8 +111,11 @@ static int of_row(lua_State *L) {
 }
 
 BL_MODULE(table) {
-    static const luaL_Reg functions[] = {
-        {"from_columns", from_columns}, {"sequence", sequence}, {"of_row", of_row}, {0}};
+    static const luaL_Reg functions[] = {{"from_columns", from_columns},
+                                         {"sequence", sequence},
+                                         {"of_row", of_row},
+                                         {"watch_comparisons", bl_lua_watch_comparisons},
+                                         {0}};
     static const luaL_Reg metamethods[] = {{"__gc", table_free}, {"__len", table_length}, {0}};
     bl_lua_pool(L); /* made first, so that it is collected last */
     bl_register_rows(L);

@@ -49,6 +49,12 @@ bl_column *bl_column_lookup(bl_column *index, bl_column *source) {
     return make((bl_column){.kind = source->kind, .index = index, .source = source});
 }
 
+bl_column *bl_column_origin(bl_column *column) {
+    /* An index of strings holds codes, and its source is only their dictionary. */
+    while (column->index && column->index->kind.type != BL_STRING) column = column->source;
+    return column;
+}
+
 bl_column *bl_column_retain(bl_column *column) {
     if (column) column->references++;
     return column;

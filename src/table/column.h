@@ -75,6 +75,7 @@ typedef struct bl_column {
     bl_kind kind;
     int width; /* of a value in `data`: 1, 2, 4 or 8 bytes, signed; 0 when row i holds i */
     void *data;
+    size_t rows; /* known once the column has been put in a store */
     struct bl_column *index, *source;
 } bl_column;
 
@@ -103,6 +104,9 @@ bl_column *bl_column_new(bl_kind kind, int width, size_t rows);
 bl_column *bl_column_self(bl_store *store);
 
 bl_column *bl_column_lookup(bl_column *index, bl_column *source);
+
+/* The column of the table that the values first came from, before any join or clipping. */
+bl_column *bl_column_origin(bl_column *column);
 
 bl_column *bl_column_retain(bl_column *column);
 void bl_column_release(bl_column *column);

@@ -15,6 +15,8 @@ typedef struct {
 
 typedef enum { BL_UNBOUND, BL_BOUND_VALUE, BL_BOUND_FUNCTION, BL_BOUND_UNUSABLE } bl_binding;
 
+typedef struct bl_node bl_node;
+
 /* What one query needs from its caller. Every function that takes one fails by filling `error`. */
 typedef struct bl_host {
     bl_pool *pool;
@@ -23,6 +25,8 @@ typedef struct bl_host {
     /* With `truth`, the result is wanted only as a boolean. */
     bool (*call)(struct bl_host *host, bl_value function, const bl_typed *arguments, int count,
                  bool truth, bl_typed *result);
+    /* Told of each `==` or `~=` between a column and a string, as it is parsed. */
+    bool (*compared)(struct bl_host *host, const bl_node *column, const bl_node *string);
     bool by_position; /* the caller takes the result's columns by position, so names may repeat */
     bl_error error;
 } bl_host;
@@ -41,7 +45,7 @@ typedef enum {
 } bl_op;
 // clang-format on
 
-typedef struct bl_node {
+struct bl_node {
     bl_op op;
     bl_kind kind;
     bool open;       /* a closure is below, so the kind can change until that has given a value */
@@ -50,6 +54,7 @@ typedef struct bl_node {
     int depth, argument_count;
     struct bl_node *arguments[BL_MOST_ARGUMENTS];
     const char *at;    /* where in the source an error about it points */
+    const char *end;   /* of the source of a column, a literal or a plain `$name`; else NULL */
     bl_value constant; /* or a closure's number */
     double rank;       /* of a percentile, from 0 to 1 */
     bl_column *column; /* an aggregate's results too, once they are known */
@@ -60,7 +65,7 @@ typedef struct bl_node {
     bl_map memo; /* a closure over one string: where in `results` each string's result is */
     BL_ARRAY(bl_value) results;
     struct bl_node *earlier; /* the list of all nodes */
-} bl_node;
+};
 
 typedef struct {
     const char *name; /* pooled */

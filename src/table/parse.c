@@ -110,9 +110,10 @@ static bl_node *finish(parser *p, bl_node *node) {
     return node && bl_node_check(p->program, node, p->host) ? node : NULL;
 }
 
-static bl_node *constant(parser *p, const char *at, bl_typed typed) {
+static bl_node *constant(parser *p, const char *at, const char *end, bl_typed typed) {
     bl_node *node = new_node(p, BL_OP_CONSTANT, at);
     if (!node) return NULL;
+    node->end = end;
     node->kind = typed.kind;
     node->constant = typed.value;
     return finish(p, node);
@@ -263,6 +264,7 @@ static bl_node *path(parser *p, const char *name, const char *at) {
         if (!node->column) return bl_out_of_memory(&p->host->error), NULL;
         node = finish(p, node);
     }
+    if (node) node->end = p->consumed;
     return node;
 }
 
@@ -282,13 +284,14 @@ static bl_node *bound(parser *p, const char *name, const char *at) {
     }
     case BL_BOUND_VALUE: break;
     }
+    const char *end = bl_token_is(&p->token, ".") ? NULL : p->consumed;
     while (bl_token_is(&p->token, ".")) {
         const bl_field *field = member(p, typed.kind);
         if (!field) return NULL;
         typed.kind = field->column->kind;
         if (typed.value != BL_NIL) typed.value = bl_column_get(field->column, (size_t)typed.value);
     }
-    return constant(p, at, typed);
+    return constant(p, at, end, typed);
 }
 
 static bl_node *operand(parser *p) {
@@ -308,12 +311,22 @@ static bl_node *operand(parser *p) {
         bl_node *node = expression(p, 0);
         return node && expect(p, ")") ? node : NULL;
     }
-    if (token.type == BL_TOKEN_LITERAL) return constant(p, token.text, token.literal);
+    if (token.type == BL_TOKEN_LITERAL) return constant(p, token.text, token.end, token.literal);
 
     char name[LONGEST_NAME];
     squeeze(token.text, token.end, name);
     if (token.type == BL_TOKEN_BOUND) return bound(p, name + 1, token.text);
     return bl_token_is(&p->token, "(") ? call(p, name, token.text) : path(p, name, token.text);
+}
+
+static bool report_comparison(parser *p, const bl_node *node) {
+    if (node->op != BL_OP_EQUAL && node->op != BL_OP_UNEQUAL) return true;
+    bool swapped = node->arguments[0]->op == BL_OP_CONSTANT;
+    const bl_node *column = node->arguments[swapped], *string = node->arguments[!swapped];
+    if (column->op != BL_OP_COLUMN || !column->end || column->kind.type != BL_STRING ||
+        string->op != BL_OP_CONSTANT || !string->end || string->kind.type != BL_STRING)
+        return true;
+    return p->host->compared(p->host, column, string);
 }
 
 static bl_node *expression(parser *p, int priority) {
@@ -329,7 +342,7 @@ static bl_node *expression(parser *p, int priority) {
         bl_node *node = new_node(p, binary_operators[i].op, p->token.text);
         bool complete = add_argument(p, node, left) && advance(p) &&
                         add_argument(p, node, expression(p, binary_operators[i].right));
-        left = complete ? finish(p, node) : NULL;
+        left = complete && finish(p, node) && report_comparison(p, node) ? node : NULL;
     }
     p->nesting--;
     return left;

@@ -36,6 +36,7 @@ bl_column *bl_store_put(bl_store *store, const char *name, const char *help, bl_
         if (store) store->failed = true;
         return NULL;
     }
+    column->rows = store->rows;
     return column;
 }
 

@@ -48,6 +48,9 @@ void bl_lua_host_start(bl_lua_host *host, lua_State *L, int bindings);
  * with the table, which is at `index`, on top. */
 int bl_lua_host_finish(bl_lua_host *host, bool done, int index);
 
+/* The Lua function `watch_comparisons`. */
+int bl_lua_watch_comparisons(lua_State *L);
+
 void bl_register_rows(lua_State *L);
 extern const luaL_Reg bl_query_methods[], bl_output_methods[];
 

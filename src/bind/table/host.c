@@ -1,4 +1,5 @@
-/* What a query needs from Lua: bound values, and calls of closures that cannot jump out of it. */
+/* What a query needs from Lua: bound values, and calls into Lua whose errors do not unwind the
+ * query. */
 #include "bind/table/binding.h"
 
 typedef struct {
@@ -39,15 +40,70 @@ static int call_protected(lua_State *L) {
     return 0;
 }
 
+/* Calls the function that lies below its two arguments. */
+static bool call_safely(bl_host *host, lua_State *L) {
+    return lua_pcall(L, 2, 0, 0) == LUA_OK ||
+           bl_fail(&host->error, "%s",
+                   lua_isstring(L, -1) ? lua_tostring(L, -1) : "a function failed");
+}
+
 static bool call(bl_host *base, bl_value function, const bl_typed *arguments, int count, bool truth,
                  bl_typed *result) {
     lua_State *L = ((bl_lua_host *)base)->L;
     lua_pushcfunction(L, call_protected);
     lua_pushlightuserdata(L, &(closure_call){arguments, count, truth, result});
     lua_pushvalue(L, (int)function);
-    if (lua_pcall(L, 2, 0, 0) == LUA_OK) return true;
-    return bl_fail(&base->error, "%s",
-                   lua_isstring(L, -1) ? lua_tostring(L, -1) : "a function failed");
+    return call_safely(base, L);
+}
+
+/* Their addresses are keys of the registry. */
+static const char watched_chunks = 0, watcher = 1;
+
+int bl_lua_watch_comparisons(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    luaL_checktype(L, 2, LUA_TFUNCTION);
+    lua_settop(L, 2);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &watcher);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &watched_chunks);
+    return 0;
+}
+
+static int tell_watcher(lua_State *L) {
+    enum { QUERY_CALLER = 2 }; /* below this function and the table's method */
+    const bl_node *column = lua_touserdata(L, 1), *string = lua_touserdata(L, 2);
+    lua_Debug caller;
+    if (!lua_getstack(L, QUERY_CALLER, &caller) || !lua_getinfo(L, "S", &caller)) return 0;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &watched_chunks);
+    if (lua_getfield(L, -1, caller.source) == LUA_TNIL) return 0;
+
+    bl_column *origin = bl_column_origin(column->column);
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &watcher);
+    lua_newtable(L);
+    bl_set_string(L, "chunk", caller.source);
+    bl_set_boolean(L, "bound", string->at[0] == '$');
+    bl_set_integer(L, "id", (lua_Integer)(uintptr_t)origin);
+    lua_pushlstring(L, column->at, (size_t)(column->end - column->at));
+    lua_setfield(L, -2, "column");
+    bl_push_value(L, string->kind, string->constant);
+    lua_setfield(L, -2, "string");
+    bl_table *values = &bl_push_table(L)->table;
+    *values = bl_table_of(bl_store_new(origin->rows));
+    if (!bl_store_put(values->store, "value", NULL, bl_column_retain(origin)))
+        return luaL_error(L, "out of memory");
+    lua_setfield(L, -2, "values");
+    lua_call(L, 1, 0);
+    return 0;
+}
+
+static bool compared(bl_host *base, const bl_node *column, const bl_node *string) {
+    lua_State *L = ((bl_lua_host *)base)->L;
+    bool is_watched = lua_rawgetp(L, LUA_REGISTRYINDEX, &watcher) != LUA_TNIL;
+    lua_pop(L, 1);
+    if (!is_watched) return true;
+    lua_pushcfunction(L, tell_watcher);
+    lua_pushlightuserdata(L, (void *)column);
+    lua_pushlightuserdata(L, (void *)string);
+    return call_safely(base, L);
 }
 
 void bl_lua_host_start(bl_lua_host *host, lua_State *L, int bindings) {
@@ -56,6 +112,7 @@ void bl_lua_host_start(bl_lua_host *host, lua_State *L, int bindings) {
     host->host.pool = bl_lua_pool(L);
     host->host.lookup = lookup;
     host->host.call = call;
+    host->host.compared = compared;
     host->host.by_position = false;
     host->L = L;
     host->bindings = bindings;

@@ -2,6 +2,7 @@
 
 local failure = require "benchlab.system.failure"
 local files = require "benchlab.system.files"
+local misspellings = require "benchlab.cli.misspellings"
 
 ---@type Command
 return {
@@ -17,6 +18,7 @@ return {
 
   run = function(args)
     _G.arg = table.move(args.arg, 1, #args.arg, 1, { [0] = args.script })
+    misspellings.watch("@" .. args.script)
     failure.check(files.load(args.script))(table.unpack(args.arg))
   end,
 }

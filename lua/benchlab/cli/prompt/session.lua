@@ -1,6 +1,7 @@
 -- What the prompt and `trace query` share: compiling a line, and showing what it returns.
 
 local engine = require "benchlab.core.table"
+local misspellings = require "benchlab.cli.misspellings"
 local output = require "benchlab.system.output"
 local query = require "benchlab.format.query"
 local terminal = require "benchlab.system.terminal"
@@ -32,6 +33,7 @@ end
 ---@return function? chunk
 ---@return string? message ends in "<eof>" when more lines could complete it
 function session.compile(code, name, globals)
+  misspellings.watch("=" .. name)
   local expression, message = load("return " .. code, "=" .. name, "t", globals)
   if expression then return expression end
   local chunk, problem = load(code, "=" .. name, "t", globals)

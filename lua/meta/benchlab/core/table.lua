@@ -97,4 +97,18 @@ function engine.sequence(rows) end
 ---@return Table
 function engine.of_row(row) end
 
+---An `==` or `~=` between a column and a string.
+---@class StringComparison
+---@field chunk string the name of the Lua chunk that made the query
+---@field column string as the query spells it
+---@field string string
+---@field bound boolean the string is the value of a `$name`
+---@field values Table with `value`: the column in the table that it first came from, unfiltered
+---@field id integer the same for as long as `values` is the same column
+
+---Calls `watcher` for each comparison in the queries that some chunks of Lua make.
+---@param chunks table<string, any> by name; read at each query
+---@param watcher fun(comparison: StringComparison)
+function engine.watch_comparisons(chunks, watcher) end
+
 return engine

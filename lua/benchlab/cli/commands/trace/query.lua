@@ -2,6 +2,7 @@
 
 local add = require "benchlab.cli.options.add"
 local failure = require "benchlab.system.failure"
+local misspellings = require "benchlab.cli.misspellings"
 local open_trace = require "benchlab.trace.report.open"
 local options = require "benchlab.cli.options.trace"
 local output = require "benchlab.system.output"
@@ -24,6 +25,7 @@ local function prepare(args)
   return function(globals)
     if not script then return failure.check(session.compile(args.execute, "query", globals))() end
     globals.arg = table.move(args.arg, 1, #args.arg, 1, { [0] = args.script })
+    misspellings.watch("@" .. script.path, script.embedded)
     return scripts.run(script, globals, table.unpack(args.arg))
   end
 end
