@@ -1,6 +1,7 @@
 /* benchlab.core.table: the table engine. lua/benchlab/format/query.lua adds what is about
  * presentation. */
 #include "bind/table/binding.h"
+#include "table/write.h"
 
 bl_lua_table *bl_push_table(lua_State *L) {
     bl_lua_table *object = lua_newuserdatauv(L, sizeof *object, 0);
@@ -110,10 +111,20 @@ static int of_row(lua_State *L) {
     return 1;
 }
 
+static int csv_field(lua_State *L) {
+    bl_string text;
+    text.bytes = luaL_checklstring(L, 1, &text.length);
+    bl_buffer field = {0};
+    bl_write_csv_field(text, luaL_checkstring(L, 2), &field);
+    bl_push_buffer(L, &field);
+    return 1;
+}
+
 BL_MODULE(table) {
     static const luaL_Reg functions[] = {{"from_columns", from_columns},
                                          {"sequence", sequence},
                                          {"of_row", of_row},
+                                         {"csv_field", csv_field},
                                          {"watch_comparisons", bl_lua_watch_comparisons},
                                          {0}};
     static const luaL_Reg metamethods[] = {{"__gc", table_free}, {"__len", table_length}, {0}};

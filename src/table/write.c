@@ -49,15 +49,29 @@ static bool is_absent(bl_kind kind, bl_value value) {
     return value == BL_NIL || (kind.type == BL_FLOAT && !isfinite(bl_to_double(value)));
 }
 
-static void write_csv_text(bl_string text, bl_buffer *out) {
-    const char *next = text.bytes, *end = next + text.length, *first = next;
-    bool quoted = false;
-    for (const char *c = next; c < end; c++)
-        quoted |= *c == ',' || *c == '"' || *c == ';' || (uint8_t)*c < ' ';
-    while (first < end && *first == ' ') first++;
+#define TABLE_DELIMITERS ",;"
 
+static bool starts_formula(const char *text, const char *end) {
+    while (text < end && *text == ' ') text++;
+    return text < end && *text && strchr("=+-@\t\r\n", *text);
+}
+
+/* A spreadsheet splits lines at a comma or a semicolon by its locale, whatever the delimiter. */
+static bool needs_quotes(const char *text, const char *end, const char *delimiters) {
+    for (const char *c = text; c < end; c++)
+        if (*c == '"' || (uint8_t)*c < ' ' ||
+            ((*c == ',' || *c == ';') && starts_formula(c + 1, end)))
+            return true;
+    for (; *delimiters; delimiters++)
+        if (memchr(text, *delimiters, (size_t)(end - text))) return true;
+    return false;
+}
+
+void bl_write_csv_field(bl_string text, const char *delimiters, bl_buffer *out) {
+    const char *next = text.bytes, *end = next + text.length;
+    bool quoted = needs_quotes(next, end, delimiters);
     if (quoted) bl_buffer_add_string(out, "\"");
-    if (first < end && *first && strchr("=+-@\t\r\n", *first)) bl_buffer_add_string(out, "'");
+    if (starts_formula(next, end)) bl_buffer_add_string(out, "'");
     while (next < end) {
         size_t plain = bl_json_plain_length(next, (size_t)(end - next));
         bl_buffer_add(out, next, plain);
@@ -77,7 +91,7 @@ void bl_write_csv_header(const bl_store *store, bl_buffer *out) {
     for (size_t f = 0; f < store->fields.count; f++) {
         const char *name = store->fields.items[f].name;
         if (f) bl_buffer_add_string(out, ",");
-        write_csv_text((bl_string){name, strlen(name)}, out);
+        bl_write_csv_field((bl_string){name, strlen(name)}, TABLE_DELIMITERS, out);
     }
     bl_buffer_add_string(out, "\r\n");
 }
@@ -95,7 +109,7 @@ void bl_write_csv_rows(const bl_store *store, const bl_batch *batch, const bl_po
                 /* An empty line would not read as a row. */
                 if (store->fields.count == 1) bl_buffer_add_string(out, "\"\"");
             } else if (!write_plain(column->kind, value, pool, &scratch, &text, out)) {
-                write_csv_text(text, out);
+                bl_write_csv_field(text, TABLE_DELIMITERS, out);
             }
         }
         bl_buffer_add(out, "\r\n", 2);

@@ -7,7 +7,10 @@
 /* How a reference reads: its store's label, or else "#" and the number of its row. */
 void bl_write_reference(const bl_store *target, size_t row, const bl_pool *pool, bl_buffer *out);
 
-/* RFC 4180. Text that a spreadsheet would run as a formula gets an apostrophe in front. */
+/* One field of text, as RFC 4180 says. It is quoted if it holds any byte of `delimiters`. Text that
+ * a spreadsheet would run as a formula gets an apostrophe in front. */
+void bl_write_csv_field(bl_string text, const char *delimiters, bl_buffer *out);
+
 void bl_write_csv_header(const bl_store *store, bl_buffer *out);
 void bl_write_csv_rows(const bl_store *store, const bl_batch *batch, const bl_pool *pool,
                        bl_buffer *out);

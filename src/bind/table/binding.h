@@ -31,6 +31,9 @@ bl_table *bl_check_table(lua_State *L, int index);
 void bl_push_row(lua_State *L, bl_store *store, size_t row);
 void bl_push_value(lua_State *L, bl_kind kind, bl_value value);
 
+/* Pushes the text, and empties the buffer. Raises if the buffer ran out of memory. */
+void bl_push_buffer(lua_State *L, bl_buffer *text);
+
 /* False when the Lua value is of no type that a column can hold. Can raise for want of memory. */
 bool bl_to_value(lua_State *L, int index, bl_typed *out);
 

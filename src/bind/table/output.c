@@ -65,9 +65,7 @@ static int values(lua_State *L) {
 /* Hands the text to the function at index 2. */
 static void flush(lua_State *L, bl_buffer *text) {
     lua_pushvalue(L, 2);
-    lua_pushlstring(L, text->bytes.items, text->bytes.count);
-    bl_array_free(&text->bytes);
-    if (text->failed) luaL_error(L, "out of memory");
+    bl_push_buffer(L, text);
     lua_call(L, 1, 0);
 }
 

@@ -57,6 +57,12 @@ void bl_push_value(lua_State *L, bl_kind kind, bl_value value) {
     }
 }
 
+void bl_push_buffer(lua_State *L, bl_buffer *text) {
+    lua_pushlstring(L, text->bytes.items, text->bytes.count);
+    bl_array_free(&text->bytes);
+    if (text->failed) luaL_error(L, "out of memory");
+}
+
 bool bl_to_value(lua_State *L, int index, bl_typed *out) {
     const bl_lua_row *row;
     switch (lua_type(L, index)) {
@@ -128,8 +134,7 @@ static int row_label(lua_State *L) {
     const bl_lua_row *row = check_row(L, 1);
     bl_buffer label = {0};
     bl_write_reference(row->store, row->row, bl_lua_pool(L), &label);
-    lua_pushlstring(L, label.bytes.items, label.bytes.count);
-    bl_array_free(&label.bytes);
+    bl_push_buffer(L, &label);
     return 1;
 }
 

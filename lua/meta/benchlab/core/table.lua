@@ -97,6 +97,12 @@ function engine.sequence(rows) end
 ---@return Table
 function engine.of_row(row) end
 
+---Escapes text for CSV, so that a spreadsheet reads it as one cell of text and never as a formula.
+---@param text string
+---@param delimiter string
+---@return string
+function engine.csv_field(text, delimiter) end
+
 ---An `==` or `~=` between a column and a string.
 ---@class StringComparison
 ---@field chunk string the name of the Lua chunk that made the query

@@ -203,6 +203,21 @@ describe("the formats of a run", function()
     assert.matches('^name;counter;iterations;total\n"\'=a b;c";time;7;%d+\n.*;allocs;1;0\n$', out)
   end)
 
+  it("include CSV, with quotes where a spreadsheet could split a formula off a name", function()
+    local field = require("benchlab.bench.results.write.csv").text
+    assert.same(
+      { "a;b", "a,b", '"a;=1"', '"a, @b"', '"a""b"', "a\u{FFFD}b" },
+      {
+        field("a;b", ","),
+        field("a,b", ";"),
+        field("a;=1", ","),
+        field("a, @b", "\t"),
+        field('a"b', ","),
+        field("a\nb", ","),
+      }
+    )
+  end)
+
   it("include Markdown", function()
     assert.matches(
       "^| benchmark | median .*\n| utf%-8 | ",

@@ -1,19 +1,18 @@
 -- Writes a run as CSV: a line for each sample of each counter, time among them.
 
+local engine = require "benchlab.core.table"
 local failure = require "benchlab.system.failure"
 local fields = require "benchlab.format.fields"
 local text = require "benchlab.core.text"
 
 local csv = {}
 
----Text that a spreadsheet would take for a formula gets an apostrophe in front.
+---A name as a field that stays on one line.
 ---@param word string
 ---@param delimiter string
 ---@return string
 function csv.text(word, delimiter)
-  word = text.printable(word):gsub("^%s*[=+@-]", "'%0")
-  local needs_quotes = word:find '"' or word:find(delimiter, 1, true)
-  return needs_quotes and '"' .. word:gsub('"', '""') .. '"' or word
+  return engine.csv_field(text.printable(word), delimiter)
 end
 
 ---@param write Write
