@@ -1,3 +1,3 @@
--- What rules files require. docs/rules.md describes it.
+-- What rules files require. docs/writing-rules.md describes it.
 
 return (require "benchlab.trace.rules")

@@ -1,5 +1,5 @@
 -- The rules in force, and the functions with which rules files make and change them.
--- docs/rules.md describes both.
+-- docs/writing-rules.md describes both.
 
 local catalog = require "benchlab.trace.catalog"
 local failure = require "benchlab.system.failure"

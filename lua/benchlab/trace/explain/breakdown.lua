@@ -7,7 +7,7 @@ local rules = require "benchlab.trace.rules"
 
 local breakdown = {}
 
----docs/rules.md describes these for the writers of rules.
+---docs/writing-rules.md describes these for the writers of rules.
 ---@class Part
 ---@field thread Row
 ---@field state "running"|"ready"|"waiting"|"interrupt"|"unknown"
