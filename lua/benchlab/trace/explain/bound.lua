@@ -145,56 +145,26 @@ local function cause_of(part)
     or "unexplained"
 end
 
----@type table<string, { [1]: string, [2]: fun(part: Part): string? }>
 local OTHER_BOUNDS = {
-  hard_faults = {
-    "it waits for hard faults for %s",
-    function(part)
-      return part.file
-    end,
-  },
-  disk_io = {
-    "it waits for the disk for %s",
-    function(part)
-      return part.file
-    end,
-  },
-  stopped = {
-    "it is throttled for %s",
-    function()
-      return "cgroup"
-    end,
-  },
-  drivers = {
-    "interrupts take %s",
-    function()
-      return nil
-    end,
-  },
-  waiting = {
-    "it waits for %s",
-    function(part)
-      return part.reason
-    end,
-  },
-  unexplained = {
-    "the capture does not show what it does for %s",
-    function()
-      return nil
-    end,
-  },
-  contention = {
-    "it waits for a CPU for %s",
-    function(part)
-      local process = part.holder and part.holder.process
-      return process
-          and process.pid ~= 0
-          and not rules.matcher "recorders"(process.name)
-          and process.name
-        or nil
-    end,
-  },
+  hard_faults = "it waits for hard faults for %s",
+  disk_io = "it waits for the disk for %s",
+  stopped = "it is throttled for %s",
+  drivers = "interrupts take %s",
+  waiting = "it waits for %s",
+  contention = "it waits for a CPU for %s",
+  unexplained = "the capture does not show what it does for %s",
 }
+
+---@param cause string
+---@param part Part
+---@return string|false|nil
+local function culprit_of(cause, part)
+  local holder = cause == "contention" and part.holder and part.holder.process
+  return (cause == "hard_faults" or cause == "disk_io") and rules.file_name(part.file)
+    or cause == "stopped" and "cgroup"
+    or cause == "waiting" and part.reason
+    or holder and holder.pid ~= 0 and not rules.matcher "recorders"(holder.name) and holder.name
+end
 
 ---@return Bound
 function Ordinary:bound()
@@ -206,18 +176,16 @@ function Ordinary:bound()
   if paced then return paced end
   local cause, share = self:most(cause_of)
   if cause == "running" then return self:busiest_thread() end
-  local words, culprit_of = table.unpack(OTHER_BOUNDS[cause or "unexplained"])
   local culprit = self:most(function(part)
-    return cause_of(part) == cause and culprit_of(part)
+    return cause_of(part) == cause and culprit_of(cause, part)
   end)
-  culprit = culprit and culprit:match "[^\\/]*$"
   local rest = culprit and (" (%s)"):format(culprit)
     or cause == "waiting" and "; the capture does not say for what"
     or ""
   return {
     cause = cause or "unexplained",
     culprit = culprit,
-    says = words:format(self:each(cause and share or 1)) .. rest,
+    says = OTHER_BOUNDS[cause or "unexplained"]:format(self:each(cause and share or 1)) .. rest,
   }
 end
 

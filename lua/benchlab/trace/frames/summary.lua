@@ -191,9 +191,9 @@ local function write_pace(out, stream, entry)
     },
     { "Ordinary frame", stream.bound and stream.bound.says },
   }
-  local set_apart = pace.describe_excluded(scenes)
+  local excluded = pace.describe_excluded(scenes)
   local uneven = unevenness(stream)
-  if set_apart then out:note(set_apart) end
+  if excluded then out:note(excluded) end
   if uneven then out:note(uneven) end
 end
 
@@ -201,9 +201,9 @@ end
 ---@param entry table its figures
 ---@return string
 local function conclusion(stream, entry)
-  local set_apart, uneven = pace.describe_excluded(entry.scenes), unevenness(stream)
+  local excluded, uneven = pace.describe_excluded(entry.scenes), unevenness(stream)
   local frames, time = entry.scenes:where "kind == 'play'":value "sum(frames), sum(dur)"
-  local rate = set_apart and frames > 0 and ("%.1f FPS in play, with"):format(1e9 * frames / time)
+  local rate = excluded and frames > 0 and ("%.1f FPS in play, with"):format(1e9 * frames / time)
     or entry.rendered_fps and ("%.1f FPS rendered and %.1f displayed%s, with"):format(
       entry.rendered_fps,
       entry.displayed_fps,
@@ -216,7 +216,7 @@ local function conclusion(stream, entry)
     units.counted(entry.hitches, "hitch", "hitches"),
     stream.bound and (" What limits that rate: %s."):format(stream.bound.says) or "",
     uneven and " " .. uneven or "",
-    set_apart and " " .. set_apart or ""
+    excluded and " " .. excluded or ""
   )
 end
 

@@ -11,7 +11,7 @@ local live = {}
 
 live.SESSION = "benchlab-presentmon"
 
-local PATIENCE = 10e9
+local STOP_TIMEOUT_NS = 10e9
 
 ---@param program string
 ---@param csv string
@@ -47,11 +47,11 @@ function live.steps(program, csv, process_name)
         terminal.warn(("PresentMon %s before the recording ended"):format(process.describe(early)))
       else
         local command = presentmon.command(program, ending)
-        command.own_group, command.timeout_ns = true, PATIENCE
+        command.own_group, command.timeout_ns = true, STOP_TIMEOUT_NS
         process.run(command)
       end
       local stopped, problem = pcall(graphics.stop_session, live.SESSION)
-      if not child:wait(PATIENCE) then child:kill() end
+      if not child:wait(STOP_TIMEOUT_NS) then child:kill() end
       if not stopped then terminal.warn(tostring(problem)) end
     end,
   }

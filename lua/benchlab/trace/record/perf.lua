@@ -158,7 +158,7 @@ Run.__index = Run
 
 ---@param ending Ending
 ---@return string
-function Run:complaint(ending)
+function Run:failure_message(ending)
   self.errors:seek "set"
   local said = self.errors:read "a":gsub("%[ perf record[^\n]*", ""):gsub("%s+", " ")
   said = said:match "^%s*(.*%S)"
@@ -180,7 +180,7 @@ function Run:stop()
   ---@cast ending -nil
   -- When all that it follows has gone, perf ends `cat`, and then itself with the same signal.
   if ending.status ~= 0 and ending.status ~= 128 + 15 then
-    failure.raise("%s", self:complaint(ending))
+    failure.raise("%s", self:failure_message(ending))
   end
 end
 
@@ -205,7 +205,7 @@ function perf.start(arguments)
   local ending = child:wait(1e9)
   child:kill()
   steps.check_not_stopped()
-  error(ending and self:complaint(ending) or "perf did not start to record", 0)
+  error(ending and self:failure_message(ending) or "perf did not start to record", 0)
 end
 
 return perf

@@ -65,9 +65,9 @@ end
 ---@param shown (fun(): Table[])? the rows whose functions matter; all when nil
 ---@return string[] warnings
 function symbols.name(trace, shown)
-  local wish = trace.symbols
+  local settings = trace.symbols
   local entry = SOURCES[trace.info.format]
-  if not entry or not (wish.wanted or entry.is_local) then return {} end
+  if not entry or not (settings.wanted or entry.is_local) then return {} end
 
   ---@type SymbolSource
   local source = require(entry.module)
@@ -80,16 +80,16 @@ function symbols.name(trace, shown)
     builds = builds:join(modules_in(trace, shown()), { as = "shown", on = "module" }):where "shown"
   end
 
-  local find = source.open(trace, wish.path)
+  local find = source.open(trace, settings.path)
   local warnings, warn = distinct_words()
   local unnamed, note_unnamed = distinct_words()
   builds = builds:where("not $tried(module)", {
     tried = function(name)
-      return wish.tried[name]
+      return settings.tried[name]
     end,
   })
   for row in builds:sort "-uses, module, path, build_id, symbol_file":rows() do
-    wish.tried[row.module] = true
+    settings.tried[row.module] = true
     local module = {
       name = row.module,
       path = row.path,
@@ -109,7 +109,7 @@ function symbols.name(trace, shown)
   end
   terminal.progress(nil)
 
-  if wish.wanted and #unnamed > 0 then
+  if settings.wanted and #unnamed > 0 then
     warnings[#warnings + 1] = ("no symbols for %s, shown as module+offset: %s (see --symbol-path)"):format(
       units.counted(#unnamed, "module"),
       listed(unnamed)
