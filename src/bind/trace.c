@@ -1,7 +1,7 @@
 /* benchlab.core.trace: reads trace files into tables. lua/benchlab/trace/ makes `tr` of them. */
 #include "bind/symbols/binding.h"
 #include "bind/table/binding.h"
-#include "bind/trace/paths.h"
+#include "bind/trace/critical_path.h"
 #include "os/clock.h"
 #include "os/terminal.h"
 #include "readers/etl/etl.h"

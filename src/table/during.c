@@ -1,6 +1,6 @@
 /* during: a row for each overlap of a left row with a right span. The left rows are swept in order
  * of time, so each key keeps only a place in its spans, and those of them that are still open. */
-#include "table/pairing.h"
+#include "table/join_index.h"
 #include "table/stop.h"
 #include "table/timeline.h"
 

@@ -2,7 +2,7 @@
  * they first appear. */
 #include "table/aggregate.h"
 #include "table/keys.h"
-#include "table/parts.h"
+#include "table/partition.h"
 #include "table/query.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* join and asof: each row gains a reference to at most one row of the other table. */
-#include "table/pairing.h"
+#include "table/join_index.h"
 
 static int32_t latest_at(const bl_partner *partners, size_t count, int64_t ts) {
     size_t low = 0;

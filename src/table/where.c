@@ -1,6 +1,6 @@
 /* where: the terms of a test narrow the rows one after another, and those on `ts` by bisection. */
 #include "os/compiler.h"
-#include "table/parts.h"
+#include "table/partition.h"
 #include "table/query.h"
 #include "table/timeline.h"
 

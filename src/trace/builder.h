@@ -97,7 +97,7 @@ static inline const bl_recalled *bl_find_location(bl_builder *b, int worker, int
     return entry;
 }
 
-/* rows.c: the tables that have a row for each event. */
+/* event_tables.c: the tables that have a row for each event. */
 bool bl_build_switches(bl_builder *b);
 bool bl_build_wakes(bl_builder *b);
 bool bl_build_samples(bl_builder *b);

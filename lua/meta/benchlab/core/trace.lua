@@ -44,7 +44,7 @@ function CoreTrace:name_functions(locations, symbols) end
 ---@class Paths
 local Paths = {}
 
----src/trace/path.h describes the columns.
+---src/trace/critical_path.h describes the columns.
 ---@param spans Table with `ts`, `dur` and `thread`
 ---@return Table
 function Paths:find(spans) end

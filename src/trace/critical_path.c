@@ -1,4 +1,4 @@
-#include "trace/path.h"
+#include "trace/critical_path.h"
 
 #include "trace/model.h"
 

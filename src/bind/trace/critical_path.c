@@ -1,8 +1,8 @@
 /* The object that finds critical paths in one trace. */
-#include "bind/trace/paths.h"
+#include "bind/trace/critical_path.h"
 
 #include "bind/table/binding.h"
-#include "trace/path.h"
+#include "trace/critical_path.h"
 
 #define PATHS_TYPE "benchlab.paths"
 

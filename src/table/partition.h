@@ -1,6 +1,6 @@
 /* A long table is scanned in parts, one a core, each with its own copy of the program. */
-#ifndef BL_TABLE_PARTS_H
-#define BL_TABLE_PARTS_H
+#ifndef BL_TABLE_PARTITION_H
+#define BL_TABLE_PARTITION_H
 
 #include "os/thread.h"
 #include "table/expression.h"

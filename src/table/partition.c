@@ -1,4 +1,4 @@
-#include "table/parts.h"
+#include "table/partition.h"
 
 enum { ROWS_WORTH_A_THREAD = 32768 };
 

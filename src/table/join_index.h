@@ -1,6 +1,6 @@
 /* What the three joins share: the right table's rows, arranged by key and then by time. */
-#ifndef BL_TABLE_PAIRING_H
-#define BL_TABLE_PAIRING_H
+#ifndef BL_TABLE_JOIN_INDEX_H
+#define BL_TABLE_JOIN_INDEX_H
 
 #include "table/keys.h"
 #include "table/query.h"

@@ -1,4 +1,4 @@
-#include "table/pairing.h"
+#include "table/join_index.h"
 
 #include "base/order.h"
 

@@ -1,7 +1,7 @@
 /* The critical path of a span: where its thread's time went, once each wait is replaced by what the
  * thread that ended it was doing meanwhile, and so on down. */
-#ifndef BL_TRACE_PATH_H
-#define BL_TRACE_PATH_H
+#ifndef BL_TRACE_CRITICAL_PATH_H
+#define BL_TRACE_CRITICAL_PATH_H
 
 #include "trace/trace.h"
 

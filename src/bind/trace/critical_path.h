@@ -1,5 +1,5 @@
-#ifndef BL_BIND_TRACE_PATHS_H
-#define BL_BIND_TRACE_PATHS_H
+#ifndef BL_BIND_TRACE_CRITICAL_PATH_H
+#define BL_BIND_TRACE_CRITICAL_PATH_H
 
 #include "bind/module.h"
 #include "trace/trace.h"
