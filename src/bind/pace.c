@@ -18,9 +18,7 @@ static const bl_column *time_column(lua_State *L, const bl_table *frames, const 
 }
 
 static bl_value *put(bl_store *store, const char *name, bl_unit unit) {
-    bl_column *column =
-        bl_column_new((bl_kind){BL_INTEGER, unit, NULL}, sizeof(bl_value), store ? store->rows : 0);
-    return bl_store_put(store, name, NULL, column) ? column->data : NULL;
+    return bl_store_put_new(store, name, (bl_kind){BL_INTEGER, unit, NULL});
 }
 
 static bl_value to_time(double time) {

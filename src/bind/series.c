@@ -3,13 +3,7 @@
 #include "bind/table/binding.h"
 
 static int select_columns(lua_State *L) {
-    const bl_table *table = bl_check_table(L, 1);
-    const char *columns = luaL_checkstring(L, 2);
-    lua_settop(L, 3);
-    bl_lua_host host;
-    bl_lua_host_start(&host, L, 3);
-    bl_table *out = &bl_push_table(L)->table;
-    return bl_lua_host_finish(&host, bl_series_select(table, columns, &host.host, out), 4);
+    return bl_lua_run_query(L, bl_series_select);
 }
 
 static const bl_column *check_column(lua_State *L) {
@@ -21,11 +15,9 @@ static const bl_column *check_column(lua_State *L) {
 static int extend(lua_State *L, const bl_column *column, __typeof__(bl_series_link) *query) {
     const bl_table *table = bl_check_table(L, 1);
     luaL_argcheck(L, bl_table_is_whole(table), 1, "filtered or sorted: use series.select first");
-    lua_settop(L, 2);
     bl_lua_host host;
-    bl_lua_host_start(&host, L, 0);
-    bl_table *out = &bl_push_table(L)->table;
-    return bl_lua_host_finish(&host, query(table, column, &host.host, out), 3);
+    bl_table *out = &bl_lua_query_start(&host, L, 2, false)->table;
+    return bl_lua_query_finish(&host, query(table, column, &host.host, out));
 }
 
 static int link_rows(lua_State *L) {

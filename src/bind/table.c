@@ -47,10 +47,9 @@ static bl_store *push_store(lua_State *L, int count_index) {
 }
 
 static bl_value *put_column(lua_State *L, bl_store *store, const char *name, bl_kind kind) {
-    bl_column *column =
-        bl_store_put(store, name, NULL, bl_column_new(kind, sizeof(bl_value), store->rows));
-    if (!column) luaL_error(L, "out of memory");
-    return column ? column->data : NULL;
+    bl_value *values = bl_store_put_new(store, name, kind);
+    if (!values) luaL_error(L, "out of memory");
+    return values;
 }
 
 /* The one kind that holds all the values of the list on top of the stack. */
@@ -106,8 +105,7 @@ static int sequence(lua_State *L) {
 /* The table of the one row that a row object stands for. */
 static int of_row(lua_State *L) {
     const bl_lua_row *row = luaL_checkudata(L, 1, BL_ROW_TYPE);
-    bl_push_table(L)->table =
-        (bl_table){bl_store_retain(row->store), 1, row->row, row->row + 1, .bits = NULL};
+    bl_push_table(L)->table = bl_table_range(row->store, row->row, row->row + 1);
     return 1;
 }
 

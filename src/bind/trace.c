@@ -129,13 +129,11 @@ static int get_facts(lua_State *L) {
 static int unwind(lua_State *L) {
     const bl_trace *trace = check_trace(L);
     const bl_table *rows = bl_check_table(L, 2);
-    lua_settop(L, 2);
     bl_lua_host host;
-    bl_lua_host_start(&host, L, 0);
-    bl_table *out = &bl_push_table(L)->table;
+    bl_table *out = &bl_lua_query_start(&host, L, 2, false)->table;
     *out = bl_table_of(bl_trace_unwind(trace, rows, &host.host.error));
     if (!out->store) return bl_push_failure(L, &host.host.error);
-    return bl_lua_host_finish(&host, true, 3);
+    return bl_lua_query_finish(&host, true);
 }
 
 static int name_functions(lua_State *L) {

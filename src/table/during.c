@@ -141,7 +141,7 @@ static bool take_range(const bl_partner *span, const bl_table *left, bl_table *o
     size_t first = bl_timeline_bisect(left->store, span->ts);
     first = BL_MAX(first, left->first);
     end = BL_MAX(BL_MIN(end, left->end), first);
-    *out = (bl_table){bl_store_retain(left->store), end - first, first, end, .bits = NULL};
+    *out = bl_table_range(left->store, first, end);
     return true;
 }
 

@@ -205,9 +205,15 @@ static bl_node *call(parser *p, const char *name, const char *at) {
     return finish(p, node);
 }
 
+static void *unknown_column(parser *p, const bl_store *store, const char *name, const char *at) {
+    char problem[512];
+    bl_store_explain_unknown(store, name, problem, sizeof problem);
+    return fail(p, at, "%s", problem);
+}
+
 /* Reads the name after a dot, and finds it in what a reference points to. */
 static const bl_field *member(parser *p, bl_kind kind) {
-    char name[LONGEST_NAME], problem[512];
+    char name[LONGEST_NAME];
     const char *dot = p->token.text;
     if (!advance(p)) return NULL;
     if (kind.type != BL_REFERENCE)
@@ -217,8 +223,7 @@ static const bl_field *member(parser *p, bl_kind kind) {
     squeeze(p->token.text, p->token.end, name);
     const bl_field *field = bl_store_find(kind.target, name);
     if (field) return advance(p) ? field : NULL;
-    bl_store_explain_unknown(kind.target, name, problem, sizeof problem);
-    return fail(p, p->token.text, "%s", problem);
+    return unknown_column(p, kind.target, name, p->token.text);
 }
 
 /* A column's own name may have dots in it: the longest run of names that is one wins. */
@@ -244,11 +249,7 @@ static bl_node *path(parser *p, const char *name, const char *at) {
             return bl_out_of_memory(&p->host->error), NULL;
         field = &self;
     }
-    if (!field) {
-        char problem[512];
-        bl_store_explain_unknown(p->store, name, problem, sizeof problem);
-        return fail(p, at, "%s", problem);
-    }
+    if (!field) return unknown_column(p, p->store, name, at);
     if (p->wants_aggregate)
         return fail(p, at, "'%s' must be inside an aggregate, such as sum(%s) or first(%s)", name,
                     name, name);

@@ -40,6 +40,11 @@ bl_column *bl_store_put(bl_store *store, const char *name, const char *help, bl_
     return column;
 }
 
+bl_value *bl_store_put_new(bl_store *store, const char *name, bl_kind kind) {
+    bl_column *column = bl_column_new(kind, sizeof(bl_value), store ? store->rows : 0);
+    return bl_store_put(store, name, NULL, column) ? column->data : NULL;
+}
+
 bl_store *bl_store_finish(bl_store *store) {
     if (!store || !store->failed) return store;
     bl_store_release(store);

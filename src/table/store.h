@@ -37,6 +37,9 @@ void bl_store_release(bl_store *store);
  * else NULL with the store marked as failed. */
 bl_column *bl_store_put(bl_store *store, const char *name, const char *help, bl_column *column);
 
+/* Puts a zeroed column of 8-byte values, and returns them for the caller to fill; or NULL. */
+bl_value *bl_store_put_new(bl_store *store, const char *name, bl_kind kind);
+
 /* Returns the store, or releases it and returns NULL if it has failed. */
 bl_store *bl_store_finish(bl_store *store);
 

@@ -15,6 +15,11 @@ typedef struct {
     uint32_t *ranks; /* for `bits`, made when first needed: the rows before each word */
 } bl_table;
 
+/* The rows from `first` up to `end`. The table takes a reference of its own to the store. */
+static inline bl_table bl_table_range(bl_store *store, size_t first, size_t end) {
+    return (bl_table){bl_store_retain(store), end - first, first, end, .bits = NULL};
+}
+
 /* Every row of a store, which the table takes over. */
 static inline bl_table bl_table_of(bl_store *store) {
     size_t rows = store ? store->rows : 0;

@@ -44,7 +44,7 @@ static bool gather_terms(filter *f, const bl_table *table, bl_node *node) {
 
 /* Cuts a range or a bitmap down to the rows from `first` to `end`. */
 static bool cut(const bl_table *table, size_t first, size_t end, bl_table *out) {
-    *out = (bl_table){bl_store_retain(table->store), end - first, first, end, .bits = NULL};
+    *out = bl_table_range(table->store, first, end);
     if (!table->bits || first == end) return true;
     size_t words = (end + 63) / 64 - first / 64;
     if (!(out->bits = bl_alloc(words, sizeof *out->bits))) return false;

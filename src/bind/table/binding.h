@@ -25,7 +25,7 @@ const char *bl_lua_intern(lua_State *L, int index);
 /* Pushes a table that is still empty, and so owns whatever is put into it from the start. */
 bl_lua_table *bl_push_table(lua_State *L);
 
-/* Sorts it first, if that was put off. */
+/* Runs the table's deferred sort first, if it has one. */
 bl_table *bl_check_table(lua_State *L, int index);
 
 void bl_push_row(lua_State *L, bl_store *store, size_t row);
@@ -41,15 +41,22 @@ bool bl_to_value(lua_State *L, int index, bl_typed *out);
 typedef struct {
     bl_host host;
     lua_State *L;
-    int bindings;
+    int bindings, result; /* stack indexes; the first is 0 for none */
 } bl_lua_host;
 
 /* `bindings` is a stack index, or 0 for none. */
-void bl_lua_host_start(bl_lua_host *host, lua_State *L, int bindings);
+void bl_lua_host_init(bl_lua_host *host, lua_State *L, int bindings);
 
-/* Raises the host's error unless `done`; else tells the collector what the table weighs. Returns 1
- * with the table, which is at `index`, on top. */
-int bl_lua_host_finish(bl_lua_host *host, bool done, int index);
+/* Starts a query in a function of `count` arguments, and pushes the empty table for its result.
+ * With `has_bindings`, the last argument holds the bound values. */
+bl_lua_table *bl_lua_query_start(bl_lua_host *host, lua_State *L, int count, bool has_bindings);
+
+/* Raises the host's error unless `done`. Otherwise tells the garbage collector the size of the
+ * result, leaves that on top of the stack, and returns 1. */
+int bl_lua_query_finish(bl_lua_host *host, bool done);
+
+/* The whole of a Lua function whose arguments are a table, an expression and bound values. */
+int bl_lua_run_query(lua_State *L, __typeof__(bl_query_where) *query);
 
 /* The Lua function `watch_comparisons`. */
 int bl_lua_watch_comparisons(lua_State *L);

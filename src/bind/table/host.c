@@ -106,7 +106,7 @@ static bool compared(bl_host *base, const bl_node *column, const bl_node *string
     return call_safely(base, L);
 }
 
-void bl_lua_host_start(bl_lua_host *host, lua_State *L, int bindings) {
+void bl_lua_host_init(bl_lua_host *host, lua_State *L, int bindings) {
     if (bindings && lua_isnoneornil(L, bindings)) bindings = 0;
     if (bindings) luaL_checktype(L, bindings, LUA_TTABLE);
     host->host.pool = bl_lua_pool(L);
@@ -118,12 +118,19 @@ void bl_lua_host_start(bl_lua_host *host, lua_State *L, int bindings) {
     host->bindings = bindings;
 }
 
-int bl_lua_host_finish(bl_lua_host *host, bool done, int index) {
+bl_lua_table *bl_lua_query_start(bl_lua_host *host, lua_State *L, int count, bool has_bindings) {
+    lua_settop(L, count);
+    bl_lua_host_init(host, L, has_bindings ? count : 0);
+    host->result = count + 1;
+    return bl_push_table(L);
+}
+
+int bl_lua_query_finish(bl_lua_host *host, bool done) {
     enum { NOTICEABLE = 16 << 10 };
     lua_State *L = host->L;
     if (!done) return luaL_error(L, "%s", host->host.error.message);
-    lua_settop(L, index);
-    size_t weight = bl_table_weight(lua_touserdata(L, index));
+    lua_settop(L, host->result);
+    size_t weight = bl_table_weight(lua_touserdata(L, -1));
     if (weight > NOTICEABLE) lua_gc(L, LUA_GCSTEP, (int)BL_MIN(weight >> 10, 1 << 20));
     return 1;
 }

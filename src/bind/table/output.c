@@ -38,12 +38,10 @@ static int columns(lua_State *L) {
 static int values(lua_State *L) {
     const bl_table *table = bl_check_table(L, 1);
     const char *expression = luaL_checkstring(L, 2);
-    lua_settop(L, 3);
     bl_lua_host host;
-    bl_lua_host_start(&host, L, 3);
+    bl_table *chosen = &bl_lua_query_start(&host, L, 3, true)->table;
     host.host.by_position = true;
-    bl_table *chosen = &bl_push_table(L)->table;
-    bl_lua_host_finish(&host, bl_query_select(table, expression, &host.host, chosen), 4);
+    bl_lua_query_finish(&host, bl_query_select(table, expression, &host.host, chosen));
 
     int count = (int)chosen->store->fields.count;
     luaL_checkstack(L, count + 4, NULL);
@@ -75,7 +73,7 @@ static int write_rows(lua_State *L) {
     luaL_checktype(L, 2, LUA_TFUNCTION);
     const char *separator = luaL_optstring(L, 3, NULL);
     bl_lua_host host;
-    bl_lua_host_start(&host, L, 0);
+    bl_lua_host_init(&host, L, 0);
     bl_buffer text = {0};
     if (!separator) bl_write_csv_header(table->store, &text);
     flush(L, &text);

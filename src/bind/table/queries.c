@@ -23,51 +23,43 @@ bl_table *bl_check_table(lua_State *L, int index) {
     bl_lua_table *object = check_unsorted(L, index);
     if (object->order.source) {
         bl_lua_host host;
-        bl_lua_host_start(&host, L, 0);
+        bl_lua_host_init(&host, L, 0);
         settle(L, object, &host);
     }
     return &object->table;
 }
 
-/* Starts a query whose last argument, the bound values, is at `bindings`. The result goes after it.
- */
-static bl_lua_table *start(lua_State *L, bl_lua_host *host, int bindings) {
-    lua_settop(L, bindings);
-    bl_lua_host_start(host, L, bindings);
-    return bl_push_table(L);
-}
-
-static int with_expression(lua_State *L, __typeof__(bl_query_where) *query) {
+int bl_lua_run_query(lua_State *L, __typeof__(bl_query_where) *query) {
     const bl_table *table = bl_check_table(L, 1);
     const char *expression = luaL_checkstring(L, 2);
     bl_lua_host host;
-    bl_table *out = &start(L, &host, 3)->table;
-    return bl_lua_host_finish(&host, query(table, expression, &host.host, out), 4);
+    bl_table *out = &bl_lua_query_start(&host, L, 3, true)->table;
+    return bl_lua_query_finish(&host, query(table, expression, &host.host, out));
 }
 
 static int where(lua_State *L) {
-    return with_expression(L, bl_query_where);
+    return bl_lua_run_query(L, bl_query_where);
 }
 
 static int select_columns(lua_State *L) {
-    return with_expression(L, bl_query_select);
+    return bl_lua_run_query(L, bl_query_select);
 }
 
 static int group(lua_State *L) {
     const bl_table *table = bl_check_table(L, 1);
     const char *keys = luaL_optstring(L, 2, ""), *aggregates = luaL_optstring(L, 3, "");
     bl_lua_host host;
-    bl_table *out = &start(L, &host, 4)->table;
-    return bl_lua_host_finish(&host, bl_query_group(table, keys, aggregates, &host.host, out), 5);
+    bl_table *out = &bl_lua_query_start(&host, L, 4, true)->table;
+    return bl_lua_query_finish(&host, bl_query_group(table, keys, aggregates, &host.host, out));
 }
 
 static int value(lua_State *L) {
     const bl_table *table = bl_check_table(L, 1);
     const char *aggregates = luaL_checkstring(L, 2);
     bl_lua_host host;
-    bl_table *out = &start(L, &host, 3)->table;
+    bl_table *out = &bl_lua_query_start(&host, L, 3, true)->table;
     host.host.by_position = true;
-    bl_lua_host_finish(&host, bl_query_group(table, "", aggregates, &host.host, out), 4);
+    bl_lua_query_finish(&host, bl_query_group(table, "", aggregates, &host.host, out));
     int count = (int)out->store->fields.count;
     luaL_checkstack(L, count, NULL);
     for (int f = 0; f < count; f++) {
@@ -83,26 +75,25 @@ static int sort(lua_State *L) {
     const bl_table *table = bl_check_table(L, 1);
     const char *keys = luaL_checkstring(L, 2);
     bl_lua_host host;
-    bl_lua_table *out = start(L, &host, 3);
+    bl_lua_table *out = bl_lua_query_start(&host, L, 3, true);
     bool done =
         bl_program_parse(&out->order, keys, BL_SORT_KEYS, table->store, &host.host) &&
         (bl_table_take(table, table->count, &out->table) || bl_out_of_memory(&host.host.error));
-    if (done && lua_gettop(L) > 4) settle(L, out, &host);
-    return bl_lua_host_finish(&host, done, 4);
+    if (done && lua_gettop(L) > host.result) settle(L, out, &host);
+    return bl_lua_query_finish(&host, done);
 }
 
 static int take(lua_State *L) {
     const bl_lua_table *object = check_unsorted(L, 1);
     lua_Integer count = luaL_checkinteger(L, 2);
     luaL_argcheck(L, count >= 0, 2, "cannot be negative");
-    lua_settop(L, 2);
     bl_lua_host host;
-    bl_table *out = &start(L, &host, 3)->table;
+    bl_table *out = &bl_lua_query_start(&host, L, 2, false)->table;
     bool done = object->order.source
                     ? bl_query_sort(&object->table, &object->order, (size_t)count, &host.host, out)
                     : bl_table_take(&object->table, (size_t)count, out) ||
                           bl_out_of_memory(&host.host.error);
-    return bl_lua_host_finish(&host, done, 4);
+    return bl_lua_query_finish(&host, done);
 }
 
 static const char *string_item(lua_State *L, int index, int item) {
@@ -148,8 +139,8 @@ static int join_with(lua_State *L, bl_joiner *joiner) {
     if (!*how.left_keys && joiner == bl_query_join)
         return luaL_error(L, "name the keys to match: { as = \"%s\", on = \"key\" }", how.as);
     bl_lua_host host;
-    bl_table *out = &start(L, &host, 4)->table;
-    return bl_lua_host_finish(&host, joiner(left, right, &how, &host.host, out), 5);
+    bl_table *out = &bl_lua_query_start(&host, L, 4, true)->table;
+    return bl_lua_query_finish(&host, joiner(left, right, &how, &host.host, out));
 }
 
 static int join(lua_State *L) {
@@ -166,12 +157,11 @@ static void put_time(lua_State *L, bl_store *store, const char *name, bl_unit un
     bl_value time = lua_tointegerx(L, -1, &is_whole);
     lua_pop(L, 1);
     if (!is_whole) luaL_error(L, "a span needs '%s', in whole nanoseconds", name);
-    bl_column *column = bl_store_put(
-        store, name, NULL, bl_column_new((bl_kind){BL_INTEGER, unit, NULL}, sizeof time, 1));
-    if (!column)
-        luaL_error(L, "out of memory");
+    bl_value *values = bl_store_put_new(store, name, (bl_kind){BL_INTEGER, unit, NULL});
+    if (values)
+        *values = time;
     else
-        *(bl_value *)column->data = time;
+        luaL_error(L, "out of memory");
 }
 
 /* One row, or any Lua table with `ts` and `dur`, stands for a table of that one span. */
@@ -180,8 +170,7 @@ static int during(lua_State *L) {
     if (row || lua_istable(L, 2)) {
         bl_table *span = &bl_push_table(L)->table;
         if (row) {
-            *span =
-                (bl_table){bl_store_retain(row->store), 1, row->row, row->row + 1, .bits = NULL};
+            *span = bl_table_range(row->store, row->row, row->row + 1);
         } else {
             *span = bl_table_of(bl_store_new(1));
             put_time(L, span->store, "ts", BL_MOMENT);

@@ -10,12 +10,10 @@ static int find(lua_State *L) {
     const bl_paths *paths = luaL_checkudata(L, 1, PATHS_TYPE);
     luaL_argcheck(L, paths->states, 1, "these paths were closed");
     const bl_table *spans = bl_check_table(L, 2);
-    lua_settop(L, 2);
     bl_lua_host host;
-    bl_lua_host_start(&host, L, 0);
-    bl_table *out = &bl_push_table(L)->table;
+    bl_table *out = &bl_lua_query_start(&host, L, 2, false)->table;
     *out = bl_table_of(bl_paths_find(paths, spans, &host.host.error));
-    return bl_lua_host_finish(&host, out->store, 3);
+    return bl_lua_query_finish(&host, out->store);
 }
 
 static int close_paths(lua_State *L) {
