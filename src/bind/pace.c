@@ -1,5 +1,5 @@
-/* benchlab.core.pace: the scenes of a stream of frames, what is typical in them, and joining
- * generated frames to rendered ones. */
+/* benchlab.core.pace: splits a stream of frames into scenes, finds their typical frame times, and
+ * merges generated frames into rendered ones. */
 #include "trace/pace.h"
 #include "bind/table/binding.h"
 
@@ -25,7 +25,7 @@ static bl_value to_time(double time) {
     return time < 0x1p62 ? (bl_value)time : BL_NIL;
 }
 
-static bl_store *tabulate(const bl_pace *pace, bl_table *frames, const bl_column *starts) {
+static bl_store *slices_to_store(const bl_pace *pace, bl_table *frames, const bl_column *starts) {
     bl_store *store = bl_store_new(pace->slices.count);
     bl_value *ts = put(store, "ts", BL_MOMENT), *typical = put(store, "typical", BL_TIME),
              *limit = put(store, "limit", BL_TIME), *scene = put(store, "scene", BL_PLAIN),
@@ -43,7 +43,7 @@ static bl_store *tabulate(const bl_pace *pace, bl_table *frames, const bl_column
 
 #define LONGEST ((int64_t)1 << 60)
 
-static int64_t bounded(bl_value length) {
+static int64_t clamp_length(bl_value length) {
     return BL_MAX(BL_MIN(length, LONGEST), 1);
 }
 
@@ -54,7 +54,7 @@ static int64_t *load_lengths(const bl_table *frames, const bl_column *column) {
     for (bl_cursor_start(&cursor, frames); lengths && bl_cursor_next(&cursor);) {
         const bl_value *values = bl_column_load(column, &cursor.batch, scratch);
         for (size_t i = 0; i < cursor.batch.count; i++)
-            lengths[cursor.done + i] = bounded(values[i]);
+            lengths[cursor.done + i] = clamp_length(values[i]);
     }
     return lengths;
 }
@@ -71,16 +71,16 @@ static int find_slices(lua_State *L) {
     bl_pace pace = {0};
     int64_t *lengths = load_lengths(frames, dur);
     if (lengths && bl_pace_find(&pace, lengths, frames->count, &limits))
-        *out = bl_table_of(tabulate(&pace, frames, ts));
+        *out = bl_table_of(slices_to_store(&pace, frames, ts));
     bl_free(lengths);
     bl_pace_free(&pace);
     return out->store ? 1 : luaL_error(L, "out of memory");
 }
 
-/* Both are gone through in order, so a row of `frames` is either the next that was kept, or comes
- * after the latest. */
-static void add_up(bl_table *frames, const bl_column *dur, bl_table *kept, bl_value *totals,
-                   int8_t *counts) {
+/* Adds each frame's length to the latest kept frame at or before it. Both tables are in order, so
+ * one pass is enough. */
+static void sum_into_kept(bl_table *frames, const bl_column *dur, bl_table *kept, bl_value *totals,
+                          int8_t *counts) {
     bl_value scratch[BL_BATCH];
     bl_cursor cursor;
     size_t next = 0;
@@ -90,7 +90,7 @@ static void add_up(bl_table *frames, const bl_column *dur, bl_table *kept, bl_va
             next +=
                 next < kept->count && bl_table_row(kept, next) == bl_batch_row(&cursor.batch, i);
             if (!next) continue;
-            totals[next - 1] = BL_MIN(totals[next - 1] + bounded(lengths[i]), LONGEST);
+            totals[next - 1] = BL_MIN(totals[next - 1] + clamp_length(lengths[i]), LONGEST);
             counts[next - 1] = (int8_t)BL_MIN(counts[next - 1] + 1, BL_NIL8 - 1);
         }
     }
@@ -105,7 +105,7 @@ static int merge_frames(lua_State *L) {
     bl_value *totals = put(store, "dur", BL_TIME);
     bl_column *counts = bl_store_put(store, "presents", NULL,
                                      bl_column_new((bl_kind){.type = BL_INTEGER}, 1, kept->count));
-    if (totals && counts) add_up(frames, dur, kept, totals, counts->data);
+    if (totals && counts) sum_into_kept(frames, dur, kept, totals, counts->data);
     *out = bl_table_of(bl_store_finish(store));
     return out->store ? 1 : luaL_error(L, "out of memory");
 }

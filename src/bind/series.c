@@ -1,4 +1,4 @@
-/* benchlab.core.series: queries on long runs of measurements, which take little memory. */
+/* benchlab.core.series: queries whose results are packed, for long series of measurements. */
 #include "table/series.h"
 #include "bind/table/binding.h"
 
@@ -14,7 +14,8 @@ static const bl_column *check_column(lua_State *L) {
 
 static int extend(lua_State *L, const bl_column *column, __typeof__(bl_series_link) *query) {
     const bl_table *table = bl_check_table(L, 1);
-    luaL_argcheck(L, bl_table_is_whole(table), 1, "filtered or sorted: use series.select first");
+    luaL_argcheck(L, bl_table_has_all_rows(table), 1,
+                  "filtered or sorted: use series.select first");
     bl_lua_host host;
     bl_table *out = &bl_lua_query_start(&host, L, 2, false)->table;
     return bl_lua_query_finish(&host, query(table, column, &host.host, out));

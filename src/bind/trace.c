@@ -15,11 +15,11 @@ typedef struct {
     bl_capture capture;
     lua_State *L;
     int64_t next_report;
-} reading;
+} read_job;
 
 /* Short work shows no progress. */
 static bool report_progress(bl_capture *capture, double fraction) {
-    reading *r = (reading *)capture;
+    read_job *r = (read_job *)capture;
     if (lua_isfunction(r->L, PROGRESS_ARGUMENT) && bl_clock_now() > r->next_report) {
         r->next_report = bl_clock_now() + 100000000;
         lua_pushvalue(r->L, PROGRESS_ARGUMENT);
@@ -62,7 +62,7 @@ static int read_trace(lua_State *L) {
     *trace = (bl_trace){0};
     luaL_setmetatable(L, TRACE_TYPE);
 
-    reading r = {.L = L, .next_report = bl_clock_now() + 250000000};
+    read_job r = {.L = L, .next_report = bl_clock_now() + 250000000};
     r.capture.workers = (int)BL_MAX(1, BL_MIN(workers, BL_MOST_WORKERS));
     r.capture.progress = report_progress;
     bl_trace_request(&r.capture, tables);

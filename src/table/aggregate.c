@@ -7,8 +7,9 @@
 /* Closures never count as the same. */
 static bool is_same(const bl_node *a, const bl_node *b) {
     if (a->column || b->column) return a->column == b->column;
-    if (a->op != b->op || a->open || a->op == BL_OP_CLOSURE || a->kind.type != b->kind.type ||
-        a->constant != b->constant || a->argument_count != b->argument_count)
+    if (a->op != b->op || a->has_closure || a->op == BL_OP_CLOSURE ||
+        a->kind.type != b->kind.type || a->constant != b->constant ||
+        a->argument_count != b->argument_count)
         return false;
     for (int i = 0; i < a->argument_count; i++)
         if (!is_same(a->arguments[i], b->arguments[i])) return false;
@@ -19,10 +20,10 @@ void bl_aggregate_share(bl_aggregate *aggregate, bl_aggregate *earlier) {
     const bl_node *a = aggregate->node, *b = earlier->node;
     if (!a->argument_count || !b->argument_count || !is_same(a->arguments[0], b->arguments[0]))
         return;
-    if (a->op == BL_OP_PERCENTILE && b->op == BL_OP_PERCENTILE && !earlier->keeper)
-        aggregate->keeper = earlier;
+    if (a->op == BL_OP_PERCENTILE && b->op == BL_OP_PERCENTILE && !earlier->collector)
+        aggregate->collector = earlier;
     /* Each gap() keeps its own last values. */
-    if (!aggregate->twin && a->arguments[0]->op != BL_OP_GAP) aggregate->twin = earlier;
+    if (!aggregate->evaluator && a->arguments[0]->op != BL_OP_GAP) aggregate->evaluator = earlier;
 }
 
 static bool extend(bl_values *array, size_t count, bl_value initial) {
@@ -31,13 +32,14 @@ static bool extend(bl_values *array, size_t count, bl_value initial) {
     return true;
 }
 
-static bool make_room(bl_aggregate *aggregate, size_t groups) {
+static bool reserve_groups(bl_aggregate *aggregate, size_t groups) {
     const bl_node *node = aggregate->node;
-    if (node->op == BL_OP_PERCENTILE && !aggregate->keeper) {
-        if (!bl_array_reserve(&aggregate->kept, groups - aggregate->kept.count)) return false;
-        aggregate->kept.count = groups;
+    if (node->op == BL_OP_PERCENTILE && !aggregate->collector) {
+        if (!bl_array_reserve(&aggregate->collected, groups - aggregate->collected.count))
+            return false;
+        aggregate->collected.count = groups;
         /* Growing by doubling would hold the values twice for a moment. */
-        bl_values *only = groups == 1 ? &aggregate->kept.items[0].values : NULL;
+        bl_values *only = groups == 1 ? &aggregate->collected.items[0].values : NULL;
         if (only && aggregate->expected && !only->items &&
             !bl_array_reserve(only, aggregate->expected))
             return false;
@@ -88,11 +90,12 @@ static void keep_extreme(bl_vector input, bool greatest, const uint32_t *groups,
         FOLD(BL_MIN(value, so_far))
 }
 
-static bool keep_all(bl_kept_values *kept, bl_vector input, const uint32_t *groups, size_t count) {
+static bool collect_values(bl_collected_values *collected, bl_vector input, const uint32_t *groups,
+                           size_t count) {
     for (size_t i = 0; i < count; i++) {
         bl_value value = input.values[i];
         if (value != BL_NIL &&
-            !bl_array_add(&kept[groups[i]].values,
+            !bl_array_add(&collected[groups[i]].values,
                           input.type == BL_FLOAT ? bl_double_order(value) : value))
             return false;
     }
@@ -115,7 +118,7 @@ static bool fold(bl_aggregate *aggregate, bl_op op, bl_vector input, const uint3
     case BL_OP_MIN: keep_extreme(input, false, groups, count, results); break;
     case BL_OP_MAX: keep_extreme(input, true, groups, count, results); break;
     case BL_OP_FIRST: FOLD(so_far) break;
-    default: return keep_all(aggregate->kept.items, input, groups, count);
+    default: return collect_values(aggregate->collected.items, input, groups, count);
     }
     return true;
 }
@@ -124,8 +127,8 @@ bool bl_aggregate_add(bl_aggregate *aggregate, const bl_program *program, const 
                       const uint32_t *groups, size_t group_count, bl_host *host) {
     bl_node *node = aggregate->node;
     size_t count = batch->count;
-    if (!make_room(aggregate, group_count)) return bl_out_of_memory(&host->error);
-    if (aggregate->keeper) return true;
+    if (!reserve_groups(aggregate, group_count)) return bl_out_of_memory(&host->error);
+    if (aggregate->collector) return true;
     if (!node->argument_count) {
         bl_value *results = aggregate->results.items;
         for (size_t i = 0; i < count; i++) results[groups[i]]++;
@@ -133,10 +136,10 @@ bool bl_aggregate_add(bl_aggregate *aggregate, const bl_program *program, const 
     }
 
     bl_node *argument = node->arguments[0];
-    bl_vector input = {.values = aggregate->twin
-                                     ? aggregate->twin->input
+    bl_vector input = {.values = aggregate->evaluator
+                                     ? aggregate->evaluator->input
                                      : bl_node_evaluate(program, argument, batch, host)};
-    if (!input.values || (node->open && !bl_node_check(program, node, host))) return false;
+    if (!input.values || (node->has_closure && !bl_node_check(program, node, host))) return false;
     input.type = argument->kind.type;
     if (argument->op == BL_OP_GAP) {
         find_gaps(aggregate, input, groups, count, argument->values);
@@ -146,9 +149,9 @@ bool bl_aggregate_add(bl_aggregate *aggregate, const bl_program *program, const 
     return fold(aggregate, node->op, input, groups, count) || bl_out_of_memory(&host->error);
 }
 
-/* The gaps between our last value in each group and their first. */
-static bool bridge_gaps(bl_aggregate *aggregate, const bl_aggregate *later, size_t first,
-                        size_t count, const uint32_t *groups) {
+/* Adds, for each group, the gap between the last value of `aggregate` and the first of `later`. */
+static bool add_boundary_gaps(bl_aggregate *aggregate, const bl_aggregate *later, size_t first,
+                              size_t count, const uint32_t *groups) {
     bl_value gaps[BL_BATCH];
     bl_type type = aggregate->node->arguments[0]->kind.type;
     find_gaps(aggregate, (bl_vector){type, later->earliest.items + first}, groups, count, gaps);
@@ -170,12 +173,13 @@ static bool append(bl_values *values, bl_values *more) {
 bool bl_aggregate_merge(bl_aggregate *aggregate, bl_aggregate *later, size_t first, size_t count,
                         const uint32_t *groups, size_t group_count) {
     bl_op op = aggregate->node->op;
-    if (!make_room(aggregate, group_count)) return false;
-    if (later->earliest.count && !bridge_gaps(aggregate, later, first, count, groups)) return false;
+    if (!reserve_groups(aggregate, group_count)) return false;
+    if (later->earliest.count && !add_boundary_gaps(aggregate, later, first, count, groups))
+        return false;
     for (size_t i = 0; i < count; i++) {
         if (op == BL_OP_MEAN) aggregate->counts.items[groups[i]] += later->counts.items[first + i];
-        if (later->kept.count &&
-            !append(&aggregate->kept.items[groups[i]].values, &later->kept.items[first + i].values))
+        if (later->collected.count && !append(&aggregate->collected.items[groups[i]].values,
+                                              &later->collected.items[first + i].values))
             return false;
     }
     bl_vector results = {op == BL_OP_COUNT ? BL_INTEGER : aggregate->node->arguments[0]->kind.type,
@@ -185,54 +189,58 @@ bool bl_aggregate_merge(bl_aggregate *aggregate, bl_aggregate *later, size_t fir
                 count);
 }
 
-/* Ranks are mostly asked for in rising order, and each then needs only what lies above the last. */
-static bl_value at_rank(bl_kept_values *kept, size_t rank) {
-    size_t skipped = rank + 1 >= kept->settled ? kept->settled : 0;
+/* Ranks are mostly requested in rising order, so each selection can skip the values below the
+ * previous one. */
+static bl_value at_rank(bl_collected_values *collected, size_t rank) {
+    size_t skipped = rank + 1 >= collected->selected ? collected->selected : 0;
     if (rank >= skipped)
-        bl_select(kept->values.items + skipped, kept->values.count - skipped, rank - skipped);
-    kept->settled = rank + 1;
-    return kept->values.items[rank];
+        bl_select(collected->values.items + skipped, collected->values.count - skipped,
+                  rank - skipped);
+    collected->selected = rank + 1;
+    return collected->values.items[rank];
 }
 
 /* Linear interpolation at rank p (n - 1), as NumPy's default. */
-static bl_value percentile(bl_kept_values *kept, double p, bl_type type) {
-    size_t count = kept->values.count;
+static bl_value percentile(bl_collected_values *collected, double p, bl_type type) {
+    size_t count = collected->values.count;
     if (!count) return BL_NIL;
-    double place = p * (double)(count - 1);
-    size_t rank = (size_t)place;
-    bl_value low = at_rank(kept, rank), high = place > (double)rank ? BL_NIL : low;
-    for (size_t i = rank + 1; place > (double)rank && i < count; i++)
-        high = BL_MIN(high, kept->values.items[i]);
+    double position = p * (double)(count - 1);
+    size_t rank = (size_t)position;
+    bl_value low = at_rank(collected, rank), high = position > (double)rank ? BL_NIL : low;
+    for (size_t i = rank + 1; position > (double)rank && i < count; i++)
+        high = BL_MIN(high, collected->values.items[i]);
 
     double from = bl_as_double(type, type == BL_FLOAT ? bl_double_order(low) : low);
     double to = bl_as_double(type, type == BL_FLOAT ? bl_double_order(high) : high);
-    return bl_from_double(low == high ? from : from + (to - from) * (place - (double)rank));
+    return bl_from_double(low == high ? from : from + (to - from) * (position - (double)rank));
 }
 
 static bool finish_percentile(void *job, int worker, size_t group) {
     (void)worker;
-    bl_aggregate *aggregate = job, *keeper = aggregate->keeper ? aggregate->keeper : aggregate;
+    bl_aggregate *aggregate = job,
+                 *collector = aggregate->collector ? aggregate->collector : aggregate;
     const bl_node *node = aggregate->node;
     aggregate->results.items[group] =
-        percentile(&keeper->kept.items[group], node->rank, node->arguments[0]->kind.type);
+        percentile(&collector->collected.items[group], node->rank, node->arguments[0]->kind.type);
     return true;
 }
 
 static void finish_percentiles(bl_aggregate *aggregate, size_t group_count) {
-    enum { VALUES_WORTH_A_THREAD = 65536 };
-    const bl_aggregate *keeper = aggregate->keeper ? aggregate->keeper : aggregate;
-    size_t unsettled = 0;
+    enum { MIN_VALUES_FOR_THREADS = 65536 };
+    const bl_aggregate *collector = aggregate->collector ? aggregate->collector : aggregate;
+    size_t unselected = 0;
     for (size_t g = 0; g < group_count; g++)
-        unsettled += keeper->kept.items[g].values.count - keeper->kept.items[g].settled;
+        unselected +=
+            collector->collected.items[g].values.count - collector->collected.items[g].selected;
     bl_thread_run(finish_percentile, aggregate, group_count,
-                  unsettled < VALUES_WORTH_A_THREAD ? 1 : bl_thread_count());
+                  unselected < MIN_VALUES_FOR_THREADS ? 1 : bl_thread_count());
 }
 
 bool bl_aggregate_finish(bl_aggregate *aggregate, const bl_program *program, size_t group_count,
                          bool empty, bl_host *host) {
     bl_node *node = aggregate->node;
     if (!bl_node_check(program, node, host)) return false;
-    if (!make_room(aggregate, group_count) || !bl_array_reserve(&aggregate->results, 1))
+    if (!reserve_groups(aggregate, group_count) || !bl_array_reserve(&aggregate->results, 1))
         return bl_out_of_memory(&host->error);
 
     bl_value *results = aggregate->results.items;
@@ -251,9 +259,9 @@ bool bl_aggregate_finish(bl_aggregate *aggregate, const bl_program *program, siz
 }
 
 void bl_aggregate_free(bl_aggregate *aggregate) {
-    for (size_t g = 0; g < aggregate->kept.count; g++)
-        bl_array_free(&aggregate->kept.items[g].values);
-    bl_array_free(&aggregate->kept);
+    for (size_t g = 0; g < aggregate->collected.count; g++)
+        bl_array_free(&aggregate->collected.items[g].values);
+    bl_array_free(&aggregate->collected);
     bl_array_free(&aggregate->results);
     bl_array_free(&aggregate->counts);
     bl_array_free(&aggregate->earliest);

@@ -1,4 +1,4 @@
-/* One aggregate, such as sum(dur), worked out for every group at once. */
+/* One aggregate, such as sum(dur), computed for every group at once. */
 #ifndef BL_TABLE_AGGREGATE_H
 #define BL_TABLE_AGGREGATE_H
 
@@ -8,31 +8,34 @@ typedef BL_ARRAY(bl_value) bl_values;
 
 typedef struct {
     bl_values values;
-    size_t settled; /* the values before this are the smallest, and the last of them is in place */
-} bl_kept_values;
+    size_t selected; /* the smallest this many come first, with their greatest last */
+} bl_collected_values;
 
-/* Zeroed but for `node`, to begin with. */
+/* Start with `node` set and everything else zeroed. */
 typedef struct bl_aggregate {
     bl_node *node;
-    size_t expected;              /* values in all, if there is to be one group; else 0 */
-    bl_values results;            /* this and the next three have an item a group */
-    bl_values counts;             /* for a mean */
+    size_t expected;   /* the total number of values, if there will be only one group; else 0 */
+    bl_values results; /* this and the next three have one item per group */
+    bl_values counts;  /* for a mean */
     bl_values earliest, previous; /* for gap() */
-    BL_ARRAY(bl_kept_values) kept;
-    struct bl_aggregate *keeper; /* percentiles of one expression share its values */
-    struct bl_aggregate *twin;   /* the first with the same argument, which works it out */
-    const bl_value *input;       /* the argument, in the latest batch */
+    BL_ARRAY(bl_collected_values) collected;
+    struct bl_aggregate
+        *collector; /* an earlier percentile of the same argument, which collects the values */
+    struct bl_aggregate
+        *evaluator;        /* the first aggregate with the same argument, which evaluates it */
+    const bl_value *input; /* the argument, in the latest batch */
 } bl_aggregate;
 
-/* Lets `aggregate` use the values that `earlier` works out or keeps, if they are the same. Each
- * batch must then be added to `earlier` first. */
+/* If both have the same argument, lets `aggregate` reuse the values that `earlier` evaluates or
+ * collects. Each batch must then be added to `earlier` first. */
 void bl_aggregate_share(bl_aggregate *aggregate, bl_aggregate *earlier);
 
 /* `groups` has a number below `group_count` for each row of the batch. */
 bool bl_aggregate_add(bl_aggregate *aggregate, const bl_program *program, const bl_batch *batch,
                       const uint32_t *groups, size_t group_count, bl_host *host);
 
-/* Adds what `later` gathered from the rows that follow. `groups` has our number for each of its. */
+/* Merges `count` groups of `later`, which scanned the following rows, from its group `first` on.
+ * `groups` has the number of each of them in `aggregate`. */
 bool bl_aggregate_merge(bl_aggregate *aggregate, bl_aggregate *later, size_t first, size_t count,
                         const uint32_t *groups, size_t group_count);
 

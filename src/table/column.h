@@ -1,4 +1,4 @@
-/* Columns: immutable once filled, and shared by counting references. */
+/* Columns: immutable once filled, and reference-counted. */
 #ifndef BL_TABLE_COLUMN_H
 #define BL_TABLE_COLUMN_H
 
@@ -15,7 +15,7 @@ typedef int64_t bl_value;
 /* In a narrower column, nil is the greatest value of that width. */
 enum { BL_NIL8 = INT8_MAX, BL_NIL16 = INT16_MAX, BL_NIL32 = INT32_MAX };
 
-/* Row numbers must fit beside their nil in four bytes. */
+/* A row number must fit in four bytes, and differ from BL_NIL32. */
 enum { BL_MOST_ROWS = INT32_MAX - 1 };
 
 static inline double bl_to_double(bl_value value) {
@@ -26,7 +26,7 @@ static inline double bl_to_double(bl_value value) {
 
 static inline bl_value bl_from_double(double number) {
     bl_value value;
-    number += 0.0; /* one zero, so that equal numbers have equal bits */
+    number += 0.0; /* turns -0 into +0, so that equal numbers have equal bits */
     memcpy(&value, &number, sizeof value);
     return number == number ? value : BL_NIL;
 }
@@ -62,10 +62,10 @@ typedef struct bl_store bl_store;
 typedef struct {
     bl_type type;
     bl_unit unit;
-    bl_store *target; /* whose rows a reference names */
+    bl_store *target; /* the store that a reference points into */
 } bl_kind;
 
-/* In the place of a width, for the values that packed.h keeps. */
+/* The `width` of a column whose values are compressed, as packed.h describes. */
 enum { BL_PACKED = -1 };
 
 /* A column holds its values, or else looks them up: its row i is source[index[i]]. The second form
@@ -91,7 +91,7 @@ static inline size_t bl_batch_row(const bl_batch *batch, size_t i) {
     return batch->rows ? batch->rows[i] : batch->first + i;
 }
 
-/* The constructors return NULL when memory ends, and when given NULL, so that only the last of
+/* The constructors return NULL when out of memory, and when given NULL, so that only the last of
  * several steps needs a check. */
 
 /* Takes over `data`, which came from bl_alloc, even when it fails. */

@@ -2,12 +2,12 @@
 #include "os/terminal.h"
 #include "table/operators.h"
 
-bool bl_host_proceed(bl_host *host) {
+bool bl_host_check_cancel(bl_host *host) {
     return !bl_interrupted() || bl_fail(&host->error, "interrupted");
 }
 
-/* A small table gets small scratch space, since rules make thousands of queries on a few rows. The
- * space is followed by room for a row number for each value. */
+/* Allocates a node's scratch space: its values, followed by a row number for each. A small table
+ * gets a small allocation, since rules make thousands of queries on a few rows. */
 static bool reserve(bl_node *node, size_t count) {
     if (node->values && count <= node->capacity) return true;
     bl_free(node->values);
@@ -23,7 +23,7 @@ static bool call_closure(const bl_program *program, bl_node *node, const bl_vect
     bl_typed typed[BL_MOST_ARGUMENTS], result = {0};
     for (int a = 0; a < node->argument_count; a++)
         typed[a] = (bl_typed){node->arguments[a]->kind, arguments[a].values[i]};
-    if (!host->call(host, node->constant, typed, node->argument_count, node->truth, &result))
+    if (!host->call(host, node->constant, typed, node->argument_count, node->as_boolean, &result))
         return false;
     node->values[i] = result.value;
     if (result.value == BL_NIL) return true;
@@ -35,17 +35,17 @@ static bool call_closure(const bl_program *program, bl_node *node, const bl_vect
 
 static bool evaluate_closure(const bl_program *program, bl_node *node, const bl_vector *arguments,
                              size_t count, bl_host *host) {
-    bool remembers = node->argument_count == 1 && arguments[0].type == BL_STRING;
+    bool memoize = node->argument_count == 1 && arguments[0].type == BL_STRING;
     for (size_t i = 0; i < count; i++) {
-        uint64_t string = remembers ? (uint64_t)arguments[0].values[i] : 0;
+        uint64_t string = memoize ? (uint64_t)arguments[0].values[i] : 0;
         uint32_t known = bl_map_get(&node->memo, string, 0);
         if (known) {
             node->values[i] = node->results.items[known - 1];
             continue;
         }
         if (!call_closure(program, node, arguments, i, host)) return false;
-        if (remembers && !(bl_array_add(&node->results, node->values[i]) &&
-                           bl_map_set(&node->memo, string, 0, (uint32_t)node->results.count)))
+        if (memoize && !(bl_array_add(&node->results, node->values[i]) &&
+                         bl_map_set(&node->memo, string, 0, (uint32_t)node->results.count)))
             return bl_out_of_memory(&host->error);
     }
     return true;
@@ -59,13 +59,13 @@ static inline bl_value convert(bl_value value, bl_type from, bl_type to) {
 }
 
 /* `and` and `or`. A closure on the right sees only the rows that the left leaves undecided. */
-static const bl_value *evaluate_choice(const bl_program *program, bl_node *node,
+static const bl_value *evaluate_and_or(const bl_program *program, bl_node *node,
                                        const bl_batch *batch, bl_host *host) {
     bl_node *first = node->arguments[0], *second = node->arguments[1];
     const bl_value *left = bl_node_evaluate(program, first, batch, host);
     if (!left) return NULL;
     bl_type left_type = first->kind.type;
-    bool is_and = node->op == BL_OP_AND, narrows = second->open;
+    bool is_and = node->op == BL_OP_AND, narrows = second->has_closure;
 
     bl_batch rest = *batch;
     if (narrows) {
@@ -76,7 +76,7 @@ static const bl_value *evaluate_choice(const bl_program *program, bl_node *node,
                 rows[rest.count++] = (uint32_t)bl_batch_row(batch, i);
     }
     const bl_value *right = bl_node_evaluate(program, second, &rest, host);
-    if (!right || (node->open && !bl_node_check(program, node, host))) return NULL;
+    if (!right || (node->has_closure && !bl_node_check(program, node, host))) return NULL;
 
     bl_type right_type = second->kind.type, type = node->kind.type;
     for (size_t i = 0, next = 0; i < batch->count; i++) {
@@ -95,7 +95,7 @@ const bl_value *bl_node_evaluate(const bl_program *program, bl_node *node, const
     if (node->op == BL_OP_CONSTANT) return node->values;
     if (node->column) return bl_column_load(node->column, batch, node->values);
     if (node->op == BL_OP_AND || node->op == BL_OP_OR)
-        return evaluate_choice(program, node, batch, host);
+        return evaluate_and_or(program, node, batch, host);
 
     bl_vector arguments[BL_MOST_ARGUMENTS] = {0};
     for (int i = 0; i < node->argument_count; i++) {
@@ -105,7 +105,7 @@ const bl_value *bl_node_evaluate(const bl_program *program, bl_node *node, const
     }
     if (node->op == BL_OP_CLOSURE)
         return evaluate_closure(program, node, arguments, batch->count, host) ? node->values : NULL;
-    if (node->open && !bl_node_check(program, node, host)) return NULL;
+    if (node->has_closure && !bl_node_check(program, node, host)) return NULL;
 
     bl_vector a = arguments[0], b = arguments[node->argument_count > 1];
     if (node->op == BL_OP_GAP) return a.values; /* the aggregate around it knows the groups */
@@ -119,8 +119,9 @@ bl_column *bl_node_materialize(const bl_program *program, bl_node *node, const b
     bl_value *all = bl_alloc(table->count, sizeof *all);
     bl_cursor cursor;
     for (bl_cursor_start(&cursor, table); all && bl_cursor_next(&cursor);) {
-        const bl_value *values =
-            bl_host_proceed(host) ? bl_node_evaluate(program, node, &cursor.batch, host) : NULL;
+        const bl_value *values = bl_host_check_cancel(host)
+                                     ? bl_node_evaluate(program, node, &cursor.batch, host)
+                                     : NULL;
         if (!values) {
             bl_free(all);
             return NULL;

@@ -1,12 +1,12 @@
-/* Expressions: parsed against a store's columns into typed trees, and evaluated a batch at a time.
- */
+/* Expressions are parsed against a store's columns into typed trees, and then evaluated one batch
+ * of rows at a time. */
 #ifndef BL_TABLE_EXPRESSION_H
 #define BL_TABLE_EXPRESSION_H
 
 #include "base/error.h"
 #include "table/table.h"
 
-enum { BL_MOST_ARGUMENTS = 8, BL_MOST_ITEMS = 64, BL_DEEPEST_EXPRESSION = 200 };
+enum { BL_MOST_ARGUMENTS = 8, BL_MOST_ITEMS = 64, BL_MAX_EXPRESSION_DEPTH = 200 };
 
 typedef struct {
     bl_kind kind;
@@ -17,14 +17,15 @@ typedef enum { BL_UNBOUND, BL_BOUND_VALUE, BL_BOUND_FUNCTION, BL_BOUND_UNUSABLE 
 
 typedef struct bl_node bl_node;
 
-/* What one query needs from its caller. Every function that takes one fails by filling `error`. */
+/* What a query needs from the program that runs it. Every function that takes a host reports
+ * failure by filling `error`. */
 typedef struct bl_host {
     bl_pool *pool;
     /* What `$name` stands for. For a function, `out->value` is a number to call it by. */
     bl_binding (*lookup)(struct bl_host *host, const char *name, bl_typed *out);
-    /* With `truth`, the result is wanted only as a boolean. */
+    /* Calls a bound function. With `as_boolean`, the result is converted to a boolean. */
     bool (*call)(struct bl_host *host, bl_value function, const bl_typed *arguments, int count,
-                 bool truth, bl_typed *result);
+                 bool as_boolean, bl_typed *result);
     /* Told of each `==` or `~=` between a column and a string, as it is parsed. */
     bool (*compared)(struct bl_host *host, const bl_node *column, const bl_node *string);
     bool by_position; /* the caller takes the result's columns by position, so names may repeat */
@@ -48,9 +49,9 @@ typedef enum {
 struct bl_node {
     bl_op op;
     bl_kind kind;
-    bool open;       /* a closure is below, so the kind can change until that has given a value */
-    bool truth;      /* only whether the value is true matters */
-    bool aggregated; /* it is the argument of an aggregate */
+    bool has_closure; /* so its kind is unknown until the closure has returned a value */
+    bool as_boolean;  /* only whether the value is true matters */
+    bool aggregated;  /* it is the argument of an aggregate */
     int depth, argument_count;
     struct bl_node *arguments[BL_MOST_ARGUMENTS];
     const char *at;    /* where in the source an error about it points */
@@ -62,9 +63,9 @@ struct bl_node {
 
     bl_value *values; /* scratch for one batch */
     size_t capacity;
-    bl_map memo; /* a closure over one string: where in `results` each string's result is */
+    bl_map memo; /* for a closure of one string: each string's index in `results`, plus 1 */
     BL_ARRAY(bl_value) results;
-    struct bl_node *earlier; /* the list of all nodes */
+    struct bl_node *next; /* links all nodes of the program, newest first */
 };
 
 typedef struct {
@@ -85,7 +86,7 @@ typedef enum {
 typedef struct {
     const char *source;
     bool needs_host; /* it calls closures or makes strings, so only one thread may run it */
-    bool whole;      /* parsed to the end */
+    bool parsed;     /* the whole tree has been parsed */
     BL_ARRAY(bl_item) items;
     BL_ARRAY(bl_node *) aggregates;
     bl_node *nodes;
@@ -105,7 +106,7 @@ bool bl_program_check_names(bl_program *program, const bl_program *before, bl_ho
 bool bl_program_fail(const bl_program *program, bl_host *host, const char *at, const char *format,
                      ...) __attribute__((format(printf, 4, 5)));
 
-/* Works out a node's kind from its arguments', or says why they do not fit. */
+/* Derives a node's kind from those of its arguments, or fails with a type error. */
 bool bl_node_check(const bl_program *program, bl_node *node, bl_host *host);
 
 /* The node's values, until it is next evaluated; or NULL. Read `node->kind` only afterwards. */
@@ -116,8 +117,8 @@ const bl_value *bl_node_evaluate(const bl_program *program, bl_node *node, const
 bl_column *bl_node_materialize(const bl_program *program, bl_node *node, const bl_table *table,
                                bl_host *host);
 
-/* False, with the error set, once Ctrl-C was pressed. Loops over batches ask this. */
-bool bl_host_proceed(bl_host *host);
+/* False, with the error set, once Ctrl-C was pressed. Every loop over batches calls this. */
+bool bl_host_check_cancel(bl_host *host);
 
 static inline bool bl_is_true(bl_type type, bl_value value) {
     return type == BL_BOOLEAN ? value == 1 : value != BL_NIL;

@@ -40,7 +40,8 @@ static bool prepare(grouping *g, const bl_table *table, const char *keys, const 
     return true;
 }
 
-/* A sum of fractions depends on the order of adding, and must not depend on the number of cores. */
+/* A sum of floats depends on the order of addition, and results must not depend on the number of
+ * cores. */
 static bool can_split(const grouping *g) {
     for (size_t a = 0; a < g->outputs.aggregates.count; a++) {
         const bl_node *node = g->outputs.aggregates.items[a];
@@ -51,13 +52,14 @@ static bool can_split(const grouping *g) {
     return !g->keys.needs_host && !g->outputs.needs_host;
 }
 
-/* Without keys, the size of the one group is known. The first part ends with the rows of all. */
+/* Without keys, the size of the one group is known. The first partition needs room for all rows,
+ * since the others are merged into it. */
 static void expect_rows(grouping *g, size_t rows) {
     for (size_t a = 0; a < g->outputs.aggregates.count; a++) g->aggregates[a].expected = rows;
 }
 
-static bool scan(void *groupings, int part, const bl_table *rows, bl_host *host) {
-    grouping *g = (grouping *)groupings + part;
+static bool scan(void *groupings, int partition, const bl_table *rows, bl_host *host) {
+    grouping *g = (grouping *)groupings + partition;
     const bl_value *values[BL_MOST_ITEMS];
     uint32_t groups[BL_BATCH];
     bl_cursor cursor;
@@ -131,19 +133,22 @@ static void free_grouping(grouping *g) {
 bool bl_query_group(const bl_table *table, const char *keys, const char *aggregates, bl_host *host,
                     bl_table *out) {
     grouping groupings[BL_MOST_WORKERS];
-    int parts = bl_part_count(table);
-    memset(groupings, 0, (size_t)parts * sizeof *groupings);
+    int partitions = bl_partition_count(table);
+    memset(groupings, 0, (size_t)partitions * sizeof *groupings);
     bool done = prepare(groupings, table, keys, aggregates, host);
-    if (!done || !can_split(groupings)) parts = 1;
-    for (int part = 1; done && part < parts; part++)
-        done = prepare(&groupings[part], table, keys, aggregates, host);
-    for (int part = 0; done && !groupings->keys.items.count && part < parts; part++)
-        expect_rows(&groupings[part],
-                    part ? bl_table_part(table, part, parts).count : table->count);
-    done = done && bl_scan_parts(table, parts, scan, groupings, host);
-    for (int part = 1; done && part < parts; part++)
-        done = merge(groupings, &groupings[part]) || bl_out_of_memory(&host->error);
+    if (!done || !can_split(groupings)) partitions = 1;
+    for (int partition = 1; done && partition < partitions; partition++)
+        done = prepare(&groupings[partition], table, keys, aggregates, host);
+    for (int partition = 0; done && !groupings->keys.items.count && partition < partitions;
+         partition++)
+        expect_rows(&groupings[partition],
+                    partition ? bl_table_partition(table, partition, partitions).count
+                              : table->count);
+    done = done && bl_scan_partitions(table, partitions, scan, groupings, host);
+    for (int partition = 1; done && partition < partitions; partition++)
+        done = merge(groupings, &groupings[partition]) || bl_out_of_memory(&host->error);
     done = done && collect(groupings, table, host, out);
-    for (int part = 0; part < parts; part++) free_grouping(&groupings[part]);
+    for (int partition = 0; partition < partitions; partition++)
+        free_grouping(&groupings[partition]);
     return done;
 }

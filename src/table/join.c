@@ -1,36 +1,35 @@
 /* join and asof: each row gains a reference to at most one row of the other table. */
 #include "table/join_index.h"
 
-static int32_t latest_at(const bl_partner *partners, size_t count, int64_t ts) {
+static int32_t latest_at(const bl_join_row *rows, size_t count, int64_t ts) {
     size_t low = 0;
     for (size_t high = ts == BL_NIL ? 0 : count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (partners[middle].ts <= ts)
+        if (rows[middle].ts <= ts)
             low = middle + 1;
         else
             high = middle;
     }
-    return low ? (int32_t)partners[low - 1].row : BL_NIL32;
+    return low ? (int32_t)rows[low - 1].row : BL_NIL32;
 }
 
-static bool match(bl_pairing *pairing, const bl_table *left, bl_host *host, int32_t *matches) {
+static bool match(bl_join_index *index, const bl_table *left, bl_host *host, int32_t *matches) {
     uint32_t keys[BL_BATCH];
     bl_value scratch[BL_BATCH];
     bl_cursor cursor;
     for (bl_cursor_start(&cursor, left); bl_cursor_next(&cursor);) {
-        if (!bl_pairing_keys(pairing, &cursor.batch, host, keys)) return false;
+        if (!bl_join_index_keys(index, &cursor.batch, host, keys)) return false;
         const bl_value *times =
-            pairing->ts ? bl_column_load(pairing->ts, &cursor.batch, scratch) : NULL;
+            index->ts ? bl_column_load(index->ts, &cursor.batch, scratch) : NULL;
         for (size_t i = 0; i < cursor.batch.count; i++) {
-            size_t key = BL_MIN(keys[i], pairing->key_count), first = pairing->starts[key];
-            size_t count = key < pairing->key_count ? pairing->starts[key + 1] - first : 0;
+            size_t key = BL_MIN(keys[i], index->key_count), first = index->starts[key];
+            size_t count = key < index->key_count ? index->starts[key + 1] - first : 0;
             if (!times && count > 1)
                 return bl_fail(
                     &host->error,
                     "row %zu has %zu matches, and join allows one: group the other table first",
                     cursor.done + i + 1, count);
-            matches[cursor.done + i] =
-                latest_at(pairing->partners + first, count, times ? times[i] : 0);
+            matches[cursor.done + i] = latest_at(index->rows + first, count, times ? times[i] : 0);
         }
     }
     return true;
@@ -38,16 +37,16 @@ static bool match(bl_pairing *pairing, const bl_table *left, bl_host *host, int3
 
 static bool join(const bl_table *left, const bl_table *right, const bl_join *how, bool timed,
                  bl_host *host, bl_table *out) {
-    bl_pairing pairing;
-    bool done = bl_pairing_open(&pairing, left, right, how, timed, host);
+    bl_join_index index;
+    bool done = bl_join_index_open(&index, left, right, how, timed, host);
     if (done) {
         bl_store *store = bl_table_to_store(left);
         bl_kind kind = {BL_REFERENCE, BL_PLAIN, right->store};
         bl_column *matches =
             bl_store_put(store, how->as, NULL, bl_column_new(kind, sizeof(int32_t), left->count));
-        done = bl_query_result(store, host, out) && match(&pairing, left, host, matches->data);
+        done = bl_query_result(store, host, out) && match(&index, left, host, matches->data);
     }
-    bl_pairing_free(&pairing);
+    bl_join_index_free(&index);
     return done;
 }
 

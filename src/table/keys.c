@@ -2,14 +2,15 @@
 
 #include "os/compiler.h"
 
-enum { LARGEST_TABLE = 1 << 18 };
+enum { LARGEST_ARRAY = 1 << 18 };
 
 static inline bool look_up(bl_map *map, bl_value value, uint32_t earlier, uint32_t *number) {
     *number = bl_map_get(map, (uint64_t)value, earlier);
     return *number || bl_map_set(map, (uint64_t)value, earlier, *number = (uint32_t)map->count + 1);
 }
 
-/* Nil, which is all ones, takes the last slot: so every other value must stay below it. */
+/* The bits that an index into `direct` needs. Nil has all its low bits set and so takes the last
+ * slot, which every other value must stay below. */
 BL_VECTORISED static uint64_t all_slot_bits(const bl_value *values, size_t count) {
     uint64_t bits = 1;
     for (size_t i = 0; i < count; i++)
@@ -17,14 +18,15 @@ BL_VECTORISED static uint64_t all_slot_bits(const bl_value *values, size_t count
     return bits;
 }
 
-/* Whether the table holds these values, after growing it if the rows so far have earned that. */
-static bool fit_table(bl_key_level *level, const bl_value *values, size_t count,
+/* Whether `direct` can hold these values. It grows only in proportion to the rows seen, so that
+ * small queries stay cheap. */
+static bool fit_array(bl_key_level *level, const bl_value *values, size_t count,
                       size_t earlier_count, size_t rows_seen) {
     uint32_t bits = 64 - (uint32_t)__builtin_clzll(all_slot_bits(values, count));
     if (bits <= level->value_bits && earlier_count <= level->earlier_count) return true;
     bits = BL_MAX(bits, level->value_bits);
     earlier_count = BL_MAX(earlier_count > 1 ? 2 * earlier_count : 1, level->earlier_count);
-    if (bits > 32 || (uint64_t)earlier_count << bits > BL_MIN(LARGEST_TABLE, 4 * rows_seen))
+    if (bits > 32 || (uint64_t)earlier_count << bits > BL_MIN(LARGEST_ARRAY, 4 * rows_seen))
         return false;
     uint32_t *grown = bl_alloc(earlier_count << bits, sizeof *grown);
     if (!grown) return false;
@@ -33,7 +35,7 @@ static bool fit_table(bl_key_level *level, const bl_value *values, size_t count,
     return true;
 }
 
-static bool refine_directly(bl_key_level *level, const bl_value *values, size_t count,
+static bool number_by_array(bl_key_level *level, const bl_value *values, size_t count,
                             uint32_t *numbers) {
     uint32_t *direct = level->direct, bits = level->value_bits, mask = (1U << bits) - 1;
     for (size_t i = 0; i < count; i++) {
@@ -45,7 +47,7 @@ static bool refine_directly(bl_key_level *level, const bl_value *values, size_t 
     return true;
 }
 
-static bool refine_by_hashing(bl_key_level *level, const bl_value *values, size_t count,
+static bool number_by_hashing(bl_key_level *level, const bl_value *values, size_t count,
                               uint32_t *numbers) {
     for (size_t i = 0; i < count; i++) {
         uint32_t number;
@@ -65,8 +67,8 @@ bool bl_keys_number(bl_keys *keys, const bl_value *const *values, size_t key_cou
     for (size_t k = 0; k < key_count; k++) {
         bl_key_level *level = &keys->levels.items[k];
         bool direct = keys->rows_seen >= BL_BATCH &&
-                      fit_table(level, values[k], count, keys->count, keys->rows_seen);
-        if (!(direct ? refine_directly : refine_by_hashing)(level, values[k], count, numbers))
+                      fit_array(level, values[k], count, keys->count, keys->rows_seen);
+        if (!(direct ? number_by_array : number_by_hashing)(level, values[k], count, numbers))
             return false;
         keys->count = level->map.count;
     }
@@ -79,7 +81,7 @@ bool bl_keys_evaluate(bl_keys *keys, const bl_program *program, const bl_batch *
         if (!(values[k] = bl_node_evaluate(program, program->items.items[k].node, batch, host)))
             return false;
     return bl_keys_number(keys, values, program->items.count, batch->count, numbers)
-               ? bl_host_proceed(host)
+               ? bl_host_check_cancel(host)
                : bl_out_of_memory(&host->error);
 }
 

@@ -1,26 +1,26 @@
-/* Numbers the distinct combinations of some keys, from 0, in the order in which they are met. */
+/* Gives each distinct combination of key values a number, from 0, in order of first appearance. */
 #ifndef BL_TABLE_KEYS_H
 #define BL_TABLE_KEYS_H
 
 #include "table/expression.h"
 
-/* Numbers one key's values, together with the number for the keys before it. */
+/* One key. It maps the key's value, and the number for the keys before it, to a new number. */
 typedef struct {
     bl_map map;
-    /* Most keys are small numbers of few groups: row numbers, codes, CPUs. For those a table, of
-     * 2^value_bits values for each of `earlier_count` numbers, saves hashing. 0 is not yet known.
-     */
+    /* Most keys are small integers, such as row numbers, codes and CPUs. For those, this array
+     * caches the map and saves hashing. It has 2^value_bits entries for each of `earlier_count`
+     * numbers; an entry of 0 is empty. */
     uint32_t *direct;
     uint32_t value_bits, earlier_count;
 } bl_key_level;
 
-/* Zeroed to begin with. Programs with the same kinds of keys may share one. */
+/* Starts zeroed. Programs with the same kinds of keys may share one. */
 typedef struct {
     BL_ARRAY(bl_key_level) levels;
     size_t count, rows_seen;
 } bl_keys;
 
-/* Fills in a number for each of `count` rows. With no keys, all are 0. False when memory ends. */
+/* Fills in a number for each of `count` rows. With no keys, all are 0. False when out of memory. */
 bool bl_keys_number(bl_keys *keys, const bl_value *const *values, size_t key_count, size_t count,
                     uint32_t *numbers);
 

@@ -9,7 +9,7 @@ typedef struct {
     const bl_value *values;
 } bl_vector;
 
-/* For an operation of one argument, `b` is `a` again. False when memory ends. */
+/* For an operation of one argument, `b` is `a` again. False when out of memory. */
 bool bl_operate(bl_op op, bl_vector a, bl_vector b, size_t count, bl_pool *pool, bl_value *out);
 
 static inline double bl_as_double(bl_type type, bl_value value) {

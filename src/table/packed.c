@@ -1,5 +1,5 @@
-/* A block keeps only how far each value lies from a straight line. A column's data is the list of
- * its blocks, which ends with NULL. */
+/* Values are packed in blocks. A block stores a straight line, and each value's distance from that
+ * line as a code of a few bits. A column's data is the list of its blocks, which ends with NULL. */
 #include "table/packed.h"
 
 #include <math.h>
@@ -8,54 +8,54 @@
 /* Beyond this a double skips whole numbers, and a code could straddle two words. */
 #define LARGEST ((int64_t)1 << 53)
 
-enum { WORD = sizeof(uint64_t), WHOLE = 64 };
+enum { WORD = sizeof(uint64_t), UNPACKED = 64 };
 
 /* Row i holds (base + step * (slope * i + code - 1)) / divisor, and nil when its code is 0. */
 typedef struct bl_packed_block {
     int64_t base, step, slope;
     double divisor; /* a power of ten; 0 for integers */
-    uint8_t bits;   /* of a code. With 0 every code is `only`; with WHOLE they are the values */
-    bool only, is_float;
-    uint8_t codes[]; /* and a word to spare, since they are read a word at a time */
+    uint8_t bits;   /* per code; 0 if all are `only_code`, UNPACKED for raw values */
+    bool only_code, is_float;
+    uint8_t codes[]; /* followed by a word of padding, since they are read a word at a time */
 } block;
 
 static inline bl_value unpack(const block *b, const uint8_t *codes, size_t i) {
     uint64_t word;
     size_t bit = i * b->bits;
     memcpy(&word, codes + bit / 8, WORD);
-    if (b->bits == WHOLE) return (bl_value)word;
-    int64_t code = (int64_t)(word >> bit % 8 & (((uint64_t)1 << b->bits) - 1)) | b->only;
+    if (b->bits == UNPACKED) return (bl_value)word;
+    int64_t code = (int64_t)(word >> bit % 8 & (((uint64_t)1 << b->bits) - 1)) | b->only_code;
     if (!code) return BL_NIL;
-    int64_t whole = b->base + b->step * (b->slope * (int64_t)i + code - 1);
-    if (!b->is_float) return whole;
-    double number = (double)whole / b->divisor;
-    memcpy(&whole, &number, sizeof whole);
-    return whole;
+    int64_t integer = b->base + b->step * (b->slope * (int64_t)i + code - 1);
+    if (!b->is_float) return integer;
+    double number = (double)integer / b->divisor;
+    memcpy(&integer, &number, sizeof integer);
+    return integer;
 }
 
-static bool scale(const bl_value *values, size_t count, double divisor, int64_t *wholes) {
+static bool scale(const bl_value *values, size_t count, double divisor, int64_t *integers) {
     for (size_t i = 0; i < count; i++) {
-        wholes[i] = values[i];
+        integers[i] = values[i];
         if (values[i] == BL_NIL) continue;
         if (divisor != 0) {
             double number = bl_to_double(values[i]), scaled = number * divisor;
             if (!(fabs(scaled) < (double)LARGEST)) return false;
-            wholes[i] = (int64_t)(scaled + copysign(0.5, scaled));
-            if (bl_from_double((double)wholes[i] / divisor) != values[i]) return false;
+            integers[i] = (int64_t)(scaled + copysign(0.5, scaled));
+            if (bl_from_double((double)integers[i] / divisor) != values[i]) return false;
         }
-        if (wholes[i] <= -LARGEST || wholes[i] >= LARGEST) return false;
+        if (integers[i] <= -LARGEST || integers[i] >= LARGEST) return false;
     }
     return true;
 }
 
-/* Finds whole numbers that give the values back exactly. */
-static bool make_whole(const bl_packer *packer, block *b, int64_t *wholes) {
+/* Scales the values to integers from which they can be restored exactly. */
+static bool to_integers(const bl_packer *packer, block *b, int64_t *integers) {
     enum { MOST_DECIMALS = 15 };
-    if (packer->kind.type != BL_FLOAT) return scale(packer->values, packer->waiting, 0, wholes);
+    if (packer->kind.type != BL_FLOAT) return scale(packer->values, packer->pending, 0, integers);
     b->is_float = true;
     b->divisor = 1;
     for (int decimals = 0; decimals <= MOST_DECIMALS; decimals++) {
-        if (scale(packer->values, packer->waiting, b->divisor, wholes)) return true;
+        if (scale(packer->values, packer->pending, b->divisor, integers)) return true;
         b->divisor *= 10;
     }
     return false;
@@ -70,45 +70,47 @@ static int64_t common_divisor(int64_t a, int64_t b) {
     return a;
 }
 
-/* Turns whole numbers into codes. False when those would be too wide. */
-static bool fit_line(block *b, int64_t *wholes, int64_t count) {
+/* Turns the integers into codes. False when those would be too wide. */
+static bool fit_line(block *b, int64_t *integers, int64_t count) {
     int64_t first = 0, last = count - 1;
-    while (first < count && wholes[first] == BL_NIL) first++;
+    while (first < count && integers[first] == BL_NIL) first++;
     if (first == count) return true;
-    while (wholes[last] == BL_NIL) last--;
+    while (integers[last] == BL_NIL) last--;
 
-    int64_t origin = wholes[first], step = 0, least = INT64_MAX, most = INT64_MIN;
+    int64_t origin = integers[first], step = 0, least = INT64_MAX, most = INT64_MIN;
     for (int64_t i = first; i <= last && step != 1; i++)
-        if (wholes[i] != BL_NIL) step = common_divisor(llabs(wholes[i] - origin), step);
+        if (integers[i] != BL_NIL) step = common_divisor(llabs(integers[i] - origin), step);
     b->step = step = BL_MAX(step, 1);
-    b->slope = last > first ? (wholes[last] - origin) / step / (last - first) : 0;
+    b->slope = last > first ? (integers[last] - origin) / step / (last - first) : 0;
     if (llabs(b->slope * step) > LARGEST / BL_PACKED_ROWS) return false;
 
     bool has_nil = false;
     for (int64_t i = 0; i < count; i++) {
-        has_nil |= wholes[i] == BL_NIL;
-        if (wholes[i] == BL_NIL) continue;
-        wholes[i] = (step > 1 ? (wholes[i] - origin) / step : wholes[i] - origin) - b->slope * i;
-        least = BL_MIN(least, wholes[i]);
-        most = BL_MAX(most, wholes[i]);
+        has_nil |= integers[i] == BL_NIL;
+        if (integers[i] == BL_NIL) continue;
+        integers[i] =
+            (step > 1 ? (integers[i] - origin) / step : integers[i] - origin) - b->slope * i;
+        least = BL_MIN(least, integers[i]);
+        most = BL_MAX(most, integers[i]);
     }
     b->base = origin + step * least;
-    b->only = least == most && !has_nil;
-    b->bits = b->only ? 0 : (uint8_t)(WHOLE - __builtin_clzll((uint64_t)(most - least) + 1));
-    for (int64_t i = 0; i < count; i++) wholes[i] = wholes[i] == BL_NIL ? 0 : wholes[i] - least + 1;
-    return b->bits <= WHOLE - 8;
+    b->only_code = least == most && !has_nil;
+    b->bits = b->only_code ? 0 : (uint8_t)(64 - __builtin_clzll((uint64_t)(most - least) + 1));
+    for (int64_t i = 0; i < count; i++)
+        integers[i] = integers[i] == BL_NIL ? 0 : integers[i] - least + 1;
+    return b->bits <= 64 - 8;
 }
 
 static block *pack(const bl_packer *packer) {
     int64_t codes[BL_PACKED_ROWS];
-    size_t count = packer->waiting;
+    size_t count = packer->pending;
     block shape = {0};
-    if (!make_whole(packer, &shape, codes) || !fit_line(&shape, codes, (int64_t)count))
-        shape.bits = WHOLE;
+    if (!to_integers(packer, &shape, codes) || !fit_line(&shape, codes, (int64_t)count))
+        shape.bits = UNPACKED;
     block *b = calloc(1, sizeof *b + count * shape.bits / 8 + WORD);
     if (!b) return NULL;
     memcpy(b, &shape, offsetof(block, codes));
-    if (shape.bits == WHOLE) return memcpy(b->codes, packer->values, count * WORD), b;
+    if (shape.bits == UNPACKED) return memcpy(b->codes, packer->values, count * WORD), b;
 
     uint8_t *out = b->codes;
     uint64_t word = 0;
@@ -125,7 +127,7 @@ static block *pack(const bl_packer *packer) {
 
 void bl_packer_flush(bl_packer *packer) {
     block *b = packer->failed ? NULL : pack(packer);
-    packer->waiting = 0;
+    packer->pending = 0;
     if (b && bl_array_add(&packer->blocks, b)) return;
     free(b);
     packer->failed = true;
@@ -137,7 +139,7 @@ void bl_packer_free(bl_packer *packer) {
 }
 
 bl_column *bl_packer_finish(bl_packer *packer) {
-    if (packer->waiting) bl_packer_flush(packer);
+    if (packer->pending) bl_packer_flush(packer);
     bl_column *column = NULL;
     if (!packer->failed && bl_array_add(&packer->blocks, NULL)) {
         column = bl_column_adopt(packer->kind, BL_PACKED, packer->blocks.items);

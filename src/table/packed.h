@@ -1,5 +1,5 @@
-/* Values kept in few bits each, exactly, and still found by their row. Measurements that were
- * written as decimals take one to three bytes, and counters and constants next to nothing. */
+/* Lossless compression of a column, with random access by row. Measurements that were written as
+ * decimals take one to three bytes each, and counters and constants almost nothing. */
 #ifndef BL_TABLE_PACKED_H
 #define BL_TABLE_PACKED_H
 
@@ -11,20 +11,20 @@ enum { BL_PACKED_ROWS = 512 };
 /* A zeroed packer is empty. */
 typedef struct {
     bl_kind kind; /* to be set before the first value that is not nil */
-    bool failed;  /* memory ended */
+    bool failed;  /* out of memory */
     BL_ARRAY(struct bl_packed_block *) blocks;
-    size_t waiting;
+    size_t pending;
     bl_value values[BL_PACKED_ROWS];
 } bl_packer;
 
 void bl_packer_flush(bl_packer *packer);
 
 static inline void bl_packer_add(bl_packer *packer, bl_value value) {
-    packer->values[packer->waiting++] = value;
-    if (packer->waiting == BL_PACKED_ROWS) bl_packer_flush(packer);
+    packer->values[packer->pending++] = value;
+    if (packer->pending == BL_PACKED_ROWS) bl_packer_flush(packer);
 }
 
-/* The column of all that was added, or NULL when memory ended. Leaves nothing to be freed. */
+/* The column of all values added, or NULL when out of memory. Frees the packer either way. */
 bl_column *bl_packer_finish(bl_packer *packer);
 void bl_packer_free(bl_packer *packer);
 

@@ -1,5 +1,5 @@
 /* The grammar of expressions, with Lua's precedence. Names are resolved and kinds checked as each
- * node is made, so the first error is reported where it stands. */
+ * node is made, so that an error can point at its position. */
 #include "base/text.h"
 #include "table/token.h"
 
@@ -13,10 +13,10 @@ typedef struct {
     bl_host *host;
     const bl_store *store;
     bl_token token;
-    const char *consumed; /* the end of the token before */
+    const char *consumed; /* the end of the previous token */
     int nesting;
     bool has_star;
-    bool wants_aggregate; /* here a column may stand only inside an aggregate */
+    bool wants_aggregate; /* here a column may appear only inside an aggregate */
 } parser;
 
 static const struct {
@@ -45,7 +45,7 @@ static const function functions[] = {
     {"first", BL_OP_FIRST, 1, 1},   {"gap", BL_OP_GAP, 1, 1},
     {"abs", BL_OP_ABS, 1, 1},       {"round", BL_OP_ROUND, 1, 1},
     {"bucket", BL_OP_BUCKET, 2, 2}, {"pow2", BL_OP_POW2, 1, 1},
-    {"share", BL_OP_SHARE, 2, 2},   {"p99", BL_OP_PERCENTILE, 1, 1}, /* stands for them all */
+    {"share", BL_OP_SHARE, 2, 2},   {"p99", BL_OP_PERCENTILE, 1, 1}, /* represents every pNN */
 };
 
 #define fail(p, at, ...) (bl_program_fail((p)->program, (p)->host, at, __VA_ARGS__), NULL)
@@ -78,7 +78,7 @@ static bool expect(parser *p, const char *symbol) {
 }
 
 /* Source without its spaces, which is also the name of a column that was not given one. */
-static void squeeze(const char *text, const char *end, char out[static LONGEST_NAME]) {
+static void strip_spaces(const char *text, const char *end, char out[static LONGEST_NAME]) {
     size_t length = 0;
     for (; text < end && length < LONGEST_NAME - 1; text++)
         if ((unsigned char)*text > ' ') out[length++] = *text;
@@ -91,7 +91,7 @@ static bl_node *new_node(parser *p, bl_op op, const char *at) {
     node->op = op;
     p->program->needs_host |= op == BL_OP_CLOSURE || op == BL_OP_CONCATENATE;
     node->at = at;
-    node->earlier = p->program->nodes;
+    node->next = p->program->nodes;
     return p->program->nodes = node;
 }
 
@@ -100,9 +100,9 @@ static bool add_argument(parser *p, bl_node *node, bl_node *argument) {
     if (node->argument_count == BL_MOST_ARGUMENTS)
         return bl_program_fail(p->program, p->host, argument->at, "too many arguments");
     node->arguments[node->argument_count++] = argument;
-    node->open |= argument->open;
+    node->has_closure |= argument->has_closure;
     node->depth = BL_MAX(node->depth, argument->depth + 1);
-    return node->depth <= BL_DEEPEST_EXPRESSION ||
+    return node->depth <= BL_MAX_EXPRESSION_DEPTH ||
            bl_program_fail(p->program, p->host, node->at, "this expression is too long");
 }
 
@@ -172,7 +172,7 @@ static const bl_field *field_named_by_call(parser *p, const char *at, const char
     for (int open = 0; **end && (open += (**end == '(') - (**end == ')'));) ++*end;
     if (!**end) return NULL;
     char name[LONGEST_NAME];
-    squeeze(at, ++*end, name);
+    strip_spaces(at, ++*end, name);
     return bl_store_field(p->store, name);
 }
 
@@ -220,19 +220,19 @@ static const bl_field *member(parser *p, bl_kind kind) {
         return fail(p, dot, "only a reference has columns, and this is of type %s",
                     bl_type_names[kind.type]);
     if (p->token.type != BL_TOKEN_NAME) return fail(p, p->token.text, "expected a column's name");
-    squeeze(p->token.text, p->token.end, name);
+    strip_spaces(p->token.text, p->token.end, name);
     const bl_field *field = bl_store_find(kind.target, name);
     if (field) return advance(p) ? field : NULL;
     return unknown_column(p, kind.target, name, p->token.text);
 }
 
-/* A column's own name may have dots in it: the longest run of names that is one wins. */
+/* A column's own name may contain dots. The longest dotted name that is a column wins. */
 static const bl_field *leading_field(parser *p, const char *name, const char *at) {
     char dotted[LONGEST_NAME];
     const bl_field *field = bl_store_find(p->store, name);
     for (parser ahead = *p; bl_token_is(&ahead.token, ".");) {
         if (!advance(&ahead) || ahead.token.type != BL_TOKEN_NAME || !advance(&ahead)) break;
-        squeeze(at, ahead.consumed, dotted);
+        strip_spaces(at, ahead.consumed, dotted);
         const bl_field *longer = bl_store_field(p->store, dotted);
         if (!longer) continue;
         field = longer;
@@ -280,7 +280,7 @@ static bl_node *bound(parser *p, const char *name, const char *at) {
         bl_node *node = new_node(p, BL_OP_CLOSURE, at);
         if (!arguments(p, node)) return NULL;
         node->constant = typed.value;
-        node->open = true;
+        node->has_closure = true;
         return finish(p, node);
     }
     case BL_BOUND_VALUE: break;
@@ -315,7 +315,7 @@ static bl_node *operand(parser *p) {
     if (token.type == BL_TOKEN_LITERAL) return constant(p, token.text, token.end, token.literal);
 
     char name[LONGEST_NAME];
-    squeeze(token.text, token.end, name);
+    strip_spaces(token.text, token.end, name);
     if (token.type == BL_TOKEN_BOUND) return bound(p, name + 1, token.text);
     return bl_token_is(&p->token, "(") ? call(p, name, token.text) : path(p, name, token.text);
 }
@@ -331,7 +331,7 @@ static bool report_comparison(parser *p, const bl_node *node) {
 }
 
 static bl_node *expression(parser *p, int priority) {
-    if (++p->nesting > BL_DEEPEST_EXPRESSION)
+    if (++p->nesting > BL_MAX_EXPRESSION_DEPTH)
         return fail(p, p->token.text, "this expression is nested too deeply");
     bl_node *left = operand(p);
     while (left) {
@@ -402,7 +402,7 @@ static bool named_item(parser *p) {
     bl_node *node = expression(p, 0);
     if (!node) return false;
     char name[LONGEST_NAME];
-    squeeze(text, end ? end : p->consumed, name);
+    strip_spaces(text, end ? end : p->consumed, name);
     bl_item item = {.node = node};
     return set_name(&item, name, p->host) && add_item(p, item);
 }
@@ -430,23 +430,23 @@ static bool items(parser *p, bl_grammar grammar) {
     return false;
 }
 
-static void want_truth(bl_node *node) {
-    node->truth = true;
+static void mark_as_boolean(bl_node *node) {
+    node->as_boolean = true;
     if (node->op != BL_OP_AND && node->op != BL_OP_OR) return;
-    want_truth(node->arguments[0]);
-    want_truth(node->arguments[1]);
+    mark_as_boolean(node->arguments[0]);
+    mark_as_boolean(node->arguments[1]);
 }
 
-/* What depends on where a node stands can be checked only once the whole tree is there. */
-static bool check_places(bl_program *program, bl_grammar grammar, bl_host *host) {
-    if (grammar == BL_ONE_TEST) want_truth(program->items.items[0].node);
-    for (bl_node *node = program->nodes; node; node = node->earlier) {
+/* Checks that depend on a node's parent, which need the whole tree. */
+static bool check_context(bl_program *program, bl_grammar grammar, bl_host *host) {
+    if (grammar == BL_ONE_TEST) mark_as_boolean(program->items.items[0].node);
+    for (bl_node *node = program->nodes; node; node = node->next) {
         bool tests = node->op == BL_OP_NOT || node->op == BL_OP_AND || node->op == BL_OP_COUNT;
-        if (tests && node->argument_count) want_truth(node->arguments[0]);
+        if (tests && node->argument_count) mark_as_boolean(node->arguments[0]);
         if (node->op >= BL_OP_COUNT && node->argument_count) node->arguments[0]->aggregated = true;
     }
-    program->whole = true;
-    for (bl_node *node = program->nodes; node; node = node->earlier)
+    program->parsed = true;
+    for (bl_node *node = program->nodes; node; node = node->next)
         if ((node->op == BL_OP_OR || node->op == BL_OP_GAP) && !bl_node_check(program, node, host))
             return false;
     return true;
@@ -459,7 +459,7 @@ bool bl_program_parse(bl_program *program, const char *source, bl_grammar gramma
     if (!program->source) return bl_out_of_memory(&host->error);
     parser p = {program, host, store, .token.end = program->source,
                 .wants_aggregate = grammar == BL_AGGREGATES};
-    return advance(&p) && items(&p, grammar) && check_places(program, grammar, host);
+    return advance(&p) && items(&p, grammar) && check_context(program, grammar, host);
 }
 
 bool bl_program_check_names(bl_program *program, const bl_program *before, bl_host *host) {
@@ -480,7 +480,7 @@ bool bl_program_check_names(bl_program *program, const bl_program *before, bl_ho
 }
 
 void bl_program_free(bl_program *program) {
-    for (bl_node *node = program->nodes; node; node = node->earlier) {
+    for (bl_node *node = program->nodes; node; node = node->next) {
         bl_column_release(node->column);
         bl_free(node->values);
         bl_map_free(&node->memo);

@@ -24,7 +24,8 @@ typedef bool bl_joiner(const bl_table *left, const bl_table *right, const bl_joi
 
 bl_joiner bl_query_join, bl_query_asof, bl_query_during;
 
-/* Fills `out` with all of a store, which it takes over; or fails for want of memory. */
+/* Makes `out` a table of all rows of a store, which it takes over. Fails if the store ran out of
+ * memory. */
 static inline bool bl_query_result(bl_store *store, bl_host *host, bl_table *out) {
     *out = bl_table_of(bl_store_finish(store));
     return out->store || bl_out_of_memory(&host->error);

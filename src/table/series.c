@@ -7,8 +7,9 @@ static bl_column *compute(const bl_program *program, bl_node *node, const bl_tab
     bl_packer packer = {.kind = node->kind};
     bl_cursor cursor;
     for (bl_cursor_start(&cursor, table); bl_cursor_next(&cursor);) {
-        const bl_value *values =
-            bl_host_proceed(host) ? bl_node_evaluate(program, node, &cursor.batch, host) : NULL;
+        const bl_value *values = bl_host_check_cancel(host)
+                                     ? bl_node_evaluate(program, node, &cursor.batch, host)
+                                     : NULL;
         if (!values) {
             bl_packer_free(&packer);
             return NULL;
@@ -28,7 +29,7 @@ bool bl_series_select(const bl_table *table, const char *columns, bl_host *host,
                 bl_query_result(bl_store_new(table->count), host, out);
     for (size_t i = 0; done && i < program.items.count; i++) {
         const bl_item *item = &program.items.items[i];
-        bl_column *column = item->node->op == BL_OP_COLUMN && bl_table_is_whole(table)
+        bl_column *column = item->node->op == BL_OP_COLUMN && bl_table_has_all_rows(table)
                                 ? bl_column_retain(item->node->column)
                                 : compute(&program, item->node, table, host);
         done = column && (bl_store_put(out->store, item->name, item->node->help, column) ||

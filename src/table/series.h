@@ -1,5 +1,5 @@
-/* Queries on long runs of measurements, which give packed columns. They fill `out` as those of
- * query.h do. */
+/* Queries for long series of measurements, whose results are packed columns. They fill `out` as
+ * those of query.h do. */
 #ifndef BL_TABLE_SERIES_H
 #define BL_TABLE_SERIES_H
 
@@ -19,7 +19,7 @@ bool bl_series_link(const bl_table *table, const bl_column *column, bl_host *hos
 bool bl_series_lay_out(const bl_table *table, const bl_column *lengths, bl_host *host,
                        bl_table *out);
 
-static inline bool bl_table_is_whole(const bl_table *table) {
+static inline bool bl_table_has_all_rows(const bl_table *table) {
     return !table->list && table->count == table->store->rows;
 }
 

@@ -19,7 +19,7 @@ static int compare_pooled(const void *a, const void *b) {
     return bl_pool_compare(x->pool, x->string, y->string);
 }
 
-/* Replaces each string by its place among the distinct ones. */
+/* Replaces each string by its rank among the distinct ones. */
 static bool rank_strings(bl_value *values, size_t count, const bl_pool *pool) {
     BL_ARRAY(pooled) distinct = {0};
     bl_map ranks = {0};
@@ -55,38 +55,39 @@ static bool sort_by_key(bl_table *rows, const bl_program *keys, const bl_item *k
     return true;
 }
 
-/* Replaces the greatest of a heap. */
-static void sink(int64_t *heap, size_t size, int64_t order) {
-    size_t place = 0;
-    for (size_t child; (child = 2 * place + 1) < size; place = child) {
+/* Replaces the top of a max-heap. */
+static void replace_top(int64_t *heap, size_t size, int64_t order) {
+    size_t parent = 0;
+    for (size_t child; (child = 2 * parent + 1) < size; parent = child) {
         child += child + 1 < size && heap[child + 1] > heap[child];
         if (heap[child] <= order) break;
-        heap[place] = heap[child];
+        heap[parent] = heap[child];
     }
-    heap[place] = order;
+    heap[parent] = order;
 }
 
-/* Lists the rows that could be among the first `limit`: a heap holds the best first keys so far,
- * and a row that is worse than all of them is left out. With no heap, lists every row. */
-static bool list_candidates(const bl_table *table, const bl_program *keys, int64_t *heap,
-                            size_t limit, bl_host *host, bl_table *out) {
+/* Lists the rows that could be among the first `limit`. The heap holds the lowest values of the
+ * first key so far, and a row that sorts after all of them is left out. With no heap, lists every
+ * row. */
+static bool preselect_rows(const bl_table *table, const bl_program *keys, int64_t *heap,
+                           size_t limit, bl_host *host, bl_table *out) {
     const bl_item *key = &keys->items.items[0];
     BL_ARRAY(uint32_t) rows = {0};
     for (size_t i = 0; heap && i < limit; i++) heap[i] = BL_NIL;
-    bool done = true, ties_lose = keys->items.count == 1;
+    bool done = true, skips_ties = keys->items.count == 1;
     bl_cursor cursor;
     for (bl_cursor_start(&cursor, table); done && bl_cursor_next(&cursor);) {
         const bl_batch *batch = &cursor.batch;
         const bl_value *values = heap ? bl_node_evaluate(keys, key->node, batch, host) : NULL;
-        done = (values || !heap) && bl_host_proceed(host) &&
+        done = (values || !heap) && bl_host_check_cancel(host) &&
                (bl_array_reserve(&rows, batch->count) || bl_out_of_memory(&host->error));
         bl_type type = key->node->kind.type;
         for (size_t i = 0; done && i < batch->count; i++) {
             if (heap) {
                 int64_t order = order_of(values[i], type, key->descending);
-                if (order > heap[0] || (order == heap[0] && ties_lose && rows.count >= limit))
+                if (order > heap[0] || (order == heap[0] && skips_ties && rows.count >= limit))
                     continue;
-                sink(heap, limit, order);
+                replace_top(heap, limit, order);
             }
             rows.items[rows.count++] = (uint32_t)bl_batch_row(batch, i);
         }
@@ -98,9 +99,10 @@ static bool list_candidates(const bl_table *table, const bl_program *keys, int64
 bool bl_query_sort(const bl_table *table, const bl_program *keys, size_t limit, bl_host *host,
                    bl_table *out) {
     const bl_node *first = keys->items.items[0].node;
-    bool few = limit && limit < table->count / 4 && first->kind.type != BL_STRING && !first->open;
-    int64_t *heap = few ? bl_alloc(limit, sizeof *heap) : NULL;
-    bool done = list_candidates(table, keys, heap, limit, host, out);
+    bool uses_heap =
+        limit && limit < table->count / 4 && first->kind.type != BL_STRING && !first->has_closure;
+    int64_t *heap = uses_heap ? bl_alloc(limit, sizeof *heap) : NULL;
+    bool done = preselect_rows(table, keys, heap, limit, host, out);
     bl_free(heap);
 
     bl_keyed *items = done ? bl_alloc(out->count, sizeof *items) : NULL;

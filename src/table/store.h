@@ -1,5 +1,5 @@
-/* A store is a set of named columns of one length. Tables choose rows from it, and references name
- * its rows. It is shared by counting references. */
+/* A store is a reference-counted set of named columns of one length. Tables choose rows from it,
+ * and references point to its rows. */
 #ifndef BL_TABLE_STORE_H
 #define BL_TABLE_STORE_H
 
@@ -11,9 +11,9 @@ typedef struct {
     bl_column *column;
 } bl_field;
 
-/* What a store of threads, say, knows beyond its columns. */
+/* Behaviour that is particular to one kind of store, such as threads. */
 typedef struct {
-    /* Writes how a reference to the row reads. */
+    /* Writes the text that is shown for a reference to the row. */
     void (*label)(const bl_store *store, size_t row, const bl_pool *pool, bl_buffer *out);
     void (*free_details)(void *details); /* may be NULL */
 } bl_store_class;
@@ -22,13 +22,14 @@ struct bl_store {
     unsigned references;
     size_t rows;
     BL_ARRAY(bl_field) fields;
-    bool failed; /* memory ended while columns were being added */
+    bool failed; /* ran out of memory while columns were being added */
     struct bl_timeline *timeline;
     const bl_store_class *class; /* may be NULL */
     void *details;
 };
 
-/* As with columns, every function here passes NULL along. */
+/* Like the constructors of columns, the functions that build a store accept NULL and then return
+ * NULL. */
 bl_store *bl_store_new(size_t rows);
 bl_store *bl_store_retain(bl_store *store);
 void bl_store_release(bl_store *store);
@@ -52,7 +53,8 @@ static inline bl_value bl_store_cell(const bl_store *store, const char *name, si
     return bl_column_get(bl_store_column(store, name), row);
 }
 
-/* As users may name it: "name" also finds "thread.name", if no other column ends so. */
+/* Finds a column as a query does: "name" also finds "thread.name", if no other column has that
+ * ending. */
 const bl_field *bl_store_find(const bl_store *store, const char *name);
 
 /* Writes "unknown column 'x' (did you mean 'y'?)". */

@@ -27,23 +27,27 @@ BL_VECTORISED size_t bl_table_recount(const bl_table *table) {
     return count;
 }
 
-/* For each byte, the places of its set bits. */
+/* For each byte, the positions of its set bits. */
 #define BIT_AT(byte, bit)                    \
     ((uint64_t)(((byte) >> (bit)&1) * (bit)) \
      << 8 * __builtin_popcount((byte) & ((1U << (bit)) - 1)))
-#define PLACES_1(b)                                                                            \
+#define POSITIONS_1(b)                                                                         \
     (BIT_AT(b, 1) | BIT_AT(b, 2) | BIT_AT(b, 3) | BIT_AT(b, 4) | BIT_AT(b, 5) | BIT_AT(b, 6) | \
      BIT_AT(b, 7))
-#define PLACES_4(b) PLACES_1(b), PLACES_1((b) + 1), PLACES_1((b) + 2), PLACES_1((b) + 3)
-#define PLACES_16(b) PLACES_4(b), PLACES_4((b) + 4), PLACES_4((b) + 8), PLACES_4((b) + 12)
-#define PLACES_64(b) PLACES_16(b), PLACES_16((b) + 16), PLACES_16((b) + 32), PLACES_16((b) + 48)
-static const uint64_t places[256] = {PLACES_64(0), PLACES_64(64), PLACES_64(128), PLACES_64(192)};
+#define POSITIONS_4(b) \
+    POSITIONS_1(b), POSITIONS_1((b) + 1), POSITIONS_1((b) + 2), POSITIONS_1((b) + 3)
+#define POSITIONS_16(b) \
+    POSITIONS_4(b), POSITIONS_4((b) + 4), POSITIONS_4((b) + 8), POSITIONS_4((b) + 12)
+#define POSITIONS_64(b) \
+    POSITIONS_16(b), POSITIONS_16((b) + 16), POSITIONS_16((b) + 32), POSITIONS_16((b) + 48)
+static const uint64_t bit_positions[256] = {POSITIONS_64(0), POSITIONS_64(64), POSITIONS_64(128),
+                                            POSITIONS_64(192)};
 
 /* Writes eight rows for each byte and keeps those that were set, which needs no branch. */
 static inline size_t list_dense_word(uint64_t bits, uint32_t base, uint32_t *restrict rows) {
     size_t count = 0;
     for (int byte = 0; byte < 8; byte++, bits >>= 8, base += 8) {
-        const uint8_t *offsets = (const uint8_t *)&places[bits & 255];
+        const uint8_t *offsets = (const uint8_t *)&bit_positions[bits & 255];
         uint32_t eight[8];
         for (int i = 0; i < 8; i++) eight[i] = base + offsets[i];
         memcpy(rows + count, eight, sizeof eight);
@@ -149,7 +153,7 @@ bl_store *bl_table_to_store(const bl_table *table) {
     return store;
 }
 
-size_t bl_table_weight(const bl_table *table) {
+size_t bl_table_owned_bytes(const bl_table *table) {
     const bl_store *store = table->store;
     size_t bytes = table->list ? 4 * table->count : table->bits ? 8 * word_count(table) : 0;
     for (size_t i = 0; store->references == 1 && i < store->fields.count; i++) {

@@ -4,8 +4,9 @@
 
 #include "table/store.h"
 
-/* The rows are those in `list`; or else those from `first` up to `end`, thinned by `bits` if there
- * are any. bits[0] is for the 64 rows from first / 64 * 64 on. */
+/* A table has one of three forms. A list has the rows in `list`. A range has those from `first` up
+ * to `end`. A bitmap has those of the range whose bit is set in `bits`, where bits[0] covers the 64
+ * rows from first / 64 * 64 on. */
 typedef struct {
     bl_store *store;
     size_t count;
@@ -29,7 +30,7 @@ static inline bl_table bl_table_of(bl_store *store) {
 /* Leaves the table zeroed. */
 void bl_table_free(bl_table *table);
 
-/* The first `count` rows, or all when there are fewer. False when memory ends. */
+/* The first `count` rows, or all when there are fewer. False when out of memory. */
 bool bl_table_take(const bl_table *table, size_t count, bl_table *out);
 
 /* How many rows a range or a bitmap has. */
@@ -38,11 +39,11 @@ size_t bl_table_recount(const bl_table *table);
 /* Which of the store's rows is the table's row `position`. */
 size_t bl_table_row(bl_table *table, size_t position);
 
-/* A store with exactly the table's rows, in order, for more columns to be put beside them. */
+/* A new store with exactly the table's rows, in order, to which more columns can be added. */
 bl_store *bl_table_to_store(const bl_table *table);
 
 /* For a garbage collector: roughly the bytes that freeing the table would release. */
-size_t bl_table_weight(const bl_table *table);
+size_t bl_table_owned_bytes(const bl_table *table);
 
 typedef struct {
     const bl_table *table;
@@ -54,7 +55,7 @@ typedef struct {
 
 void bl_cursor_start(bl_cursor *cursor, const bl_table *table);
 
-/* Moves `batch` on. False after the last row. */
+/* Advances `batch`. False after the last row. */
 bool bl_cursor_next(bl_cursor *cursor);
 
 #endif

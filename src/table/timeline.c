@@ -2,24 +2,25 @@
 
 enum { FAN_BITS = 6, LEVELS = 6 };
 
-/* A span that began long ago can still be open, so bisection alone cannot find where to start.
- * Level 0 holds the furthest reach of each 64 rows, and each level above that of 64 entries. */
+/* A span that began long ago can still be open, so bisection alone cannot find where to start. This
+ * is a tree of maxima: level 0 holds the latest end of each 64 rows, and each level above it the
+ * latest of 64 entries below. */
 struct bl_timeline {
     bool sorted;
     size_t start[LEVELS];
-    int64_t reach[];
+    int64_t latest_end[];
 };
 
 static size_t entries_at(size_t rows, int level) {
     return (size_t)((uint64_t)rows >> (FAN_BITS * (level + 1))) + 1;
 }
 
-static void measure_rows(struct bl_timeline *line, bl_store *store, const bl_column *ts,
-                         const bl_column *dur) {
+static void fill_lowest_level(struct bl_timeline *timeline, bl_store *store, const bl_column *ts,
+                              const bl_column *dur) {
     bl_value ts_scratch[BL_BATCH], dur_scratch[BL_BATCH], latest = INT64_MIN;
     bl_table all = bl_table_of(store);
     bl_cursor cursor;
-    for (bl_cursor_start(&cursor, &all); line->sorted && bl_cursor_next(&cursor);) {
+    for (bl_cursor_start(&cursor, &all); timeline->sorted && bl_cursor_next(&cursor);) {
         const bl_value *starts = bl_column_load(ts, &cursor.batch, ts_scratch);
         const bl_value *lengths = dur ? bl_column_load(dur, &cursor.batch, dur_scratch) : NULL;
         bool sorted = true;
@@ -28,12 +29,12 @@ static void measure_rows(struct bl_timeline *line, bl_store *store, const bl_col
             for (size_t i = first; i < BL_MIN(first + 64, cursor.batch.count); i++) {
                 sorted &= starts[i] >= latest;
                 latest = starts[i];
-                int64_t reach = bl_span_reach(starts[i], lengths ? lengths[i] : 0);
-                furthest = BL_MAX(furthest, reach);
+                int64_t end = bl_span_end(starts[i], lengths ? lengths[i] : 0);
+                furthest = BL_MAX(furthest, end);
             }
-            line->reach[(cursor.done + first) / 64] = furthest;
+            timeline->latest_end[(cursor.done + first) / 64] = furthest;
         }
-        line->sorted = sorted;
+        timeline->sorted = sorted;
     }
 }
 
@@ -42,23 +43,23 @@ static struct bl_timeline *build(bl_store *store, const bl_column *ts) {
     size_t start[LEVELS], total = 0;
     for (int level = 0; level < LEVELS; total += entries_at(store->rows, level++))
         start[level] = total;
-    struct bl_timeline *line = bl_alloc(1, sizeof *line + total * sizeof(int64_t));
-    if (!line) return NULL;
-    memcpy(line->start, start, sizeof start);
-    for (size_t i = 0; i < total; i++) line->reach[i] = INT64_MIN;
+    struct bl_timeline *timeline = bl_alloc(1, sizeof *timeline + total * sizeof(int64_t));
+    if (!timeline) return NULL;
+    memcpy(timeline->start, start, sizeof start);
+    for (size_t i = 0; i < total; i++) timeline->latest_end[i] = INT64_MIN;
 
-    line->sorted = !dur || dur->kind.type == BL_INTEGER;
-    measure_rows(line, store, ts, dur);
+    timeline->sorted = !dur || dur->kind.type == BL_INTEGER;
+    fill_lowest_level(timeline, store, ts, dur);
     for (int level = 1; level < LEVELS; level++) {
-        const int64_t *below = line->reach + start[level - 1];
-        int64_t *above = line->reach + start[level];
+        const int64_t *below = timeline->latest_end + start[level - 1];
+        int64_t *above = timeline->latest_end + start[level];
         for (size_t i = 0; i < entries_at(store->rows, level - 1); i++)
             above[i / 64] = BL_MAX(above[i / 64], below[i]);
     }
-    return line;
+    return timeline;
 }
 
-bool bl_timeline_covers(const bl_table *table) {
+bool bl_table_is_in_time_order(const bl_table *table) {
     bl_store *store = table->store;
     const bl_column *ts = bl_store_column(store, "ts");
     if (table->list || !ts || ts->kind.type != BL_INTEGER) return false;
@@ -83,7 +84,7 @@ typedef struct {
     const bl_table *table;
     const bl_column *ts, *dur;
     int64_t from;
-    size_t started, end; /* rows from `started` on begin inside the stretch */
+    size_t started, end; /* rows from `started` on begin inside the range */
     BL_ARRAY(uint32_t) rows;
 } search;
 
@@ -94,20 +95,20 @@ static bool collect_word(search *s, size_t word) {
     for (; bits; bits &= bits - 1) {
         size_t row = word * 64 + (size_t)__builtin_ctzll(bits);
         if (row < table->first || row >= s->end) continue;
-        if (row >= s->started || (s->dur && bl_span_reach(bl_column_get(s->ts, row),
-                                                          bl_column_get(s->dur, row)) > s->from))
+        if (row >= s->started || (s->dur && bl_span_end(bl_column_get(s->ts, row),
+                                                        bl_column_get(s->dur, row)) > s->from))
             s->rows.items[s->rows.count++] = (uint32_t)row;
     }
     return true;
 }
 
 static bool collect(search *s, int level, size_t parent) {
-    const struct bl_timeline *line = s->table->store->timeline;
+    const struct bl_timeline *timeline = s->table->store->timeline;
     int shift = FAN_BITS * (level + 1);
     size_t first = BL_MAX(parent * 64, (size_t)((uint64_t)s->table->first >> shift));
     size_t last = BL_MIN(parent * 64 + 63, (size_t)((uint64_t)(s->end - 1) >> shift));
     for (size_t entry = first; entry <= last; entry++) {
-        if (line->reach[line->start[level] + entry] <= s->from) continue;
+        if (timeline->latest_end[timeline->start[level] + entry] <= s->from) continue;
         if (!(level ? collect(s, level - 1, entry) : collect_word(s, entry))) return false;
     }
     return true;

@@ -114,17 +114,17 @@ static void read_name(bl_token *token) {
 
 static bool read_symbol(bl_token *token, const bl_program *program, bl_host *host) {
     static const char *const pairs[] = {"==", "~=", "<=", ">=", "//", ".."};
-    static const char *const foreign[][2] = {
+    static const char *const not_lua[][2] = {
         {"!=", "~="}, {"<>", "~="}, {"&&", "and"}, {"||", "or"}};
     const char *text = token->text;
     token->type = BL_TOKEN_SYMBOL;
     token->end = text + 2;
     for (size_t i = 0; i < BL_COUNT(pairs); i++)
         if (text[0] == pairs[i][0] && text[1] == pairs[i][1]) return true;
-    for (size_t i = 0; i < BL_COUNT(foreign); i++)
-        if (text[0] == foreign[i][0][0] && text[1] == foreign[i][0][1])
+    for (size_t i = 0; i < BL_COUNT(not_lua); i++)
+        if (text[0] == not_lua[i][0][0] && text[1] == not_lua[i][0][1])
             return bl_program_fail(program, host, text, "write '%s' for '%s', as in Lua",
-                                   foreign[i][1], foreign[i][0]);
+                                   not_lua[i][1], not_lua[i][0]);
     token->end = text + 1;
     return strchr("+-*/%^<>=(),.", *text) ||
            bl_program_fail(program, host, text, "unexpected character");

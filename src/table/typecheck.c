@@ -1,12 +1,12 @@
 /* The type and unit of each operation's result, and which operands it accepts. */
 #include "table/expression.h"
 
-/* What a closure has not yet given a type passes every check. It is checked again when it has. */
+/* A closure's untyped result passes every check, and is checked again once its type is known. */
 static bool is_number(bl_kind kind) {
     return kind.type == BL_INTEGER || kind.type == BL_FLOAT || kind.type == BL_UNTYPED;
 }
 
-static bool are_alike(bl_kind a, bl_kind b) {
+static bool are_comparable(bl_kind a, bl_kind b) {
     if (a.type == BL_UNTYPED || b.type == BL_UNTYPED) return true;
     return (a.type == b.type && a.target == b.target) || (is_number(a) && is_number(b));
 }
@@ -44,30 +44,31 @@ static bl_kind arithmetic_kind(bl_op op, bl_kind a, bl_kind b) {
     }
 }
 
-#define REFUSE(...) bl_program_fail(program, host, node->at, __VA_ARGS__)
+#define TYPE_ERROR(...) bl_program_fail(program, host, node->at, __VA_ARGS__)
 
 static bool check_comparison(const bl_program *program, bl_node *node, bl_host *host, bl_kind a,
                              bl_kind b) {
     node->kind = (bl_kind){.type = BL_BOOLEAN};
     bool reference = a.type == BL_REFERENCE || b.type == BL_REFERENCE;
-    if (!are_alike(a, b) && a.type == b.type)
-        return REFUSE("these are rows of different tables: compare their columns instead");
-    if (!are_alike(a, b))
-        return REFUSE("cannot compare %s with %s%s", bl_type_names[a.type], bl_type_names[b.type],
-                      reference ? " (name one of the reference's columns, as in thread.tid)" : "");
+    if (!are_comparable(a, b) && a.type == b.type)
+        return TYPE_ERROR("these are rows of different tables: compare their columns instead");
+    if (!are_comparable(a, b))
+        return TYPE_ERROR(
+            "cannot compare %s with %s%s", bl_type_names[a.type], bl_type_names[b.type],
+            reference ? " (name one of the reference's columns, as in thread.tid)" : "");
     bool ordered = node->op != BL_OP_EQUAL && node->op != BL_OP_UNEQUAL;
     if (ordered && (reference || a.type == BL_BOOLEAN || b.type == BL_BOOLEAN))
-        return REFUSE("only numbers and strings have an order");
+        return TYPE_ERROR("only numbers and strings have an order");
     return true;
 }
 
 static bool check_or(const bl_program *program, bl_node *node, bl_host *host, bl_kind a,
                      bl_kind b) {
-    if (!are_alike(a, b)) {
+    if (!are_comparable(a, b)) {
         node->kind = (bl_kind){.type = BL_BOOLEAN};
-        return node->truth || !program->whole ||
-               REFUSE("a column has one type, but this is either %s or %s", bl_type_names[a.type],
-                      bl_type_names[b.type]);
+        return node->as_boolean || !program->parsed ||
+               TYPE_ERROR("a column has one type, but this is either %s or %s",
+                          bl_type_names[a.type], bl_type_names[b.type]);
     }
     node->kind = a.type == BL_UNTYPED ? b : a;
     if (a.type != b.type && a.type && b.type) node->kind.type = BL_FLOAT;
@@ -96,14 +97,14 @@ bool bl_node_check(const bl_program *program, bl_node *node, bl_host *host) {
     case BL_OP_CONCATENATE:
         node->kind.type = BL_STRING;
         return ((is_number(a) || a.type == BL_STRING) && (is_number(b) || b.type == BL_STRING)) ||
-               REFUSE("only strings and numbers can be joined with '..'");
+               TYPE_ERROR("only strings and numbers can be joined with '..'");
     case BL_OP_GAP:
-        if (program->whole && !node->aggregated)
-            return REFUSE("gap() stands directly inside an aggregate, as in max(gap(ts))");
+        if (program->parsed && !node->aggregated)
+            return TYPE_ERROR("gap() must be directly inside an aggregate, as in max(gap(ts))");
         break;
     default: break;
     }
     node->kind = arithmetic_kind(node->op, a, b);
     return (is_number(a) && is_number(b)) ||
-           REFUSE("expected a number, not a %s", bl_type_names[is_number(a) ? b.type : a.type]);
+           TYPE_ERROR("expected a number, not a %s", bl_type_names[is_number(a) ? b.type : a.type]);
 }

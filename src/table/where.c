@@ -1,11 +1,12 @@
-/* where: the terms of a test narrow the rows one after another, and those on `ts` by bisection. */
+/* where: a test is split at each `and` into terms, which filter the rows one after another. Terms
+ * that compare `ts` with a constant use bisection. */
 #include "os/compiler.h"
 #include "table/partition.h"
 #include "table/query.h"
 #include "table/timeline.h"
 
 /* Below this many rows, reading them all is quicker than looking for a time index. */
-enum { WORTH_BISECTING = 256 };
+enum { MIN_ROWS_TO_BISECT = 256 };
 
 typedef struct {
     bl_program program;
@@ -17,9 +18,10 @@ static bool narrow_by_time(filter *f, const bl_table *table, const bl_node *term
     if (term->op < BL_OP_EQUAL || term->op > BL_OP_AT_LEAST || term->op == BL_OP_UNEQUAL)
         return false;
     const bl_node *column = term->arguments[0], *limit = term->arguments[1];
-    if (table->count < WORTH_BISECTING || !column->column ||
+    if (table->count < MIN_ROWS_TO_BISECT || !column->column ||
         column->column != bl_store_column(table->store, "ts") || limit->op != BL_OP_CONSTANT ||
-        limit->kind.type != BL_INTEGER || limit->constant == BL_NIL || !bl_timeline_covers(table))
+        limit->kind.type != BL_INTEGER || limit->constant == BL_NIL ||
+        !bl_table_is_in_time_order(table))
         return false;
 
     bl_op op = term->op;
@@ -43,7 +45,7 @@ static bool gather_terms(filter *f, const bl_table *table, bl_node *node) {
 }
 
 /* Cuts a range or a bitmap down to the rows from `first` to `end`. */
-static bool cut(const bl_table *table, size_t first, size_t end, bl_table *out) {
+static bool narrow_range(const bl_table *table, size_t first, size_t end, bl_table *out) {
     *out = bl_table_range(table->store, first, end);
     if (!table->bits || first == end) return true;
     size_t words = (end + 63) / 64 - first / 64;
@@ -114,9 +116,9 @@ typedef struct {
     bl_table *out;
     int prepared;
     filter filters[BL_MOST_WORKERS];
-} filtering;
+} filter_job;
 
-static bool prepare_part(filtering *job, bl_host *host) {
+static bool prepare_partition(filter_job *job, bl_host *host) {
     filter *f = &job->filters[job->prepared++];
     *f = (filter){.first = job->table->first, .end = job->table->end};
     return bl_program_parse(&f->program, job->test, BL_ONE_TEST, job->table->store, host) &&
@@ -124,17 +126,17 @@ static bool prepare_part(filtering *job, bl_host *host) {
             bl_out_of_memory(&host->error));
 }
 
-static bool filter_part(void *context, int part, const bl_table *rows, bl_host *host) {
-    filtering *job = context;
+static bool filter_partition(void *context, int partition, const bl_table *rows, bl_host *host) {
+    filter_job *job = context;
     bl_cursor cursor;
     for (bl_cursor_start(&cursor, rows); bl_cursor_next(&cursor);)
-        if (!bl_host_proceed(host) ||
-            !filter_batch(&job->filters[part], cursor.batch, host, job->out))
+        if (!bl_host_check_cancel(host) ||
+            !filter_batch(&job->filters[partition], cursor.batch, host, job->out))
             return false;
     return true;
 }
 
-static bool filter_rows(filtering *job, const bl_table *rows, bl_host *host) {
+static bool filter_rows(filter_job *job, const bl_table *rows, bl_host *host) {
     bl_table *out = job->out;
     *out = (bl_table){bl_store_retain(rows->store), .first = rows->first, .end = rows->end};
     if (rows->list)
@@ -143,38 +145,39 @@ static bool filter_rows(filtering *job, const bl_table *rows, bl_host *host) {
         out->bits = bl_alloc((rows->end + 63) / 64 - rows->first / 64, sizeof *out->bits);
     if (!out->list && !out->bits) return bl_out_of_memory(&host->error);
 
-    int parts = rows->list || job->filters[0].program.needs_host ? 1 : bl_part_count(rows);
-    while (job->prepared < parts)
-        if (!prepare_part(job, host)) return false;
-    if (!bl_scan_parts(rows, parts, filter_part, job, host)) return false;
+    int partitions =
+        rows->list || job->filters[0].program.needs_host ? 1 : bl_partition_count(rows);
+    while (job->prepared < partitions)
+        if (!prepare_partition(job, host)) return false;
+    if (!bl_scan_partitions(rows, partitions, filter_partition, job, host)) return false;
     if (out->bits) out->count = bl_table_recount(out);
     return true;
 }
 
-static bool apply(filtering *job, bl_host *host) {
+static bool apply(filter_job *job, bl_host *host) {
     const filter *f = &job->filters[0];
     const bl_table *table = job->table;
     if (!f->terms.count)
-        return cut(table, f->first, f->end, job->out) || bl_out_of_memory(&host->error);
+        return narrow_range(table, f->first, f->end, job->out) || bl_out_of_memory(&host->error);
     if (f->first == table->first && f->end == table->end) return filter_rows(job, table, host);
 
     bl_table rows;
-    bool done = cut(table, f->first, f->end, &rows) ? filter_rows(job, &rows, host)
-                                                    : bl_out_of_memory(&host->error);
+    bool done = narrow_range(table, f->first, f->end, &rows) ? filter_rows(job, &rows, host)
+                                                             : bl_out_of_memory(&host->error);
     bl_table_free(&rows);
     return done;
 }
 
 bool bl_query_where(const bl_table *table, const char *test, bl_host *host, bl_table *out) {
-    filtering job; /* its filters are set as they are prepared */
+    filter_job job; /* its filters are set as they are prepared */
     job.table = table;
     job.test = test;
     job.out = out;
     job.prepared = 0;
-    bool done = prepare_part(&job, host) && apply(&job, host);
-    for (int part = 0; part < job.prepared; part++) {
-        bl_array_free(&job.filters[part].terms);
-        bl_program_free(&job.filters[part].program);
+    bool done = prepare_partition(&job, host) && apply(&job, host);
+    for (int partition = 0; partition < job.prepared; partition++) {
+        bl_array_free(&job.filters[partition].terms);
+        bl_program_free(&job.filters[partition].program);
     }
     return done;
 }

@@ -17,8 +17,9 @@ static bool is_time(bl_kind kind) {
     return kind.unit == BL_TIME || kind.unit == BL_MOMENT;
 }
 
-/* Writes a number or a boolean and returns true, or else gives the value's text. An address is
- * text, since it would not survive being read as a double. */
+/* Writes a number or a boolean and returns true. For any other value it only sets `text`, which the
+ * caller must escape. An address is text, since a reader would lose digits by parsing it as a
+ * double. */
 static bool write_plain(bl_kind kind, bl_value value, const bl_pool *pool, bl_buffer *scratch,
                         bl_string *text, bl_buffer *out) {
     char digits[BL_NUMBER_SIZE];

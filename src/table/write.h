@@ -4,7 +4,7 @@
 
 #include "table/table.h"
 
-/* How a reference reads: its store's label, or else "#" and the number of its row. */
+/* The text for a reference: its store's label, or else "#" and the number of its row. */
 void bl_write_reference(const bl_store *target, size_t row, const bl_pool *pool, bl_buffer *out);
 
 /* One field of text, as RFC 4180 says. It is quoted if it holds any byte of `delimiters`. Text that

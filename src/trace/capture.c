@@ -35,15 +35,15 @@ const size_t bl_event_sizes[BL_EVENT_KINDS] = {
     [BL_STEP_EVENTS] = BL_STEP_SIZE,
 };
 
-/* A run is in order already, but for spans, which are recorded when they end. */
-static void insertion_sort(char *start, const char *end, size_t size, char *spare) {
+/* A run is nearly sorted: only spans are out of order, since they are recorded when they end. */
+static void insertion_sort(char *start, const char *end, size_t size, char *scratch) {
     for (char *event = start + size; event < end; event += size) {
         char *place = event;
         while (place > start && bl_event_time(place - size) > bl_event_time(event)) place -= size;
         if (place == event) continue;
-        memcpy(spare, event, size);
+        memcpy(scratch, event, size);
         memmove(place + size, place, (size_t)(event - place));
-        memcpy(place, spare, size);
+        memcpy(place, scratch, size);
     }
 }
 
@@ -51,7 +51,7 @@ static void close_run(bl_collector *collector, bl_event_kind kind) {
     bl_event_list *list = &collector->lists[kind];
     if (!list->start) return;
     size_t size = bl_event_sizes[kind];
-    insertion_sort(list->start, list->next, size, collector->spare);
+    insertion_sort(list->start, list->next, size, collector->scratch);
     bl_run run = {list->start, (uint32_t)((size_t)(list->next - list->start) / size),
                   collector->cpu, collector->place++};
     collector->failed |= !bl_array_add(&list->runs, run);
@@ -66,7 +66,7 @@ void *bl_collect_in_new_run(bl_collector *collector, bl_event_kind kind) {
     list->start = bl_arena_take(&list->arena, LONGEST_RUN * size);
     if (!list->start) {
         collector->failed = true;
-        return collector->spare;
+        return collector->scratch;
     }
     list->next = list->start + size;
     list->end = list->start + LONGEST_RUN * size;

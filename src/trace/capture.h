@@ -21,8 +21,7 @@ typedef enum {
 
 extern const char *const bl_counter_names[BL_COUNTERS];
 
-/* Ways in which a recording tells less than it might. lua/benchlab/trace/warnings.lua words them.
- */
+/* Limitations of a recording. Lua turns each into a warning. */
 // clang-format off
 typedef enum {
     BL_SOME_PROCESSES, BL_USER_CODE_ONLY, BL_FORMATS_MISSING, BL_KERNEL_UNNAMED, BL_UNWOUND_LATER,
@@ -38,22 +37,23 @@ typedef struct {
     const char *format;
     char system[64];
     int cpus;
-    int64_t first, last;   /* the recorded stretch; `first` is 0 unless the oldest part is gone */
-    int64_t complete_from; /* from when every CPU's events are there */
-    int64_t started_at;    /* seconds since 1970, or 0 */
+    int64_t first,
+        last; /* the recorded time range; `first` is 0 unless the oldest part was overwritten */
+    int64_t complete_from;         /* from when every CPU's events are there */
+    int64_t started_at;            /* seconds since 1970, or 0 */
     int64_t zero_ticks, frequency; /* of the recorder's clock */
     int64_t sample_interval;       /* or 0 */
     uint64_t lost_events, lost_buffers;
     bool simulated, cut_off, inferred_states, approximate_gpu;
     bool stacks_at_switch_out;    /* a switch's stack is the old thread's, and not the new one's */
-    bool is_running_kernel;       /* this very kernel was recorded, though maybe before a restart */
+    bool is_running_kernel;       /* the recorded kernel is the build that is running now */
     unsigned quirks;              /* a bit for each */
     uint64_t counts[BL_COUNTERS]; /* of the whole file, whatever was kept */
     bool enabled[BL_COUNTERS];    /* known to have been recorded, so that a count of 0 is true */
     const char *const *reasons;   /* the names of wait reasons, ending with NULL */
 } bl_facts;
 
-/* Some events of one kind, in order of time. */
+/* A run is a block of events of one kind, in order of time. */
 typedef struct {
     char *events;
     uint32_t count;
@@ -67,7 +67,8 @@ typedef struct {
     BL_ARRAY(bl_run) runs;
 } bl_event_list;
 
-/* The addresses of a stack, or of half of one, innermost first. */
+/* The addresses of a stack, innermost first. The kernel half and the user half of a stack may be
+ * recorded separately. A stack that was recorded in one piece counts as a half too. */
 typedef struct {
     const uint64_t *frames;
     uint32_t depth;
@@ -80,10 +81,10 @@ typedef struct {
     BL_ARRAY(bl_raw_half) halves;
     bl_map half_numbers;
     uint64_t counts[BL_COUNTERS];
-    int cpu; /* these two are the reader's to set, after it closes the runs */
+    int cpu; /* the reader sets these two, after it closes the runs */
     uint64_t place;
-    bool failed;    /* memory ended */
-    char spare[64]; /* where events go from then on; it also keeps workers off each other's lines */
+    bool failed;      /* out of memory */
+    char scratch[64]; /* receives the events after a failure; also pads against false sharing */
 } bl_collector;
 
 typedef struct bl_capture {
@@ -100,7 +101,7 @@ static inline bool bl_capture_wants(const bl_capture *capture, bl_event_kind kin
     return capture->wanted >> kind & 1;
 }
 
-/* The place of a new event, for the caller to fill. Never NULL: see `failed`. */
+/* Space for a new event, for the caller to fill. Never NULL: see `failed`. */
 #define bl_collect(collector, kind, type) ((type *)bl_collect_bytes(collector, kind, sizeof(type)))
 
 void *bl_collect_in_new_run(bl_collector *collector, bl_event_kind kind);
@@ -112,13 +113,13 @@ static inline void *bl_collect_bytes(bl_collector *collector, bl_event_kind kind
     return list->next - size;
 }
 
-/* The number of a half, which is the same each time that this collector is given the same frames.
- * Its remainder by BL_MOST_WORKERS tells the collector, and its quotient the place in `halves`. */
+/* Interns a half in this collector and returns its number. The number modulo BL_MOST_WORKERS
+ * identifies the collector, and the quotient is the index in its `halves`. */
 uint32_t bl_collect_half(const bl_capture *capture, bl_collector *collector, const uint8_t *frames,
                          size_t depth, bool is_key);
 
 /* Ends the open runs. Call it after each piece of the file, so that runs do not depend on which
- * worker read which piece. False when memory has ended. */
+ * worker read which piece. False when out of memory. */
 bool bl_collector_close_runs(bl_collector *collector);
 
 /* Adds the collectors' counts to the facts. */

@@ -29,20 +29,20 @@ static bool fill_switches(void *context, const bl_slice *slice) {
     return true;
 }
 
-/* Two switches that follow each other on a CPU tell of one thread: the first may not name it, and
- * by the second its id may already belong to another. */
+/* The thread that one switch puts on a CPU is the one that the next takes off. This fills it in
+ * where the first did not record it, and corrects the second where the id was reused in between. */
 static void link_switches(bl_model *m) {
     uint32_t previous[BL_MOST_CPUS] = {0}; /* counted from 1 */
     for (uint32_t row = 0; row < bl_model_rows(m, BL_CSWITCH); row++) {
         uint32_t earlier = previous[m->cswitch.cpu[row]];
         previous[m->cswitch.cpu[row]] = row + 1;
         if (!earlier) continue;
-        int32_t *came = &m->cswitch.new[earlier - 1], *left = &m->cswitch.old[row];
-        if (*came == BL_NIL32)
-            *came = *left;
-        else if (*came != *left && *left != BL_NIL32 &&
-                 m->threads.tid[*came] == m->threads.tid[*left])
-            *left = *came;
+        int32_t *switched_in = &m->cswitch.new[earlier - 1], *switched_out = &m->cswitch.old[row];
+        if (*switched_in == BL_NIL32)
+            *switched_in = *switched_out;
+        else if (*switched_in != *switched_out && *switched_out != BL_NIL32 &&
+                 m->threads.tid[*switched_in] == m->threads.tid[*switched_out])
+            *switched_out = *switched_in;
     }
 }
 
@@ -76,7 +76,7 @@ static bool fill_samples(void *context, const bl_slice *slice) {
     const __typeof__(b->model.samples) rows = b->model.samples;
     for (size_t i = 0, row = slice->first; i < slice->count; i++, row++) {
         const bl_sample_event *event = bl_slice_event(slice, i);
-        const bl_recalled *thread = bl_find_thread(b, slice->worker, event->tid, event->ts);
+        const bl_cache_entry *thread = bl_find_thread(b, slice->worker, event->tid, event->ts);
         rows.ts[row] = event->ts;
         rows.cpu[row] = event->cpu;
         rows.thread[row] = thread->value;
@@ -168,8 +168,8 @@ bool bl_build_faults(bl_builder *b) {
     return fill(b, BL_FAULTS, BL_FAULT_EVENTS, 1, fill_faults);
 }
 
-/* A disk is taken to serve one request at a time, so one that waited its turn began at the
- * completion before its own. */
+/* A disk is assumed to serve one request at a time, so the service of a queued request began when
+ * the previous one completed. */
 static bool measure_service(const struct bl_transfer_rows *rows, size_t count) {
     bl_keyed *ends = bl_alloc(count, sizeof *ends);
     for (size_t row = 0; ends && row < count; row++)

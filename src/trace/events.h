@@ -19,7 +19,7 @@ typedef enum {
     BL_PRESENT_EVENTS,
     BL_GPU_EVENTS,
     BL_NAME_EVENTS,
-    BL_STEP_EVENTS, /* a reader's own, of BL_STEP_SIZE bytes, which it puts in order and uses up */
+    BL_STEP_EVENTS, /* for a reader's private use; BL_STEP_SIZE bytes each */
     BL_EVENT_KINDS
 } bl_event_kind;
 
@@ -30,7 +30,7 @@ enum { BL_DEEPEST_STACK = 1024, BL_UNKNOWN_PRIORITY = INT8_MAX };
 enum { BL_STEP_SIZE = 32, BL_NO_CPU = INT16_MAX /* which only a sample may have */ };
 
 #define BL_NO_ID UINT32_MAX          /* a thread or process that was not recorded */
-#define BL_NEXT_TID (UINT32_MAX - 1) /* whichever thread the CPU's next switch takes off */
+#define BL_NEXT_TID (UINT32_MAX - 1) /* whichever thread is switched out next on this CPU */
 
 /* What becomes of a thread that is switched out. The numbers are Windows'. */
 typedef enum {
@@ -48,7 +48,7 @@ typedef struct {
     int16_t cpu;
     int8_t old_priority, new_priority;
     uint8_t state, reason; /* the reason indexes the reader's own names */
-    uint16_t site;         /* the reader's own, until it has settled the reason */
+    uint16_t site;         /* private to the reader, which derives the reason from it */
 } bl_switch_event;
 
 enum {
@@ -74,9 +74,10 @@ typedef struct {
 typedef struct {
     int64_t ts;
     uint32_t tid;
-    uint32_t half;                       /* as bl_collect_half numbered it */
-    uint64_t delay : 47;                 /* until the record was written */
-    uint64_t in_kernel : 1, is_half : 1; /* its first frame is the kernel's; and so is its last */
+    uint32_t half;       /* the number from bl_collect_half */
+    uint64_t delay : 47; /* until the record was written */
+    uint64_t in_kernel : 1,
+        is_half : 1; /* its first frame is in the kernel; its last frame is in the kernel too */
     uint64_t cpu : 15;
 } bl_stack_event;
 
@@ -90,7 +91,7 @@ typedef struct {
     uint64_t dur : 47, kind : 1, is_named : 1, cpu : 15;
 } bl_interrupt_event;
 
-/* What a system may not record of a transfer. */
+/* For the members of a transfer that a system did not record. */
 #define BL_UNKNOWN_TIME INT64_MAX
 #define BL_UNKNOWN_OFFSET ((uint64_t)INT64_MAX)
 #define BL_UNKNOWN_BYTES UINT32_MAX
@@ -152,7 +153,7 @@ typedef enum {
     BL_EXISTS, /* a rundown, or a new name */
 } bl_phase;
 
-/* A step in the life of something that other events know only by a number. */
+/* The start, end or naming of something that other events refer to only by a number. */
 typedef struct {
     int64_t ts;
     uint64_t id;      /* a pid, a tid, a module's base, or a key */

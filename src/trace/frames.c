@@ -5,19 +5,19 @@ typedef struct {
     bl_builder *b;
     bl_map with_runtime; /* the processes that present through DXGI or D3D9 */
     bl_map open_calls;   /* by thread id and api: the present's row, counted from 1 */
-} presenter;
+} present_builder;
 
 #define NO_CALL UINT32_MAX
 
 static bool note_runtime(void *context, const void *pointer) {
-    presenter *p = context;
+    present_builder *p = context;
     const bl_present_event *event = pointer;
     if (event->api == BL_API_KERNEL || event->returns || event->is_test) return true;
     return bl_map_set(&p->with_runtime, (uint64_t)bl_find_process(p->b, event->pid, event->ts), 0,
                       1);
 }
 
-static bool end_call(presenter *p, const bl_present_event *event) {
+static bool end_call(present_builder *p, const bl_present_event *event) {
     uint32_t open = bl_map_get(&p->open_calls, event->tid, event->api);
     if (!open || open == NO_CALL) return true;
     bl_model *m = &p->b->model;
@@ -27,12 +27,12 @@ static bool end_call(presenter *p, const bl_present_event *event) {
 }
 
 static bool add_present(void *context, const void *pointer) {
-    presenter *p = context;
+    present_builder *p = context;
     const bl_present_event *event = pointer;
     if (event->returns) return end_call(p, event);
     if (event->is_test) return bl_map_set(&p->open_calls, event->tid, event->api, NO_CALL);
 
-    /* The kernel sees a runtime's presents too. */
+    /* The kernel also records the presents of DXGI and D3D9, which must not count twice. */
     int32_t process = bl_find_process(p->b, event->pid, event->ts);
     if (event->api == BL_API_KERNEL && bl_map_get(&p->with_runtime, (uint64_t)process, 0))
         return true;
@@ -40,7 +40,7 @@ static bool add_present(void *context, const void *pointer) {
     bl_model *m = &p->b->model;
     int32_t row = bl_model_add(m, BL_PRESENTS, 1);
     if (row < 0) return false;
-    bl_recalled thread;
+    bl_cache_entry thread;
     bl_look_up_thread(p->b, event->tid, event->pid, event->ts, &thread);
     m->presents.ts[row] = event->ts;
     m->presents.dur[row] = BL_NIL;
@@ -53,7 +53,7 @@ static bool add_present(void *context, const void *pointer) {
 }
 
 bool bl_build_presents(bl_builder *b) {
-    presenter p = {.b = b};
+    present_builder p = {.b = b};
     bool done = (!b->capture->facts.counts[BL_N_KERNEL_PRESENTS] ||
                  bl_merge_each(b->capture, BL_PRESENT_EVENTS, note_runtime, &p)) &&
                 bl_merge_each(b->capture, BL_PRESENT_EVENTS, add_present, &p);
@@ -63,7 +63,7 @@ bool bl_build_presents(bl_builder *b) {
 }
 
 typedef struct {
-    int64_t before; /* all of its spans but the latest */
+    int64_t before; /* the total length of the process's spans before the latest */
     int64_t ts, dur;
     bool seen;
 } gpu_clock;

@@ -26,109 +26,109 @@ typedef struct {
     BL_ARRAY(context) contexts;
     BL_ARRAY(int64_t) engines; /* when each finished its latest packet */
     BL_ARRAY(packet) packets;
-} tracker;
+} gpu_builder;
 
 #define PENDING INT64_MIN
 
-static uint32_t new_context(tracker *t, uint64_t address, context fields) {
-    bool added = bl_array_add(&t->contexts, fields) &&
-                 bl_map_set(&t->known, address, CONTEXTS, (uint32_t)t->contexts.count);
-    return added ? (uint32_t)t->contexts.count : 0;
+static uint32_t new_context(gpu_builder *g, uint64_t address, context fields) {
+    bool added = bl_array_add(&g->contexts, fields) &&
+                 bl_map_set(&g->known, address, CONTEXTS, (uint32_t)g->contexts.count);
+    return added ? (uint32_t)g->contexts.count : 0;
 }
 
-static uint32_t new_engine(tracker *t) {
-    return bl_array_add(&t->engines, INT64_MIN) ? (uint32_t)t->engines.count : 0;
+static uint32_t new_engine(gpu_builder *g) {
+    return bl_array_add(&g->engines, INT64_MIN) ? (uint32_t)g->engines.count : 0;
 }
 
-static int32_t sender(tracker *t, const bl_gpu_event *event) {
-    return event->pid == BL_NO_ID ? BL_NIL32 : bl_find_process(t->b, event->pid, event->ts);
+static int32_t process_of(gpu_builder *g, const bl_gpu_event *event) {
+    return event->pid == BL_NO_ID ? BL_NIL32 : bl_find_process(g->b, event->pid, event->ts);
 }
 
-static bool note_device(tracker *t, const bl_gpu_event *event) {
-    uint32_t adapter = bl_map_get(&t->adapters, event->parent, 0);
+static bool note_device(gpu_builder *g, const bl_gpu_event *event) {
+    uint32_t adapter = bl_map_get(&g->adapters, event->parent, 0);
     if (!adapter &&
-        !bl_map_set(&t->adapters, event->parent, 0, adapter = (uint32_t)t->adapters.count + 1))
+        !bl_map_set(&g->adapters, event->parent, 0, adapter = (uint32_t)g->adapters.count + 1))
         return false;
-    return bl_map_set(&t->known, event->object, DEVICES, adapter);
+    return bl_map_set(&g->known, event->object, DEVICES, adapter);
 }
 
-static bool note_context(tracker *t, const bl_gpu_event *event) {
-    uint64_t adapter = bl_map_get(&t->known, event->parent, DEVICES),
+static bool note_context(gpu_builder *g, const bl_gpu_event *event) {
+    uint64_t adapter = bl_map_get(&g->known, event->parent, DEVICES),
              node = adapter << 32 | event->number;
-    uint32_t engine = bl_map_get(&t->known, node, ENGINES),
-             old = bl_map_get(&t->known, event->object, CONTEXTS);
+    uint32_t engine = bl_map_get(&g->known, node, ENGINES),
+             old = bl_map_get(&g->known, event->object, CONTEXTS);
     if (adapter && !engine &&
-        (!(engine = new_engine(t)) || !bl_map_set(&t->known, node, ENGINES, engine)))
+        (!(engine = new_engine(g)) || !bl_map_set(&g->known, node, ENGINES, engine)))
         return false;
     if (!old || event->pid != BL_NO_ID)
-        return new_context(t, event->object, (context){sender(t, event), engine, false}) != 0;
-    t->contexts.items[old - 1].engine = engine; /* a rundown, which came late */
+        return new_context(g, event->object, (context){process_of(g, event), engine, false}) != 0;
+    g->contexts.items[old - 1].engine = engine; /* a rundown of a context that is already known */
     return true;
 }
 
-static bool note_hardware_queue(tracker *t, const bl_gpu_event *event) {
-    uint32_t parent = bl_map_get(&t->known, event->parent, CONTEXTS), engine = new_engine(t);
-    int32_t process = parent ? t->contexts.items[parent - 1].process : BL_NIL32;
-    return engine && new_context(t, event->object, (context){process, engine, true});
+static bool note_hardware_queue(gpu_builder *g, const bl_gpu_event *event) {
+    uint32_t parent = bl_map_get(&g->known, event->parent, CONTEXTS), engine = new_engine(g);
+    int32_t process = parent ? g->contexts.items[parent - 1].process : BL_NIL32;
+    return engine && new_context(g, event->object, (context){process, engine, true});
 }
 
-static bool note_packet(tracker *t, const bl_gpu_event *event) {
-    uint32_t number = bl_map_get(&t->known, event->object, CONTEXTS);
-    if (!number && !(number = new_context(t, event->object, (context){BL_NIL32, 0, false})))
+static bool note_packet(gpu_builder *g, const bl_gpu_event *event) {
+    uint32_t number = bl_map_get(&g->known, event->object, CONTEXTS);
+    if (!number && !(number = new_context(g, event->object, (context){BL_NIL32, 0, false})))
         return false;
-    context *owner = &t->contexts.items[number - 1];
+    context *owner = &g->contexts.items[number - 1];
     if (event->step == BL_GPU_QUEUED && owner->process == BL_NIL32)
-        owner->process = sender(t, event);
+        owner->process = process_of(g, event);
 
-    /* With hardware scheduling there are no DMA events, and the queue's own must do. */
+    /* With hardware scheduling there are no DMA events, so the queue's events are used. */
     bool is_dma = event->step == BL_GPU_DMA_STARTED || event->step == BL_GPU_DMA_ENDED;
-    if (!event->number || is_dma == (owner->is_hardware_queue || !t->has_dma)) return true;
+    if (!event->number || is_dma == (owner->is_hardware_queue || !g->has_dma)) return true;
     if (event->step != BL_GPU_DEQUEUED && event->step != BL_GPU_DMA_ENDED)
-        return bl_array_add(&t->packets, (packet){event->ts, PENDING, number - 1,
+        return bl_array_add(&g->packets, (packet){event->ts, PENDING, number - 1,
                                                   event->step != BL_GPU_WAIT_QUEUED}) &&
-               bl_map_set(&t->pending, number, event->number, (uint32_t)t->packets.count);
+               bl_map_set(&g->pending, number, event->number, (uint32_t)g->packets.count);
 
-    uint32_t found = bl_map_get(&t->pending, number, event->number);
-    packet *ended = found ? &t->packets.items[found - 1] : NULL;
+    uint32_t found = bl_map_get(&g->pending, number, event->number);
+    packet *ended = found ? &g->packets.items[found - 1] : NULL;
     if (!ended || ended->to != PENDING) return true;
     ended->to = event->ts;
     if (owner->engine && (is_dma || owner->is_hardware_queue)) {
-        int64_t *free_since = &t->engines.items[owner->engine - 1];
+        int64_t *free_since = &g->engines.items[owner->engine - 1];
         ended->from = BL_MAX(ended->from, *free_since);
         *free_since = event->ts;
     } else {
-        t->b->capture->facts.approximate_gpu = true;
+        g->b->capture->facts.approximate_gpu = true;
     }
     return true;
 }
 
 static bool look_for_dma(void *pointer, const void *event) {
-    ((tracker *)pointer)->has_dma |= ((const bl_gpu_event *)event)->step == BL_GPU_DMA_STARTED;
+    ((gpu_builder *)pointer)->has_dma |= ((const bl_gpu_event *)event)->step == BL_GPU_DMA_STARTED;
     return true;
 }
 
-static bool note(void *t, const void *event) {
+static bool note(void *g, const void *event) {
     switch (((const bl_gpu_event *)event)->step) {
-    case BL_GPU_DEVICE: return note_device(t, event);
-    case BL_GPU_CONTEXT: return note_context(t, event);
-    case BL_GPU_HARDWARE_QUEUE: return note_hardware_queue(t, event);
-    default: return note_packet(t, event);
+    case BL_GPU_DEVICE: return note_device(g, event);
+    case BL_GPU_CONTEXT: return note_context(g, event);
+    case BL_GPU_HARDWARE_QUEUE: return note_hardware_queue(g, event);
+    default: return note_packet(g, event);
     }
 }
 
 /* A row for each stretch in which any packet of a process ran. */
-static bool unite(const tracker *t, bl_keyed *starts, uint32_t *latest) {
-    bl_model *m = &t->b->model;
+static bool merge_overlaps(const gpu_builder *g, bl_keyed *starts, uint32_t *latest) {
+    bl_model *m = &g->b->model;
     size_t count = 0;
-    for (size_t i = 0; i < t->packets.count; i++) {
-        const packet *p = &t->packets.items[i];
-        if (p->is_work && p->to > p->from && t->contexts.items[p->context].process != BL_NIL32)
+    for (size_t i = 0; i < g->packets.count; i++) {
+        const packet *p = &g->packets.items[i];
+        if (p->is_work && p->to > p->from && g->contexts.items[p->context].process != BL_NIL32)
             starts[count++] = (bl_keyed){p->from, i};
     }
     if (!bl_sort(starts, count) || !bl_model_reserve(m, BL_GPU, count)) return false;
     for (size_t i = 0; i < count; i++) {
-        const packet *p = &t->packets.items[starts[i].value];
-        int32_t process = t->contexts.items[p->context].process, row = (int32_t)latest[process] - 1;
+        const packet *p = &g->packets.items[starts[i].value];
+        int32_t process = g->contexts.items[p->context].process, row = (int32_t)latest[process] - 1;
         if (row < 0 || m->gpu.ts[row] + m->gpu.dur[row] < p->from) {
             row = bl_model_add(m, BL_GPU, 1);
             m->gpu.ts[row] = p->from;
@@ -141,19 +141,19 @@ static bool unite(const tracker *t, bl_keyed *starts, uint32_t *latest) {
 }
 
 bool bl_build_gpu(bl_builder *b) {
-    tracker t = {.b = b};
-    bool done = bl_merge_each(b->capture, BL_GPU_EVENTS, look_for_dma, &t) &&
-                bl_merge_each(b->capture, BL_GPU_EVENTS, note, &t) && !b->failed;
-    bl_keyed *starts = bl_alloc(t.packets.count, sizeof *starts);
+    gpu_builder g = {.b = b};
+    bool done = bl_merge_each(b->capture, BL_GPU_EVENTS, look_for_dma, &g) &&
+                bl_merge_each(b->capture, BL_GPU_EVENTS, note, &g) && !b->failed;
+    bl_keyed *starts = bl_alloc(g.packets.count, sizeof *starts);
     uint32_t *latest = bl_alloc(bl_model_rows(&b->model, BL_PROCESSES), sizeof *latest);
-    done = done && starts && latest && unite(&t, starts, latest);
+    done = done && starts && latest && merge_overlaps(&g, starts, latest);
     bl_free(starts);
     bl_free(latest);
-    bl_map_free(&t.known);
-    bl_map_free(&t.pending);
-    bl_map_free(&t.adapters);
-    bl_array_free(&t.contexts);
-    bl_array_free(&t.engines);
-    bl_array_free(&t.packets);
+    bl_map_free(&g.known);
+    bl_map_free(&g.pending);
+    bl_map_free(&g.adapters);
+    bl_array_free(&g.contexts);
+    bl_array_free(&g.engines);
+    bl_array_free(&g.packets);
     return done;
 }

@@ -6,62 +6,63 @@
 
 bl_lifetime *bl_history_latest(const bl_history *history, uint64_t id) {
     uint32_t number = bl_map_get(&history->latest, id, 0);
-    return number ? &history->lives.items[number - 1] : NULL;
+    return number ? &history->lifetimes.items[number - 1] : NULL;
 }
 
-static bool is_alike(const bl_name_event *a, const bl_name_event *b) {
+static bool is_same_object(const bl_name_event *a, const bl_name_event *b) {
     if (a->subject == BL_A_THREAD) return a->pid == b->pid; /* its name can change */
     return a->subject != BL_A_STACK_KEY && a->length == b->length &&
            (!a->length || memcmp(a->data, b->data, a->length) == 0);
 }
 
-static bool continues(const bl_lifetime *life, const bl_name_event *event) {
+static bool continues(const bl_lifetime *lifetime, const bl_name_event *event) {
     switch (event->phase) {
     /* Something that starts just as the opening rundown is taken can be in both. */
-    case BL_BEGINS: return !life->begun && !life->ended && is_alike(life->event, event);
+    case BL_BEGINS:
+        return !lifetime->begun && !lifetime->ended && is_same_object(lifetime->event, event);
     case BL_ENDS:
-        return !life->ended && (event->subject != BL_A_THREAD || is_alike(life->event, event));
+        return !lifetime->ended &&
+               (event->subject != BL_A_THREAD || is_same_object(lifetime->event, event));
     /* A rundown also lists what has ended but is still referred to. */
-    default: return is_alike(life->event, event);
+    default: return is_same_object(lifetime->event, event);
     }
 }
 
 bl_lifetime *bl_history_note(bl_history *history, const bl_name_event *event) {
-    bl_lifetime *life = bl_history_latest(history, event->id);
-    if (!life || !continues(life, event)) {
-        /* Without a start, the id has meant this since whatever had it before ended. */
-        int64_t from = !life                                      ? INT64_MIN
-                       : life->ended && event->phase != BL_BEGINS ? life->end + 1
-                                                                  : event->ts;
-        if (!bl_array_add(&history->lives, (bl_lifetime){event->id, from, event, .row = -1}) ||
-            !bl_map_set(&history->latest, event->id, 0, (uint32_t)history->lives.count))
+    bl_lifetime *lifetime = bl_history_latest(history, event->id);
+    if (!lifetime || !continues(lifetime, event)) {
+        /* With no start event, the lifetime begins where the previous one of this id ended. */
+        int64_t from = !lifetime                                      ? INT64_MIN
+                       : lifetime->ended && event->phase != BL_BEGINS ? lifetime->end + 1
+                                                                      : event->ts;
+        if (!bl_array_add(&history->lifetimes, (bl_lifetime){event->id, from, event, .row = -1}) ||
+            !bl_map_set(&history->latest, event->id, 0, (uint32_t)history->lifetimes.count))
             return NULL;
-        life = &history->lives.items[history->lives.count - 1];
+        lifetime = &history->lifetimes.items[history->lifetimes.count - 1];
     }
-    if (event->length || event->subject == BL_A_STACK_KEY) life->event = event;
-    life->begun |= event->phase == BL_BEGINS;
+    if (event->length || event->subject == BL_A_STACK_KEY) lifetime->event = event;
+    lifetime->begun |= event->phase == BL_BEGINS;
     if (event->phase == BL_ENDS) {
-        life->ended = true;
-        life->end = event->ts;
+        lifetime->ended = true;
+        lifetime->end = event->ts;
     }
-    return life;
+    return lifetime;
 }
 
-/* Puts each id's lifetimes side by side, so that an id reused a million times is still found fast.
- */
-bool bl_history_seal(bl_history *history) {
-    size_t count = history->lives.count;
+/* Groups the lifetimes by id, so that even an id reused a million times is found by bisection. */
+bool bl_history_finish(bl_history *history) {
+    size_t count = history->lifetimes.count;
     if (count == history->latest.count) return true;
     bl_keyed *order = bl_alloc(count, sizeof *order);
     bl_lifetime *sorted = bl_alloc(count, sizeof *sorted);
     for (size_t i = 0; order && i < count; i++)
-        order[i] = (bl_keyed){bl_map_get(&history->latest, history->lives.items[i].id, 0), i};
+        order[i] = (bl_keyed){bl_map_get(&history->latest, history->lifetimes.items[i].id, 0), i};
     bool done = order && sorted && bl_sort(order, count);
     for (size_t i = 0; done && i < count; i++) {
-        sorted[i] = history->lives.items[order[i].value];
+        sorted[i] = history->lifetimes.items[order[i].value];
         bl_map_probe(&history->latest, sorted[i].id, 0)->value = (uint32_t)i + 1;
     }
-    if (done) memcpy(history->lives.items, sorted, count * sizeof *sorted);
+    if (done) memcpy(history->lifetimes.items, sorted, count * sizeof *sorted);
     bl_free(order);
     bl_free(sorted);
     return done;
@@ -73,7 +74,7 @@ bl_lifetime *bl_history_find(const bl_history *history, uint64_t id, int64_t ts,
     bl_lifetime *latest = bl_history_latest(history, id), *found = latest;
     if (!latest) return NULL;
     if (latest->from > ts) {
-        bl_lifetime *low = history->lives.items;
+        bl_lifetime *low = history->lifetimes.items;
         for (bl_lifetime *high = latest; low < high;) {
             bl_lifetime *middle = low + (high - low) / 2;
             if (middle->id != id || middle->from <= ts)
@@ -89,6 +90,6 @@ bl_lifetime *bl_history_find(const bl_history *history, uint64_t id, int64_t ts,
 }
 
 void bl_history_free(bl_history *history) {
-    bl_array_free(&history->lives);
+    bl_array_free(&history->lifetimes);
     bl_map_free(&history->latest);
 }

@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "trace/events.h"
 
-/* The stretch over which an answer holds. */
+/* The time range over which the result of a lookup is valid. */
 typedef struct {
     int64_t from, until;
 } bl_validity;
@@ -16,24 +16,24 @@ typedef struct {
 typedef struct {
     uint64_t id;
     int64_t from;               /* since when the id has meant this */
-    const bl_name_event *event; /* the latest to have data */
-    int32_t row;                /* the caller's; -1 at first */
-    bool begun, ended;          /* as an event said */
+    const bl_name_event *event; /* the latest event that had data */
+    int32_t row;                /* for the caller's use; -1 at first */
+    bool begun, ended;          /* its start, or its end, was recorded */
     int64_t end;
 } bl_lifetime;
 
-/* Zeroed to begin with. */
+/* Starts zeroed. */
 typedef struct {
-    BL_ARRAY(bl_lifetime) lives;
-    bl_map latest; /* by id; counted from 1 */
+    BL_ARRAY(bl_lifetime) lifetimes;
+    bl_map latest; /* by id: the index of its latest lifetime, plus 1 */
 } bl_history;
 
 /* Events come in order of time. Returns the lifetime that one belongs to, until the next call; or
- * NULL when memory ends. */
+ * NULL when out of memory. */
 bl_lifetime *bl_history_note(bl_history *history, const bl_name_event *event);
 
 /* Call once, after the last note and before bl_history_find. */
-bool bl_history_seal(bl_history *history);
+bool bl_history_finish(bl_history *history);
 
 /* The latest so far, or NULL. */
 bl_lifetime *bl_history_latest(const bl_history *history, uint64_t id);

@@ -6,7 +6,7 @@ static void add_pooled(bl_buffer *out, const bl_pool *pool, bl_value string) {
     bl_buffer_add(out, bl_pool_get(pool, string).bytes, bl_pool_get(pool, string).length);
 }
 
-/* "game.exe (4120)", or "pid 4120" for want of a name. */
+/* "game.exe (4120)", or "pid 4120" if it has no name. */
 static void add_named(bl_buffer *out, const bl_pool *pool, bl_value name, const char *noun,
                       bl_value id) {
     if (name != BL_NIL) add_pooled(out, pool, name);

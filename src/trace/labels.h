@@ -1,4 +1,4 @@
-/* How references to processes, threads and stacks read. */
+/* The text that is shown for references to processes, threads and stacks. */
 #ifndef BL_TRACE_LABELS_H
 #define BL_TRACE_LABELS_H
 

@@ -20,11 +20,12 @@ static inline const void *bl_slice_event(const bl_slice *slice, size_t i) {
 
 typedef bool bl_slice_visitor(void *context, const bl_slice *slice);
 
-/* With one worker the slices come in order. False when a visitor is, or when memory ends. */
+/* Visits every slice; with one worker, in order. False when a visitor returns false, or when out of
+ * memory. */
 bool bl_merge(const bl_capture *capture, bl_event_kind kind, int workers, bl_slice_visitor *visit,
               void *context);
 
-/* Every event, one after another. */
+/* Visits every event in order, on the calling thread. */
 typedef bool bl_event_visitor(void *context, const void *event);
 bool bl_merge_each(const bl_capture *capture, bl_event_kind kind, bl_event_visitor *visit,
                    void *context);

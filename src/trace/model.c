@@ -1,4 +1,4 @@
-/* Growing the model's arrays, and handing them over as tables, both as the schema says. */
+/* Grows and sorts the model's arrays, and turns them into tables, all driven by the schema. */
 #include "trace/labels.h"
 #include "trace/schema.h"
 
@@ -17,26 +17,26 @@ static void *swap_array(bl_model *model, const bl_column_schema *column, void *a
 }
 
 bool bl_model_reserve(bl_model *model, bl_trace_table table, size_t more) {
-    bl_extent *extent = &model->extents[table];
-    if (more > BL_MOST_ROWS - extent->count) return false;
-    if (extent->capacity && extent->count + more <= extent->capacity) return true;
-    size_t capacity = BL_MAX(extent->count + more, BL_MAX(2 * extent->capacity, 16));
+    bl_row_count *size = &model->row_counts[table];
+    if (more > BL_MOST_ROWS - size->count) return false;
+    if (size->capacity && size->count + more <= size->capacity) return true;
+    size_t capacity = BL_MAX(size->count + more, BL_MAX(2 * size->capacity, 16));
     for (const bl_column_schema *column = bl_schema[table].columns; column->name; column++) {
         if (!column->width) continue;
         void *grown = bl_alloc(capacity, (size_t)column->width);
         if (!grown) return false;
         void *old = swap_array(model, column, grown);
-        if (old) memcpy(grown, old, extent->count * (size_t)column->width);
+        if (old) memcpy(grown, old, size->count * (size_t)column->width);
         bl_free(old);
     }
-    extent->capacity = capacity;
+    size->capacity = capacity;
     return true;
 }
 
 int32_t bl_model_add(bl_model *model, bl_trace_table table, size_t count) {
     if (!bl_model_reserve(model, table, count)) return -1;
-    model->extents[table].count += count;
-    return (int32_t)(model->extents[table].count - count);
+    model->row_counts[table].count += count;
+    return (int32_t)(model->row_counts[table].count - count);
 }
 
 static bool permute(char *values, size_t width, size_t first, const bl_keyed *order, size_t count) {
@@ -68,7 +68,7 @@ static bool remap(void *pointer, int worker, size_t task) {
 static void remap_references(bl_model *model, bl_trace_table target, const int32_t *new_rows,
                              int workers) {
     for (int table = 0; table < BL_TRACE_TABLES; table++) {
-        size_t rows = model->extents[table].count;
+        size_t rows = model->row_counts[table].count;
         for (const bl_column_schema *column = bl_schema[table].columns; column->name; column++)
             if (column->type == BL_REFERENCE && column->target == target)
                 bl_thread_run(remap, &(remap_job){get_array(model, column), rows, new_rows},
@@ -103,7 +103,7 @@ void bl_model_free(bl_model *model) {
     bl_pool_free(&model->halves);
 }
 
-/* The strings for the codes 0 to 126. One that has no word reads as its number. */
+/* The strings for the codes 0 to 126. A code that has no word is shown as its number. */
 static bl_column *dictionary(const char *const *words, bl_pool *pool) {
     bl_column *column = bl_column_new((bl_kind){.type = BL_STRING}, sizeof(int32_t), BL_NIL8);
     for (int code = 0; column && code < BL_NIL8; code++) {

@@ -8,13 +8,13 @@
 
 typedef struct {
     size_t count, capacity;
-} bl_extent;
+} bl_row_count;
 
 typedef enum { BL_RUNNING, BL_READY, BL_WAITING, BL_UNKNOWN_STATE } bl_thread_state;
 
 // clang-format off
 typedef struct {
-    bl_extent extents[BL_TRACE_TABLES];
+    bl_row_count row_counts[BL_TRACE_TABLES];
     struct { int64_t *ts, *dur, *pid; int32_t *name; } processes;
     struct { int64_t *ts, *dur, *tid; int32_t *name, *process; } threads;
     struct { int64_t *ts, *dur, *base, *size; int32_t *name, *path, *process, *build_id, *symbol_file; } modules;
@@ -45,13 +45,13 @@ typedef struct {
 // clang-format on
 
 static inline size_t bl_model_rows(const bl_model *model, bl_trace_table table) {
-    return model->extents[table].count;
+    return model->row_counts[table].count;
 }
 
 /* Makes room for `more` rows, which is zeroed. The arrays may move. */
 bool bl_model_reserve(bl_model *model, bl_trace_table table, size_t more);
 
-/* Adds `count` rows and returns the first, or -1 when memory ends. The arrays may move. */
+/* Adds `count` rows and returns the first, or -1 when out of memory. The arrays may move. */
 int32_t bl_model_add(bl_model *model, bl_trace_table table, size_t count);
 
 /* Sorts a table's rows from `first` on, and updates every reference to them. `order` has an item

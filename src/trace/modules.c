@@ -3,8 +3,9 @@
 
 #include <stdlib.h>
 
-/* A process that exits unloads everything, and then runs on for a moment. */
-#define AFTERLIFE ((int64_t)1000000000)
+/* An exiting process unloads its modules and then still runs for a moment, so a module is found for
+ * this long after it was unloaded. */
+#define UNLOAD_GRACE ((int64_t)1000000000)
 
 static int32_t name_of(bl_builder *b, const char *path, size_t length) {
     bool is_windows =
@@ -76,12 +77,12 @@ static size_t images_up_to(const bl_builder *b, int32_t process, uint64_t addres
     return after;
 }
 
-static const bl_image *image_at(const bl_builder *b, size_t place, int32_t process, uint64_t base) {
-    const bl_image *image = place < b->images.count ? &b->images.items[place] : NULL;
+static const bl_image *image_at(const bl_builder *b, size_t index, int32_t process, uint64_t base) {
+    const bl_image *image = index < b->images.count ? &b->images.items[index] : NULL;
     return image && image->process == process && image->base == base ? image : NULL;
 }
 
-/* Of the modules that a process has had at one base, a build is that of the one nearest in time. */
+/* A process can load several modules at one base. A build id belongs to the one nearest in time. */
 static void note_build(bl_builder *b, const bl_name_event *event) {
     int32_t process = bl_find_process(b, event->pid, event->ts);
     size_t next = images_up_to(b, process, event->id, event->ts);
@@ -96,7 +97,7 @@ static void note_build(bl_builder *b, const bl_name_event *event) {
         bl_builder_string(b, text + event->size, event->length - event->size);
 }
 
-bool bl_seal_modules(bl_builder *b) {
+bool bl_finish_modules(bl_builder *b) {
     const bl_facts *facts = &b->capture->facts;
     bl_image *images = b->images.items;
     if (images) qsort(images, b->images.count, sizeof *images, compare_images);
@@ -113,7 +114,7 @@ bool bl_seal_modules(bl_builder *b) {
 }
 
 /* Narrows `valid` so that it does not cross `edge`. */
-static void stop_at(bl_validity *valid, int64_t edge, int64_t ts) {
+static void narrow_validity(bl_validity *valid, int64_t edge, int64_t ts) {
     if (edge <= ts)
         valid->from = BL_MAX(valid->from, edge);
     else
@@ -121,22 +122,24 @@ static void stop_at(bl_validity *valid, int64_t edge, int64_t ts) {
 }
 
 /* The module that the process loaded last at a base, if that holds the address at this time. */
-static const bl_image *holder_at(const bl_builder *b, int32_t process, uint64_t base,
-                                 uint64_t address, int64_t ts, bl_validity *valid) {
+static const bl_image *image_holding(const bl_builder *b, int32_t process, uint64_t base,
+                                     uint64_t address, int64_t ts, bl_validity *valid) {
     size_t next = images_up_to(b, process, base, ts);
     const bl_image *image = image_at(b, next - 1, process, base),
                    *later = image_at(b, next, process, base);
-    if (later) stop_at(valid, later->loaded.from, ts);
+    if (later) narrow_validity(valid, later->loaded.from, ts);
     if (!image) return NULL;
-    stop_at(valid, image->loaded.from, ts);
+    narrow_validity(valid, image->loaded.from, ts);
     if (image->end <= address) return NULL;
-    int64_t gone = image->loaded.until == INT64_MAX ? INT64_MAX : image->loaded.until + AFTERLIFE;
-    stop_at(valid, image->loaded.until, ts);
-    stop_at(valid, gone, ts);
+    int64_t gone =
+        image->loaded.until == INT64_MAX ? INT64_MAX : image->loaded.until + UNLOAD_GRACE;
+    narrow_validity(valid, image->loaded.until, ts);
+    narrow_validity(valid, gone, ts);
     return ts < gone ? image : NULL;
 }
 
-/* Of the modules over the address, the one that is loaded wins, and then the one loaded last. */
+/* Of the modules that cover the address, prefers one that is still loaded, and then the one loaded
+ * last. */
 static const bl_image *find_image(const bl_builder *b, int32_t process, uint64_t address,
                                   int64_t ts, bl_validity *valid) {
     enum { MOST_BASES = 256 };
@@ -146,7 +149,7 @@ static const bl_image *find_image(const bl_builder *b, int32_t process, uint64_t
         size_t after = images_up_to(b, process, highest, INT64_MAX);
         const bl_image *last = after ? &b->images.items[after - 1] : NULL;
         if (!last || last->process != process || last->furthest_end <= address) break;
-        const bl_image *image = holder_at(b, process, last->base, address, ts, valid);
+        const bl_image *image = image_holding(b, process, last->base, address, ts, valid);
         bool loaded = image && ts < image->loaded.until,
              best_loaded = best && ts < best->loaded.until;
         if (image && (!best || loaded > best_loaded ||
@@ -178,7 +181,7 @@ static int32_t add_location(bl_builder *b, const bl_image *image, uint64_t addre
     return symbol->failed ? -1 : row;
 }
 
-/* A routine that is known by its name alone stands for its module too. */
+/* A routine that has a name but no address uses that name as its module too. */
 bool bl_note_routine(bl_builder *b, const bl_name_event *event) {
     bl_model *m = &b->model;
     int32_t row = bl_model_add(m, BL_LOCATIONS, 1);
@@ -192,8 +195,8 @@ bool bl_note_routine(bl_builder *b, const bl_name_event *event) {
 }
 
 void bl_look_up_location(bl_builder *b, int32_t process, uint64_t address, int64_t ts,
-                         bl_recalled *out) {
-    *out = (bl_recalled){address, process, .valid = BL_ALWAYS};
+                         bl_cache_entry *out) {
+    *out = (bl_cache_entry){address, process, .valid = BL_ALWAYS};
     const bl_image *image = find_image(b, process, address, ts, &out->valid);
     if (!image && process != b->idle_process)
         image = find_image(b, b->idle_process, address, ts, &out->valid);

@@ -1,7 +1,7 @@
 /* Processes, threads and files: a row for each lifetime, and which one an id meant at a time. */
 #include "trace/builder.h"
 
-enum { STRANGE_PROCESS, STRANGE_THREAD };
+enum { UNDECLARED_PROCESS, UNDECLARED_THREAD };
 
 int32_t bl_builder_string(bl_builder *b, const void *text, size_t length) {
     enum { LONGEST_NAME = 2048 };
@@ -34,8 +34,8 @@ static int32_t add_thread(bl_builder *b, uint32_t tid, int32_t process, const ch
     return row;
 }
 
-static int32_t remember_stranger(bl_builder *b, uint32_t id, uint32_t kind, int32_t row) {
-    if (row >= 0 && bl_map_set(&b->strangers, id, kind, (uint32_t)row + 1)) return row;
+static int32_t note_undeclared(bl_builder *b, uint32_t id, uint32_t kind, int32_t row) {
+    if (row >= 0 && bl_map_set(&b->undeclared, id, kind, (uint32_t)row + 1)) return row;
     b->failed = true;
     return BL_NIL32;
 }
@@ -43,24 +43,24 @@ static int32_t remember_stranger(bl_builder *b, uint32_t id, uint32_t kind, int3
 int32_t bl_find_process(bl_builder *b, uint32_t pid, int64_t ts) {
     if (!pid) return b->idle_process;
     bl_validity valid;
-    const bl_lifetime *life = bl_history_find(&b->processes, pid, ts, &valid);
-    if (life) return life->row;
-    uint32_t known = bl_map_get(&b->strangers, pid, STRANGE_PROCESS);
+    const bl_lifetime *lifetime = bl_history_find(&b->processes, pid, ts, &valid);
+    if (lifetime) return lifetime->row;
+    uint32_t known = bl_map_get(&b->undeclared, pid, UNDECLARED_PROCESS);
     if (known) return (int32_t)known - 1;
-    return remember_stranger(b, pid, STRANGE_PROCESS,
-                             add_process(b, pid, pid == BL_NO_ID ? "unknown" : ""));
+    return note_undeclared(b, pid, UNDECLARED_PROCESS,
+                           add_process(b, pid, pid == BL_NO_ID ? "unknown" : ""));
 }
 
-void bl_look_up_thread(bl_builder *b, uint32_t tid, uint32_t pid, int64_t ts, bl_recalled *out) {
-    const bl_lifetime *life = bl_history_find(&b->threads, tid, ts, &out->valid);
+void bl_look_up_thread(bl_builder *b, uint32_t tid, uint32_t pid, int64_t ts, bl_cache_entry *out) {
+    const bl_lifetime *lifetime = bl_history_find(&b->threads, tid, ts, &out->valid);
     bl_lock_acquire(&b->lock);
     int32_t row = !tid                 ? b->idle_thread
                   : tid >= BL_NEXT_TID ? BL_NIL32
-                  : life               ? life->row
-                         : (int32_t)bl_map_get(&b->strangers, tid, STRANGE_THREAD) - 1;
+                  : lifetime           ? lifetime->row
+                             : (int32_t)bl_map_get(&b->undeclared, tid, UNDECLARED_THREAD) - 1;
     if (row < 0)
-        row = remember_stranger(b, tid, STRANGE_THREAD,
-                                add_thread(b, tid, bl_find_process(b, pid, ts), ""));
+        row = note_undeclared(b, tid, UNDECLARED_THREAD,
+                              add_thread(b, tid, bl_find_process(b, pid, ts), ""));
     out->key = tid;
     out->value = row;
     out->process = row == BL_NIL32 ? b->idle_process : b->model.threads.process[row];
@@ -69,10 +69,11 @@ void bl_look_up_thread(bl_builder *b, uint32_t tid, uint32_t pid, int64_t ts, bl
 
 int32_t bl_find_file(bl_builder *b, uint64_t key, int64_t ts) {
     bl_validity valid;
-    bl_lifetime *life = bl_history_find(&b->files, key, ts, &valid);
-    if (!life) return BL_NIL32;
-    if (life->row < 0) life->row = bl_builder_string(b, life->event->data, life->event->length);
-    return life->row;
+    bl_lifetime *lifetime = bl_history_find(&b->files, key, ts, &valid);
+    if (!lifetime) return BL_NIL32;
+    if (lifetime->row < 0)
+        lifetime->row = bl_builder_string(b, lifetime->event->data, lifetime->event->length);
+    return lifetime->row;
 }
 
 static void update_span(const bl_name_event *event, int64_t *ts, int64_t *dur) {
@@ -82,32 +83,33 @@ static void update_span(const bl_name_event *event, int64_t *ts, int64_t *dur) {
 }
 
 static bool note_process(bl_builder *b, const bl_name_event *event) {
-    bl_lifetime *life = bl_history_note(&b->processes, event);
-    if (!life || (life->row < 0 && (life->row = add_process(b, (uint32_t)event->id, "")) < 0))
+    bl_lifetime *lifetime = bl_history_note(&b->processes, event);
+    if (!lifetime ||
+        (lifetime->row < 0 && (lifetime->row = add_process(b, (uint32_t)event->id, "")) < 0))
         return false;
     bl_model *m = &b->model;
     if (event->length)
-        m->processes.name[life->row] = bl_builder_string(b, event->data, event->length);
-    update_span(event, &m->processes.ts[life->row], &m->processes.dur[life->row]);
+        m->processes.name[lifetime->row] = bl_builder_string(b, event->data, event->length);
+    update_span(event, &m->processes.ts[lifetime->row], &m->processes.dur[lifetime->row]);
     return true;
 }
 
 static bool note_thread(bl_builder *b, const bl_name_event *event) {
-    bl_lifetime *life = bl_history_note(&b->threads, event);
-    if (!life) return false;
-    if (life->row < 0)
-        life->row =
+    bl_lifetime *lifetime = bl_history_note(&b->threads, event);
+    if (!lifetime) return false;
+    if (lifetime->row < 0)
+        lifetime->row =
             add_thread(b, (uint32_t)event->id, bl_find_process(b, event->pid, event->ts), "");
-    if (life->row < 0) return false;
+    if (lifetime->row < 0) return false;
     bl_model *m = &b->model;
     if (event->length)
-        m->threads.name[life->row] = bl_builder_string(b, event->data, event->length);
-    update_span(event, &m->threads.ts[life->row], &m->threads.dur[life->row]);
+        m->threads.name[lifetime->row] = bl_builder_string(b, event->data, event->length);
+    update_span(event, &m->threads.ts[lifetime->row], &m->threads.dur[lifetime->row]);
     return true;
 }
 
-/* Every CPU's idle thread has the id 0, in the process 0: each is one row, made beforehand. */
-static bool note_owners(void *context, const void *pointer) {
+/* Every CPU's idle thread has the id 0, in the process 0. Both already have their one row. */
+static bool note_processes(void *context, const void *pointer) {
     const bl_name_event *event = pointer;
     return event->subject != BL_A_PROCESS || !event->id || note_process(context, event);
 }
@@ -130,11 +132,11 @@ static bool note_others(void *context, const void *pointer) {
 bool bl_build_names(bl_builder *b) {
     bool done = (b->idle_process = add_process(b, 0, "Idle")) >= 0 &&
                 (b->idle_thread = add_thread(b, 0, b->idle_process, "Idle")) >= 0 &&
-                bl_merge_each(b->capture, BL_NAME_EVENTS, note_owners, b) &&
-                bl_history_seal(&b->processes) &&
+                bl_merge_each(b->capture, BL_NAME_EVENTS, note_processes, b) &&
+                bl_history_finish(&b->processes) &&
                 bl_merge_each(b->capture, BL_NAME_EVENTS, note_others, b) &&
-                bl_history_seal(&b->threads) && bl_history_seal(&b->files) &&
-                bl_history_seal(&b->stack_keys) && bl_seal_modules(b);
+                bl_history_finish(&b->threads) && bl_history_finish(&b->files) &&
+                bl_history_finish(&b->stack_keys) && bl_finish_modules(b);
     b->declared_threads = bl_model_rows(&b->model, BL_THREADS);
     return done;
 }

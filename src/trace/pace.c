@@ -1,6 +1,7 @@
-/* Frames are cut into slices of a tenth of a second, and what is typical is a median over the
- * slices nearby. So a burst of very fast frames and one very long frame each weigh little, and a
- * pace counts once it has lasted for about a second. */
+/* Frames are grouped into slices of a tenth of a second, and the typical frame time is a median
+ * over the nearby slices. So neither a burst of very fast frames nor one very long frame has much
+ * weight, and a new frame rate counts once it has lasted for about a second. "Pace" is a mean frame
+ * time. */
 #include "trace/pace.h"
 
 #include "base/order.h"
@@ -8,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SLICE = 100000000, REACH = 10 /* slices on each side */ };
+enum { SLICE = 100000000, NEIGHBOURS = 10 /* slices on each side */ };
 
 typedef struct {
     size_t first;
@@ -22,25 +23,25 @@ typedef struct {
     const bl_pace_limits *limits;
     BL_ARRAY(slice) slices;
     BL_ARRAY(int64_t) scratch;
-} finder;
+} scene_finder;
 
-static int64_t ranked(int64_t *values, size_t count, size_t quarters) {
+static int64_t quartile(int64_t *values, size_t count, size_t quarters) {
     size_t rank = (count - 1) * quarters / 4;
     bl_select(values, count, rank);
     return values[rank];
 }
 
-static bool add_slice(finder *f, size_t first, size_t count, double total) {
+static bool add_slice(scene_finder *f, size_t first, size_t count, double total) {
     if (!bl_array_reserve(&f->scratch, count)) return false;
     int64_t *values = memcpy(f->scratch.items, f->frames + first, count * sizeof *values);
-    int64_t longest = ranked(values, count, 4);
+    int64_t longest = quartile(values, count, 4);
     double pace = count > 1 ? (total - (double)longest) / (double)(count - 1) : 0;
     return bl_array_add(&f->slices,
                         (slice){first, count > 1 ? BL_MAX((int64_t)pace, 1) : longest,
-                                ranked(values, count, 2), ranked(values, count, 3), longest});
+                                quartile(values, count, 2), quartile(values, count, 3), longest});
 }
 
-static bool cut_slices(finder *f, size_t first, size_t end, size_t fewest) {
+static bool cut_slices(scene_finder *f, size_t first, size_t end, size_t fewest) {
     f->slices.count = 0;
     for (size_t next = first; first < end; first = next) {
         double total = 0;
@@ -54,25 +55,27 @@ static bool cut_slices(finder *f, size_t first, size_t end, size_t fewest) {
 /* The median of one member over the slices around one. */
 #define NEAR(f, at, member) median_near(f, at, offsetof(slice, member))
 
-static double median_near(const finder *f, size_t at, size_t offset) {
-    int64_t values[2 * REACH + 1];
+static double median_near(const scene_finder *f, size_t at, size_t offset) {
+    int64_t values[2 * NEIGHBOURS + 1];
     size_t count = 0;
     at = BL_MIN(at, f->slices.count - 1);
-    for (size_t i = at - BL_MIN(at, REACH); i < f->slices.count && i <= at + REACH; i++)
+    for (size_t i = at - BL_MIN(at, NEIGHBOURS); i < f->slices.count && i <= at + NEIGHBOURS; i++)
         memcpy(&values[count++], (const char *)&f->slices.items[i] + offset, sizeof *values);
-    return (double)ranked(values, count, 2);
+    return (double)quartile(values, count, 2);
 }
 
-static bool add_scene(finder *f, size_t first, size_t end, bl_scene_kind kind) {
+static bool add_scene(scene_finder *f, size_t first, size_t end, bl_scene_kind kind) {
     return first == end || bl_array_add(&f->out->scenes, (bl_scene){first, end, kind});
 }
 
-static bool differ(const finder *f, double a, double b) {
+static bool differ(const scene_finder *f, double a, double b) {
     return BL_MAX(a, b) > f->limits->scene_factor * BL_MIN(a, b);
 }
 
-/* The frame that leaves the fewest frames on the wrong side of a step from one pace to another. */
-static size_t find_step(const finder *f, size_t first, size_t end, double before, double after) {
+/* Finds where the pace changes from `before` to `after`: the split that leaves the fewest frames on
+ * the wrong side. */
+static size_t find_step(const scene_finder *f, size_t first, size_t end, double before,
+                        double after) {
     double middle = sqrt(before * after);
     size_t best = first;
     for (ptrdiff_t score = 0, highest = 0; first < end; first++) {
@@ -82,10 +85,9 @@ static size_t find_step(const finder *f, size_t first, size_t end, double before
     return best;
 }
 
-/* Ends the scene that began at `*first` around the slice `at`. Where the pace doubles or halves, as
- * between a menu and play, frames right at the step that are slow for both are the change itself.
- */
-static bool change_scene(finder *f, size_t *first, size_t end, size_t at) {
+/* Ends the scene that began at `*first`, near the slice `at`. Where the pace doubles or halves, as
+ * between a menu and play, boundary frames that are slow for both scenes count as loading. */
+static bool change_scene(scene_finder *f, size_t *first, size_t end, size_t at) {
     enum { MARGIN = 4 };
     const slice *slices = f->slices.items;
     size_t earlier = at - BL_MIN(at, MARGIN), from = BL_MAX(slices[at].first, *first), to = from;
@@ -104,16 +106,16 @@ static bool change_scene(finder *f, size_t *first, size_t end, size_t at) {
     return done;
 }
 
-/* A new scene begins where the pace has left the mean of the scene so far. */
-static bool split_play(finder *f, size_t first, size_t end) {
-    enum { SETTLING = 3 };
+/* A new scene begins where the pace differs from the mean of the scene so far. */
+static bool split_play(scene_finder *f, size_t first, size_t end) {
+    enum { TRANSITION_SLICES = 3 };
     if (!cut_slices(f, first, end, 1)) return false;
     double sum = 0, count = 0;
     for (size_t at = 0; at < f->slices.count; at++) {
         double pace = NEAR(f, at, pace);
         if (count > 0 && differ(f, pace, sum / count)) {
             if (!change_scene(f, &first, end, at)) return false;
-            at += SETTLING, sum = count = 0;
+            at += TRANSITION_SLICES, sum = count = 0;
         } else {
             sum += pace, count++;
         }
@@ -122,29 +124,29 @@ static bool split_play(finder *f, size_t first, size_t end) {
 }
 
 /* In a game that is slow throughout, a frame has to be slower still to count as long. */
-static bool find_long_frame(finder *f, size_t count, double *long_frame) {
+static bool find_long_frame(scene_finder *f, size_t count, double *long_frame) {
     if (!cut_slices(f, 0, count, 1) || !bl_array_reserve(&f->scratch, f->slices.count))
         return false;
     for (size_t i = 0; i < f->slices.count; i++) f->scratch.items[i] = f->slices.items[i].pace;
-    double pace = (double)ranked(f->scratch.items, f->slices.count, 2);
+    double pace = (double)quartile(f->scratch.items, f->slices.count, 2);
     *long_frame = BL_MAX(f->limits->long_frame, 3 * pace);
     return true;
 }
 
-/* Frames that are each about as long as the one before, for many seconds, are a slow part of play.
- */
-static bool is_slow_play(const finder *f, bl_scene stretch, double total) {
+/* Long frames of nearly equal length, for many seconds, are slow play and not loading. */
+static bool is_slow_play(const scene_finder *f, bl_scene run, double total) {
     size_t even = 0;
-    for (size_t i = stretch.first + 1; i < stretch.end; i++)
+    for (size_t i = run.first + 1; i < run.end; i++)
         even += !differ(f, (double)f->frames[i - 1], (double)f->frames[i]);
-    return total >= 4 * f->limits->loading_time && even >= (stretch.end - stretch.first) * 3 / 4;
+    return total >= 4 * f->limits->loading_time && even >= (run.end - run.first) * 3 / 4;
 }
 
-/* From a long frame on, for as long as others follow with hardly any play between them. Its kind is
- * play if it is only some hitches. */
-static bl_scene find_stretch(const finder *f, size_t first, size_t count, double long_frame) {
+/* The run of long frames that starts at `first`, with hardly any play between them. Its kind is
+ * BL_PLAY if they are only a few hitches. */
+static bl_scene find_slow_run(const scene_finder *f, size_t first, size_t count,
+                              double long_frame) {
     enum { FEWEST_LOADING = 3, FIRST_FRAMES = 3 };
-    bl_scene stretch = {first, first, BL_PLAY};
+    bl_scene run = {first, first, BL_PLAY};
     double total = 0, longest = 0, gap = 0, play = 0;
     size_t found = 0;
     for (size_t i = first; i < count && gap <= 5 * long_frame && play <= 0.6 * long_frame; i++) {
@@ -152,60 +154,60 @@ static bl_scene find_stretch(const finder *f, size_t first, size_t count, double
         gap += frame, play += frame < 0.4 * long_frame ? frame : 0;
         if (frame < long_frame) continue;
         total += gap, longest = BL_MAX(longest, frame), found++;
-        stretch.end = i + 1, gap = play = 0;
+        run.end = i + 1, gap = play = 0;
     }
-    if (longest >= f->limits->pause_time) stretch.kind = BL_PAUSE;
-    if (found >= FEWEST_LOADING && total >= f->limits->loading_time) stretch.kind = BL_LOADING;
-    if (first < FIRST_FRAMES) stretch = (bl_scene){0, stretch.end, BL_LOADING};
-    if (found >= FEWEST_LOADING && is_slow_play(f, stretch, total)) stretch.kind = BL_PLAY;
-    return stretch;
+    if (longest >= f->limits->pause_time) run.kind = BL_PAUSE;
+    if (found >= FEWEST_LOADING && total >= f->limits->loading_time) run.kind = BL_LOADING;
+    if (first < FIRST_FRAMES) run = (bl_scene){0, run.end, BL_LOADING};
+    if (found >= FEWEST_LOADING && is_slow_play(f, run, total)) run.kind = BL_PLAY;
+    return run;
 }
 
-static bool find_scenes(finder *f, size_t count) {
+static bool find_scenes(scene_finder *f, size_t count) {
     double long_frame;
     if (!find_long_frame(f, count, &long_frame)) return false;
     size_t play = 0;
     for (size_t i = 0; i < count; i++) {
         if ((double)f->frames[i] < long_frame) continue;
-        bl_scene stretch = find_stretch(f, i, count, long_frame);
-        i = stretch.end - 1;
-        if (stretch.kind == BL_PLAY) continue;
-        stretch.first = BL_MAX(stretch.first, play);
-        if (!split_play(f, play, stretch.first) ||
-            !add_scene(f, stretch.first, stretch.end, stretch.kind))
+        bl_scene run = find_slow_run(f, i, count, long_frame);
+        i = run.end - 1;
+        if (run.kind == BL_PLAY) continue;
+        run.first = BL_MAX(run.first, play);
+        if (!split_play(f, play, run.first) || !add_scene(f, run.first, run.end, run.kind))
             return false;
-        play = stretch.end;
+        play = run.end;
     }
     return split_play(f, play, count);
 }
 
-/* Where frames are uneven all the time, as on a shared CPU, one that is like the longest of most
- * slices is no hitch. But a slow frame in every slice still is one, if the rest are even. */
-static double limit_near(const finder *f, size_t at, double typical) {
+/* The frame time from which a frame is a hitch. Where frames are always uneven, as on a shared CPU,
+ * one that is like the longest of most slices is not a hitch. But one slow frame in every slice
+ * still is, if the other frames are even. */
+static double limit_near(const scene_finder *f, size_t at, double typical) {
     const bl_pace_limits *limits = f->limits;
     double scatter = typical + limits->hitch_spreads * (NEAR(f, at, upper) - typical);
     double uneven = BL_MIN(scatter, 1.15 * NEAR(f, at, longest));
     return BL_MAX(uneven, BL_MAX(limits->hitch_factor * typical, typical + limits->hitch_excess));
 }
 
-static bool judge_scene(finder *f, size_t number) {
+static bool set_hitch_limits(scene_finder *f, size_t number) {
     enum { FEWEST_FOR_QUARTILES = 8 };
     bl_scene scene = f->out->scenes.items[number];
     if (!cut_slices(f, scene.first, scene.end, FEWEST_FOR_QUARTILES)) return false;
     for (size_t at = 0; at < f->slices.count; at++) {
         double typical = NEAR(f, at, median);
-        bl_pace_slice judged = {f->slices.items[at].first, number, typical,
+        bl_pace_slice result = {f->slices.items[at].first, number, typical,
                                 scene.kind == BL_PLAY ? limit_near(f, at, typical) : INFINITY};
-        if (!bl_array_add(&f->out->slices, judged)) return false;
+        if (!bl_array_add(&f->out->slices, result)) return false;
     }
     return true;
 }
 
 bool bl_pace_find(bl_pace *pace, const int64_t *frames, size_t count,
                   const bl_pace_limits *limits) {
-    finder f = {pace, frames, .limits = limits};
+    scene_finder f = {pace, frames, .limits = limits};
     bool done = !count || find_scenes(&f, count);
-    for (size_t i = 0; done && i < pace->scenes.count; i++) done = judge_scene(&f, i);
+    for (size_t i = 0; done && i < pace->scenes.count; i++) done = set_hitch_limits(&f, i);
     bl_array_free(&f.slices);
     bl_array_free(&f.scratch);
     return done;

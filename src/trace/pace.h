@@ -1,4 +1,5 @@
-/* The pace of a stream of frames: its scenes, and what is typical at each moment of them. */
+/* Frame pacing: splits a stream of frames into scenes, and finds the typical frame time at each
+ * moment of them. */
 #ifndef BL_TRACE_PACE_H
 #define BL_TRACE_PACE_H
 
@@ -29,7 +30,7 @@ typedef struct {
     BL_ARRAY(bl_pace_slice) slices;
 } bl_pace;
 
-/* Fills a zeroed pace from frame times in order, all above 0. False when memory ends. */
+/* Fills a zeroed pace from frame times in order, all above 0. False when out of memory. */
 bool bl_pace_find(bl_pace *pace, const int64_t *frames, size_t count, const bl_pace_limits *limits);
 
 void bl_pace_free(bl_pace *pace);

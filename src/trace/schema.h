@@ -5,7 +5,8 @@
 #include "trace/model.h"
 
 typedef struct {
-    const char *name; /* one that starts with '_' only serves other columns */
+    const char
+        *name; /* a name that starts with '_' is hidden: other columns are looked up through it */
     const char *help;
     size_t offset; /* of its array's pointer in the model */
     int width;     /* 0 for a column that is looked up */

@@ -3,59 +3,60 @@
  * order of their first events. */
 #include "trace/builder.h"
 
-/* A table whose rows can own stacks, and how far a slice has come in it. */
+/* A table that has a `stack` column, and a slice's position in it. */
 typedef struct {
     const int64_t *ts;
     const int16_t *cpu;
-    const int32_t *thread; /* NULL when the CPU alone tells whose a stack is */
+    const int32_t *thread; /* NULL when rows are matched by CPU alone */
     int32_t *stack;
     size_t count, next;
-} owners;
+} stack_table;
 
 typedef struct {
-    int64_t ts, until; /* the second is when the user half was recorded */
+    int64_t ts, until; /* `until` is when the user half was recorded */
     int32_t thread, inner, outer;
     int32_t stack; /* nil until it is known */
     int16_t cpu;
     bool ends_in_kernel;
-} halves;
+} half_pair;
 
-enum { OWNER_TABLES = 3 };
+enum { STACK_TABLES = 3 };
 
-/* What a raw half came to when it was first met, which is nearly always what it comes to again. It
- * is written once, by whichever worker claims it, and then read by all without a lock. */
+/* The first resolution of a raw half to locations, which nearly always holds for later events too.
+ * The worker that claims it writes it once, and then all read it without a lock. */
 typedef struct {
     atomic_int state;
-    int32_t process, half, stack; /* the last is for when it has no other half */
+    int32_t process, half, stack; /* `stack` is the stack of this half alone */
     bl_validity valid;
-} first_sight;
+} resolved_half;
 
-enum { UNSEEN, CLAIMED, SEEN };
+enum { EMPTY, CLAIMED, FILLED };
 
 typedef struct {
     bl_builder *b;
-    first_sight *sights[BL_MOST_WORKERS]; /* by collector */
+    resolved_half *resolved[BL_MOST_WORKERS]; /* by collector */
     /* The builder's lock guards these two. */
     bl_map rows;                   /* by the two halves: the stack's row, counted from 1 */
     BL_ARRAY(bl_keyed) first_uses; /* by row: the position of its earliest event, and the row */
     struct {
         int64_t position; /* of the current event, among all in order of time */
-        /* The stacks that lack a user half, and those whose user half could serve them. */
-        BL_ARRAY(halves) list;
-        bool has_lack;
-        char spare[64];
-    } loose[BL_MOST_WORKERS];
-} attacher;
+        /* The stacks that lack a user half, and those whose user half they might share. */
+        BL_ARRAY(half_pair) unshared;
+        bool has_incomplete;
+        char padding[64];
+    } workers[BL_MOST_WORKERS];
+} stack_builder;
 
 static const bl_raw_half *raw_half(const bl_builder *b, uint32_t number) {
     return &b->capture->collectors[number % BL_MOST_WORKERS].halves.items[number / BL_MOST_WORKERS];
 }
 
 static void resolve_half(bl_builder *b, int worker, const bl_raw_half *raw, int64_t ts,
-                         bl_recalled *out) {
+                         bl_cache_entry *out) {
     int32_t locations[BL_DEEPEST_STACK];
     for (size_t i = 0; i < raw->depth; i++) {
-        const bl_recalled *location = bl_find_location(b, worker, out->process, raw->frames[i], ts);
+        const bl_cache_entry *location =
+            bl_find_location(b, worker, out->process, raw->frames[i], ts);
         locations[i] = location->value;
         out->valid.from = BL_MAX(out->valid.from, location->valid.from);
         out->valid.until = BL_MIN(out->valid.until, location->valid.until);
@@ -72,11 +73,11 @@ static size_t depth_of(const bl_model *m, int32_t half) {
     return half == BL_NIL32 ? 0 : bl_pool_get(&m->halves, half).length / sizeof(int32_t);
 }
 
-static int32_t add_stack(attacher *a, uint64_t key, int32_t inner, int32_t outer) {
-    bl_model *m = &a->b->model;
+static int32_t add_stack(stack_builder *s, uint64_t key, int32_t inner, int32_t outer) {
+    bl_model *m = &s->b->model;
     int32_t row = bl_model_add(m, BL_STACKS, 1);
-    if (row < 0 || !bl_array_add(&a->first_uses, (bl_keyed){INT64_MAX, (uint64_t)row}) ||
-        !bl_map_set(&a->rows, key, 0, (uint32_t)row + 1))
+    if (row < 0 || !bl_array_add(&s->first_uses, (bl_keyed){INT64_MAX, (uint64_t)row}) ||
+        !bl_map_set(&s->rows, key, 0, (uint32_t)row + 1))
         return -1;
     m->stacks.inner[row] = inner;
     m->stacks.outer[row] = outer;
@@ -86,36 +87,36 @@ static int32_t add_stack(attacher *a, uint64_t key, int32_t inner, int32_t outer
 
 /* A worker meets its events in order of time, so its first use of a stack always misses its cache,
  * and the earliest position over all misses is that of the stack's first event. */
-static int32_t find_stack(attacher *a, int worker, int32_t inner, int32_t outer) {
-    bl_builder *b = a->b;
+static int32_t find_stack(stack_builder *s, int worker, int32_t inner, int32_t outer) {
+    bl_builder *b = s->b;
     if (inner == BL_NIL32)
-        return outer == BL_NIL32 ? BL_NIL32 : find_stack(a, worker, outer, inner);
+        return outer == BL_NIL32 ? BL_NIL32 : find_stack(s, worker, outer, inner);
     uint64_t key = (uint64_t)inner << 32 | (uint32_t)outer;
-    bl_recalled *entry = bl_recall(b, worker, BL_RECALL_STACKS, key, 0);
-    if (bl_recall_holds(entry, key, 0)) return entry->value;
+    bl_cache_entry *entry = bl_cache_slot(b, worker, BL_CACHE_STACKS, key, 0);
+    if (bl_cache_hit(entry, key, 0)) return entry->value;
 
     bl_lock_acquire(&b->lock);
-    int32_t row = (int32_t)bl_map_get(&a->rows, key, 0) - 1;
-    if (row < 0 && (row = add_stack(a, key, inner, outer)) < 0)
+    int32_t row = (int32_t)bl_map_get(&s->rows, key, 0) - 1;
+    if (row < 0 && (row = add_stack(s, key, inner, outer)) < 0)
         b->failed = true;
-    else if (a->loose[worker].position < a->first_uses.items[row].key)
-        a->first_uses.items[row].key = a->loose[worker].position;
+    else if (s->workers[worker].position < s->first_uses.items[row].key)
+        s->first_uses.items[row].key = s->workers[worker].position;
     bl_lock_release(&b->lock);
-    *entry = (bl_recalled){key, 0, row, BL_ALWAYS};
+    *entry = (bl_cache_entry){key, 0, row, BL_ALWAYS};
     return row;
 }
 
 /* Returns the event's half, and in `alone` the stack that it makes by itself, if that is known. */
-static int32_t find_half(attacher *a, int worker, const bl_stack_event *event, int32_t process,
+static int32_t find_half(stack_builder *s, int worker, const bl_stack_event *event, int32_t process,
                          int32_t *alone) {
-    bl_builder *b = a->b;
+    bl_builder *b = s->b;
     uint32_t number = event->half;
-    first_sight *sight = &a->sights[number % BL_MOST_WORKERS][number / BL_MOST_WORKERS];
-    int state = atomic_load_explicit(&sight->state, memory_order_acquire);
-    if (state == SEEN && sight->process == process && event->ts >= sight->valid.from &&
-        event->ts < sight->valid.until) {
-        if (alone) *alone = sight->stack;
-        return sight->half;
+    resolved_half *shared = &s->resolved[number % BL_MOST_WORKERS][number / BL_MOST_WORKERS];
+    int state = atomic_load_explicit(&shared->state, memory_order_acquire);
+    if (state == FILLED && shared->process == process && event->ts >= shared->valid.from &&
+        event->ts < shared->valid.until) {
+        if (alone) *alone = shared->stack;
+        return shared->half;
     }
 
     if (raw_half(b, number)->is_key) {
@@ -126,26 +127,26 @@ static int32_t find_half(attacher *a, int worker, const bl_stack_event *event, i
         if (!key || (key->ended && key->end < used)) return BL_NIL32;
         bl_stack_event defined = *event;
         defined.half = (uint32_t)key->event->size;
-        return find_half(a, worker, &defined, process, alone);
+        return find_half(s, worker, &defined, process, alone);
     }
 
-    bl_recalled *entry = bl_recall(b, worker, BL_RECALL_HALVES, number, process);
-    if (!bl_recall_holds(entry, number, event->ts) || entry->process != process) {
-        *entry = (bl_recalled){number, process, .valid = BL_ALWAYS};
+    bl_cache_entry *entry = bl_cache_slot(b, worker, BL_CACHE_HALVES, number, process);
+    if (!bl_cache_hit(entry, number, event->ts) || entry->process != process) {
+        *entry = (bl_cache_entry){number, process, .valid = BL_ALWAYS};
         resolve_half(b, worker, raw_half(b, number), event->ts, entry);
     }
-    if (state == UNSEEN && atomic_compare_exchange_strong(&sight->state, &state, CLAIMED)) {
-        sight->process = process;
-        sight->half = entry->value;
-        sight->stack = alone ? find_stack(a, worker, entry->value, BL_NIL32) : BL_NIL32;
+    if (state == EMPTY && atomic_compare_exchange_strong(&shared->state, &state, CLAIMED)) {
+        shared->process = process;
+        shared->half = entry->value;
+        shared->stack = alone ? find_stack(s, worker, entry->value, BL_NIL32) : BL_NIL32;
         /* An earlier event must not use this, since it has to reach find_stack. */
-        sight->valid = (bl_validity){event->ts, entry->valid.until};
-        atomic_store_explicit(&sight->state, SEEN, memory_order_release);
+        shared->valid = (bl_validity){event->ts, entry->valid.until};
+        atomic_store_explicit(&shared->state, FILLED, memory_order_release);
     }
     return entry->value;
 }
 
-static void seek(owners *table, int64_t ts) {
+static void seek(stack_table *table, int64_t ts) {
     for (size_t high = table->count; table->next < high;) {
         size_t middle = (table->next + high) / 2;
         if (table->ts[middle] < ts)
@@ -156,7 +157,8 @@ static void seek(owners *table, int64_t ts) {
 }
 
 /* Idle CPUs share a thread, and are often sampled on the same tick. */
-static void give_stack(const bl_builder *b, owners *table, const halves *pair, int32_t stack) {
+static void set_stack(const bl_builder *b, stack_table *table, const half_pair *pair,
+                      int32_t stack) {
     bool by_cpu = !table->thread || pair->thread == b->idle_thread;
     while (table->next < table->count && table->ts[table->next] < pair->ts) table->next++;
     size_t end = BL_MIN(table->count, table->next + BL_MOST_CPUS);
@@ -166,9 +168,9 @@ static void give_stack(const bl_builder *b, owners *table, const halves *pair, i
             table->stack[row] = stack;
 }
 
-/* The first kernel half and the first user half that belong with the event `i`. False when it was
- * itself found from an earlier one. */
-static bool pair_up(attacher *a, const bl_slice *slice, size_t i, halves *pair) {
+/* Finds the first kernel half and the first user half with the thread and time of the event `i`.
+ * False when an earlier event has already covered them. */
+static bool pair_halves(stack_builder *s, const bl_slice *slice, size_t i, half_pair *pair) {
     const bl_stack_event *event = bl_slice_event(slice, i), *found[2] = {NULL, NULL};
     size_t first = i;
     while (first && i - first < BL_MOST_CPUS && slice->items[first - 1].key == event->ts) first--;
@@ -180,95 +182,97 @@ static bool pair_up(attacher *a, const bl_slice *slice, size_t i, halves *pair) 
         if (!found[other->in_kernel]) found[other->in_kernel] = other;
     }
     const bl_stack_event *kernel = found[true], *user = found[false];
-    const bl_recalled *thread = bl_find_thread(a->b, slice->worker, event->tid, event->ts);
-    *pair = (halves){event->ts,
-                     event->ts + (user ? (int64_t)user->delay : 0),
-                     thread->value,
-                     BL_NIL32,
-                     BL_NIL32,
-                     BL_NIL32,
-                     (int16_t)(kernel ? kernel : event)->cpu,
-                     kernel && kernel->is_half};
+    const bl_cache_entry *thread = bl_find_thread(s->b, slice->worker, event->tid, event->ts);
+    *pair = (half_pair){event->ts,
+                        event->ts + (user ? (int64_t)user->delay : 0),
+                        thread->value,
+                        BL_NIL32,
+                        BL_NIL32,
+                        BL_NIL32,
+                        (int16_t)(kernel ? kernel : event)->cpu,
+                        kernel && kernel->is_half};
     int32_t *alone = kernel && user ? NULL : &pair->stack;
-    if (kernel) pair->inner = find_half(a, slice->worker, kernel, thread->process, alone);
-    if (user) pair->outer = find_half(a, slice->worker, user, thread->process, alone);
+    if (kernel) pair->inner = find_half(s, slice->worker, kernel, thread->process, alone);
+    if (user) pair->outer = find_half(s, slice->worker, user, thread->process, alone);
     return true;
 }
 
-static void find_owners(const bl_builder *b, int64_t ts, owners *tables) {
+static void open_tables(const bl_builder *b, int64_t ts, stack_table *tables) {
     const bl_model *m = &b->model;
-    tables[0] = (owners){m->samples.ts,
-                         m->samples.cpu,
-                         m->samples.thread,
-                         m->samples.stack,
-                         bl_model_rows(m, BL_SAMPLES),
-                         0};
-    tables[1] = (owners){m->cswitch.ts,
-                         m->cswitch.cpu,
-                         b->capture->facts.stacks_at_switch_out ? m->cswitch.old : m->cswitch.new,
-                         m->cswitch.stack,
-                         bl_model_rows(m, BL_CSWITCH),
-                         0};
-    tables[2] =
-        (owners){m->ready.ts, m->ready.cpu, NULL, m->ready.stack, bl_model_rows(m, BL_WAKES), 0};
-    for (size_t t = 0; t < OWNER_TABLES; t++) seek(&tables[t], ts);
+    tables[0] = (stack_table){m->samples.ts,
+                              m->samples.cpu,
+                              m->samples.thread,
+                              m->samples.stack,
+                              bl_model_rows(m, BL_SAMPLES),
+                              0};
+    tables[1] =
+        (stack_table){m->cswitch.ts,
+                      m->cswitch.cpu,
+                      b->capture->facts.stacks_at_switch_out ? m->cswitch.old : m->cswitch.new,
+                      m->cswitch.stack,
+                      bl_model_rows(m, BL_CSWITCH),
+                      0};
+    tables[2] = (stack_table){
+        m->ready.ts, m->ready.cpu, NULL, m->ready.stack, bl_model_rows(m, BL_WAKES), 0};
+    for (size_t t = 0; t < STACK_TABLES; t++) seek(&tables[t], ts);
 }
 
-static void attach(attacher *a, int worker, owners *tables, const halves *pair) {
+static void attach(stack_builder *s, int worker, stack_table *tables, const half_pair *pair) {
     int32_t stack =
-        pair->stack != BL_NIL32 ? pair->stack : find_stack(a, worker, pair->inner, pair->outer);
-    for (size_t t = 0; t < OWNER_TABLES; t++) give_stack(a->b, &tables[t], pair, stack);
+        pair->stack != BL_NIL32 ? pair->stack : find_stack(s, worker, pair->inner, pair->outer);
+    for (size_t t = 0; t < STACK_TABLES; t++) set_stack(s->b, &tables[t], pair, stack);
 }
 
 static bool attach_slice(void *context, const bl_slice *slice) {
-    attacher *a = context;
-    __typeof__(*a->loose) *loose = &a->loose[slice->worker];
-    owners tables[OWNER_TABLES];
-    find_owners(a->b, slice->items[0].key, tables);
+    stack_builder *s = context;
+    __typeof__(*s->workers) *state = &s->workers[slice->worker];
+    stack_table tables[STACK_TABLES];
+    open_tables(s->b, slice->items[0].key, tables);
     for (size_t i = 0; i < slice->count; i++) {
-        halves pair;
-        loose->position = (int64_t)(slice->first + i);
-        if (!pair_up(a, slice, i, &pair)) continue;
-        attach(a, slice->worker, tables, &pair);
-        if (pair.thread == a->b->idle_thread || pair.thread == BL_NIL32) continue;
-        bool lacks = pair.outer == BL_NIL32 && pair.ends_in_kernel;
-        loose->has_lack |= lacks;
-        if ((lacks || pair.until > pair.ts) && !bl_array_add(&loose->list, pair)) return false;
+        half_pair pair;
+        state->position = (int64_t)(slice->first + i);
+        if (!pair_halves(s, slice, i, &pair)) continue;
+        attach(s, slice->worker, tables, &pair);
+        if (pair.thread == s->b->idle_thread || pair.thread == BL_NIL32) continue;
+        bool incomplete = pair.outer == BL_NIL32 && pair.ends_in_kernel;
+        state->has_incomplete |= incomplete;
+        if ((incomplete || pair.until > pair.ts) && !bl_array_add(&state->unshared, pair))
+            return false;
     }
-    return !a->b->failed;
+    return !s->b->failed;
 }
 
 /* A user half is recorded once, when the thread returns from the kernel, with the time of the first
- * event of that stay. It serves every later event of the stay too. */
-static bool share_user_halves(attacher *a) {
-    bl_builder *b = a->b;
+ * event since it entered the kernel. It applies to all later events until that return too. */
+static bool share_user_halves(stack_builder *s) {
+    bl_builder *b = s->b;
     size_t count = 0;
-    bool has_lack = false;
+    bool has_incomplete = false;
     for (int w = 0; w < BL_MOST_WORKERS; w++) {
-        count += a->loose[w].list.count;
-        has_lack |= a->loose[w].has_lack;
+        count += s->workers[w].unshared.count;
+        has_incomplete |= s->workers[w].has_incomplete;
     }
-    if (!has_lack) return true;
+    if (!has_incomplete) return true;
 
     bl_keyed *order = bl_alloc(count, sizeof *order), *next = order;
-    halves *latest = bl_alloc(bl_model_rows(&b->model, BL_THREADS), sizeof *latest);
+    half_pair *latest = bl_alloc(bl_model_rows(&b->model, BL_THREADS), sizeof *latest);
     for (size_t w = 0; order && w < BL_MOST_WORKERS; w++)
-        for (size_t i = 0; i < a->loose[w].list.count; i++)
-            *next++ = (bl_keyed){a->loose[w].list.items[i].ts, i * BL_MOST_WORKERS + w};
+        for (size_t i = 0; i < s->workers[w].unshared.count; i++)
+            *next++ = (bl_keyed){s->workers[w].unshared.items[i].ts, i * BL_MOST_WORKERS + w};
     bool done = order && latest && bl_sort(order, count);
-    owners tables[OWNER_TABLES];
-    find_owners(b, INT64_MIN, tables);
-    a->loose[0].position = INT64_MAX; /* these stacks come last, in the order of their making */
+    stack_table tables[STACK_TABLES];
+    open_tables(b, INT64_MIN, tables);
+    s->workers[0].position = INT64_MAX; /* these stacks come last, in the order added */
     for (size_t i = 0; done && i < count; i++) {
-        halves pair =
-            a->loose[order[i].value % BL_MOST_WORKERS].list.items[order[i].value / BL_MOST_WORKERS];
-        halves *stay = &latest[pair.thread];
+        half_pair pair = s->workers[order[i].value % BL_MOST_WORKERS]
+                             .unshared.items[order[i].value / BL_MOST_WORKERS];
+        half_pair *in_kernel = &latest[pair.thread];
         if (pair.outer != BL_NIL32) {
-            *stay = pair;
-        } else if (stay->ts < pair.ts && pair.ts < stay->until) {
-            pair.outer = stay->outer;
+            *in_kernel = pair;
+        } else if (in_kernel->ts < pair.ts && pair.ts < in_kernel->until) {
+            pair.outer = in_kernel->outer;
             pair.stack = BL_NIL32;
-            attach(a, 0, tables, &pair);
+            attach(s, 0, tables, &pair);
         }
     }
     bl_free(order);
@@ -276,7 +280,7 @@ static bool share_user_halves(attacher *a) {
     return done;
 }
 
-/* A thread goes on where it left off, so the stack of its switch-out is that of its switch-in. */
+/* A thread resumes where it stopped, so the stack of a switch-out is that of its next switch-in. */
 static bool move_to_switch_ins(bl_model *m) {
     int32_t *left_at = bl_alloc(bl_model_rows(m, BL_THREADS), sizeof *left_at);
     if (!left_at) return false;
@@ -292,20 +296,20 @@ static bool move_to_switch_ins(bl_model *m) {
 }
 
 bool bl_build_stacks(bl_builder *b) {
-    attacher a = {.b = b};
+    stack_builder s = {.b = b};
     bool done = true;
     for (int w = 0; done && w < b->capture->workers; w++)
-        done = (a.sights[w] =
-                    bl_alloc(b->capture->collectors[w].halves.count, sizeof(first_sight))) != NULL;
-    done = done && bl_merge(b->capture, BL_STACK_EVENTS, b->capture->workers, attach_slice, &a) &&
-           share_user_halves(&a) && !b->failed &&
-           bl_model_sort(&b->model, BL_STACKS, 0, a.first_uses.items, b->capture->workers) &&
+        done = (s.resolved[w] = bl_alloc(b->capture->collectors[w].halves.count,
+                                         sizeof(resolved_half))) != NULL;
+    done = done && bl_merge(b->capture, BL_STACK_EVENTS, b->capture->workers, attach_slice, &s) &&
+           share_user_halves(&s) && !b->failed &&
+           bl_model_sort(&b->model, BL_STACKS, 0, s.first_uses.items, b->capture->workers) &&
            (!b->capture->facts.stacks_at_switch_out || move_to_switch_ins(&b->model));
     for (int w = 0; w < BL_MOST_WORKERS; w++) {
-        bl_array_free(&a.loose[w].list);
-        bl_free(a.sights[w]);
+        bl_array_free(&s.workers[w].unshared);
+        bl_free(s.resolved[w]);
     }
-    bl_map_free(&a.rows);
-    bl_array_free(&a.first_uses);
+    bl_map_free(&s.rows);
+    bl_array_free(&s.first_uses);
     return done;
 }

@@ -6,16 +6,16 @@ enum { NONE = -1 };
 
 typedef struct {
     int32_t open;       /* its current span */
-    int32_t wait;       /* the wait before that, which is owed the next switch-in's stack */
-    int32_t early_wake; /* one that came before it had left its CPU */
-} thread_now;
+    int32_t wait;       /* the wait before that, which gets the stack of the next switch-in */
+    int32_t early_wake; /* a wake that came before the thread had left its CPU */
+} per_thread;
 
 typedef struct {
     __typeof__(((bl_model *)0)->states) rows;
     int32_t count;
     const bl_model *model;
     int32_t idle;
-    thread_now *threads;
+    per_thread *threads;
     int32_t running[BL_MOST_CPUS]; /* each CPU's span */
 } sweep;
 
@@ -35,7 +35,7 @@ static inline void end_span(sweep *s, int32_t row, int64_t ts) {
     s->rows.dur[row] = ts - s->rows.ts[row];
 }
 
-static void disown(sweep *s, int32_t row) {
+static void mark_unknown(sweep *s, int32_t row) {
     s->rows.state[row] = BL_UNKNOWN_STATE;
     s->rows.cpu[row] = BL_NIL16;
     s->rows.reason[row] = BL_NIL8;
@@ -48,7 +48,7 @@ static bool leave_cpu(sweep *s, int16_t cpu, int32_t old, int64_t ts) {
     int32_t run = s->running[cpu];
     bool agrees = run != NONE && s->rows.thread[run] == old;
     if (agrees || (run != NONE && s->rows.thread[run] == s->idle)) end_span(s, run, ts);
-    if (!agrees && run != NONE) disown(s, run);
+    if (!agrees && run != NONE) mark_unknown(s, run);
     if (old == s->idle || old == BL_NIL32) return false;
 
     int32_t open = s->threads[old].open;
@@ -56,7 +56,7 @@ static bool leave_cpu(sweep *s, int16_t cpu, int32_t old, int64_t ts) {
     if (open != NONE) {
         /* Its switch-in is missing. */
         end_span(s, open, ts);
-        if (s->rows.state[open] != BL_RUNNING) disown(s, open);
+        if (s->rows.state[open] != BL_RUNNING) mark_unknown(s, open);
     }
     return true;
 }
@@ -66,7 +66,7 @@ static void switch_out(sweep *s, size_t row) {
     int32_t old = cswitch->old[row];
     if (!leave_cpu(s, cswitch->cpu[row], old, cswitch->ts[row])) return;
 
-    thread_now *thread = &s->threads[old];
+    per_thread *thread = &s->threads[old];
     int8_t left = cswitch->state[row];
     bool can_run = left == BL_LEFT_READY || left == BL_LEFT_RUNNING || left == BL_LEFT_STANDBY ||
                    left == BL_LEFT_DEFERRED_READY;
@@ -79,7 +79,7 @@ static void switch_out(sweep *s, size_t row) {
         s->rows.preemptor[thread->open] = cswitch->new[row];
 }
 
-static void end_wait(sweep *s, thread_now *thread, int64_t ts, int16_t cpu, int32_t stack) {
+static void end_wait(sweep *s, per_thread *thread, int64_t ts, int16_t cpu, int32_t stack) {
     int32_t open = thread->open;
     end_span(s, open, ts);
     if (s->rows.state[open] == BL_WAITING && s->rows.wake[open] == BL_NIL32 &&
@@ -102,16 +102,16 @@ static void switch_in(sweep *s, size_t row) {
     s->running[cpu] = open_span(s, new, cswitch->ts[row], BL_RUNNING, cpu);
     s->rows.stack[s->running[cpu]] = cswitch->stack[row];
     if (new == s->idle) return;
-    thread_now *thread = &s->threads[new];
+    per_thread *thread = &s->threads[new];
     if (thread->open != NONE) end_wait(s, thread, cswitch->ts[row], cpu, cswitch->stack[row]);
-    *thread = (thread_now){s->running[cpu], NONE, NONE};
+    *thread = (per_thread){s->running[cpu], NONE, NONE};
 }
 
 static void wake(sweep *s, int32_t row) {
     const __typeof__(s->model->ready) *ready = &s->model->ready;
     int32_t woken = ready->thread[row];
     if (woken == s->idle || woken == BL_NIL32) return;
-    thread_now *thread = &s->threads[woken];
+    per_thread *thread = &s->threads[woken];
     int32_t open = thread->open, cause = row;
     bl_thread_state state = open == NONE ? BL_UNKNOWN_STATE : (bl_thread_state)s->rows.state[open];
     if (state == BL_RUNNING) thread->early_wake = row;
@@ -128,18 +128,19 @@ static void wake(sweep *s, int32_t row) {
     s->rows.wake[thread->open] = cause;
 }
 
-/* Only a wait is sure to have lasted to the end: no switch confirms the others. */
+/* Ends the spans that are open at the end of the trace. Only a wait is sure to have lasted that
+ * long; the others become unknown. */
 static void end_all(sweep *s, int64_t end) {
     for (size_t t = 0; t < bl_model_rows(s->model, BL_THREADS); t++) {
         int32_t open = s->threads[t].open;
         if (open == NONE) continue;
         end_span(s, open, BL_MAX(end, s->rows.ts[open]));
-        if (s->rows.state[open] != BL_WAITING) disown(s, open);
+        if (s->rows.state[open] != BL_WAITING) mark_unknown(s, open);
     }
     for (int cpu = 0; cpu < BL_MOST_CPUS; cpu++) {
         int32_t run = s->running[cpu];
         if (run != NONE && s->rows.thread[run] == s->idle) end_span(s, run, end);
-        if (run != NONE) disown(s, run);
+        if (run != NONE) mark_unknown(s, run);
     }
 }
 
@@ -149,7 +150,7 @@ bool bl_build_states(bl_builder *b) {
     if (!switches) return true;
     if (!bl_model_reserve(m, BL_STATES, 2 * switches + wakes)) return false;
     sweep s = {m->states, 0, m, b->idle_thread,
-               .threads = bl_alloc(bl_model_rows(m, BL_THREADS), sizeof(thread_now))};
+               .threads = bl_alloc(bl_model_rows(m, BL_THREADS), sizeof(per_thread))};
     if (!s.threads) return false;
     memset(s.threads, NONE, bl_model_rows(m, BL_THREADS) * sizeof *s.threads);
     memset(s.running, NONE, sizeof s.running);
@@ -161,7 +162,7 @@ bool bl_build_states(bl_builder *b) {
         switch_in(&s, row);
     }
     end_all(&s, m->cswitch.ts[switches - 1]);
-    m->extents[BL_STATES].count = (size_t)s.count;
+    m->row_counts[BL_STATES].count = (size_t)s.count;
     bl_free(s.threads);
     return true;
 }

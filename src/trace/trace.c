@@ -3,7 +3,7 @@
 
 #define BIT(number) (1U << (number))
 
-/* A table brings those that it is worked out from. */
+/* Adds the tables that the requested ones are derived from. */
 static unsigned with_sources(unsigned tables) {
     if (tables & BIT(BL_STATES)) tables |= BIT(BL_CSWITCH) | BIT(BL_WAKES);
     if (tables & BIT(BL_WAKES)) tables |= BIT(BL_CSWITCH) | BIT(BL_INTERRUPTS);
@@ -11,22 +11,23 @@ static unsigned with_sources(unsigned tables) {
     return tables | BIT(BL_THREADS);
 }
 
-/* Neither sweep can be split, but they write different columns and so can run side by side. */
-static bool sweep(void *b, int worker, size_t which) {
+/* Neither pass can be split among workers, but they write different columns and so can run at the
+ * same time. */
+static bool build_wakers_or_states(void *b, int worker, size_t which) {
     (void)worker;
     return which ? bl_build_wakers(b) : bl_build_states(b);
 }
 
 static bool build_wakers_and_states(bl_builder *b) {
-    return bl_thread_run(sweep, b, 2, b->capture->workers);
+    return bl_thread_run(build_wakers_or_states, b, 2, b->capture->workers);
 }
 
 static const struct {
     bl_trace_table table;
-    bl_event_kind events; /* which this step uses up, or BL_EVENT_KINDS */
+    bl_event_kind events; /* which this step consumes, or BL_EVENT_KINDS */
     bool (*build)(bl_builder *b);
 } steps[] = {
-    /* Presents come first: they tell the process of a thread that nothing else introduces. */
+    /* Presents come first, since they give the process of a thread that no name event declares. */
     {BL_PRESENTS, BL_PRESENT_EVENTS, bl_build_presents},
     {BL_GPU, BL_GPU_EVENTS, bl_build_gpu},
     {BL_FRAMES, BL_EVENT_KINDS, bl_build_frames},
@@ -58,18 +59,18 @@ static void free_builder(bl_builder *b) {
     bl_array_free(&b->images);
     bl_array_free(&b->builds);
     bl_array_free(&b->scratch.bytes);
-    bl_map_free(&b->strangers);
+    bl_map_free(&b->undeclared);
     bl_map_free(&b->loaded);
     bl_map_free(&b->locations);
     bl_map_free(&b->routines);
-    bl_free(b->memories);
+    bl_free(b->caches);
 }
 
 bool bl_trace_build(bl_trace *trace, bl_capture *capture, unsigned tables, bl_pool *pool) {
     bl_builder b = {capture, pool,
-                    .memories = bl_alloc((size_t)capture->workers, sizeof(bl_memory))};
+                    .caches = bl_alloc((size_t)capture->workers, sizeof(bl_worker_cache))};
     tables = with_sources(tables);
-    bool done = b.memories && bl_build_names(&b);
+    bool done = b.caches && bl_build_names(&b);
     for (size_t i = 0; done && i < BL_COUNT(steps); i++) {
         if (tables & BIT(steps[i].table)) done = steps[i].build(&b) && !b.failed;
         if (steps[i].events != BL_EVENT_KINDS) bl_capture_discard(capture, steps[i].events);

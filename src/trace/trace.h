@@ -1,5 +1,5 @@
-/* A trace as queries see it: tables in order of time, and facts. Nothing here tells of its format.
- */
+/* A trace as queries see it: tables in order of time, and facts. Nothing here depends on the file
+ * format. */
 #ifndef BL_TRACE_TRACE_H
 #define BL_TRACE_TRACE_H
 
@@ -31,7 +31,7 @@ typedef bool bl_reader(bl_capture *capture, const char *const *paths, size_t cou
 /* Sets what a capture keeps, from a bit for each table that is wanted. */
 void bl_trace_request(bl_capture *capture, unsigned tables);
 
-/* Builds those tables, and frees the capture's events as it goes. False when memory ends. */
+/* Builds those tables, and frees the capture's events as it goes. False when out of memory. */
 bool bl_trace_build(bl_trace *trace, bl_capture *capture, unsigned tables, bl_pool *pool);
 
 void bl_trace_free(bl_trace *trace);
@@ -40,8 +40,8 @@ void bl_trace_free(bl_trace *trace);
  * `repeated`. NULL after an error. */
 bl_store *bl_trace_unwind(const bl_trace *trace, const bl_table *rows, bl_error *error);
 
-/* Renames those of the trace's locations that a function holds. This is the one change that a
- * column ever sees, so it comes before any query. False when memory ends. */
+/* Sets the symbol of each of these locations that lies in a known function. This is the only change
+ * ever made to a finished column, so it must come before any query. False when out of memory. */
 bool bl_trace_name_functions(const bl_trace *trace, bl_table *locations, const bl_symbols *symbols,
                              bl_pool *pool);
 

@@ -88,11 +88,11 @@ end
 ---@return string
 function engine.metatable.__tojson(rows, indent)
   if #rows == 0 then return "[]" end
-  local parts = {}
+  local chunks = {}
   rows:write(function(text)
-    parts[#parts + 1] = text
+    chunks[#chunks + 1] = text
   end, indent and ",\n  " .. indent or ",")
-  return "[" .. table.concat(parts):sub(2) .. (indent and "\n" .. indent or "") .. "]"
+  return "[" .. table.concat(chunks):sub(2) .. (indent and "\n" .. indent or "") .. "]"
 end
 
 query.ROWS_PRINTED = ROWS_PRINTED

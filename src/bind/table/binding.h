@@ -1,4 +1,4 @@
-/* Tables and their rows as Lua values, for every module that hands them out. */
+/* Tables and their rows as Lua values, for every module that returns them. */
 #ifndef BL_BIND_TABLE_BINDING_H
 #define BL_BIND_TABLE_BINDING_H
 
@@ -10,7 +10,7 @@
 
 typedef struct {
     bl_table table;
-    bl_program order; /* while this has a source, the rows are still to be sorted by it */
+    bl_program order; /* a deferred sort, if it has a source */
 } bl_lua_table;
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
 bl_pool *bl_lua_pool(lua_State *L);
 const char *bl_lua_intern(lua_State *L, int index);
 
-/* Pushes a table that is still empty, and so owns whatever is put into it from the start. */
+/* Pushes an empty table. Lua owns it from the start, so what is put into it cannot leak. */
 bl_lua_table *bl_push_table(lua_State *L);
 
 /* Runs the table's deferred sort first, if it has one. */
@@ -34,7 +34,7 @@ void bl_push_value(lua_State *L, bl_kind kind, bl_value value);
 /* Pushes the text, and empties the buffer. Raises if the buffer ran out of memory. */
 void bl_push_buffer(lua_State *L, bl_buffer *text);
 
-/* False when the Lua value is of no type that a column can hold. Can raise for want of memory. */
+/* False when no column can hold the Lua value. Raises when out of memory. */
 bool bl_to_value(lua_State *L, int index, bl_typed *out);
 
 /* The host of one query: `$name` is a field of the Lua table at `bindings`. */

@@ -5,11 +5,11 @@
 typedef struct {
     const bl_typed *arguments;
     int count;
-    bool truth;
+    bool as_boolean;
     bl_typed *result;
 } closure_call;
 
-/* A function stays on the stack, and is known by its place there. */
+/* A bound function stays on the Lua stack, and is identified by its index there. */
 static bl_binding lookup(bl_host *base, const char *name, bl_typed *out) {
     const bl_lua_host *host = (bl_lua_host *)base;
     lua_State *L = host->L;
@@ -30,7 +30,7 @@ static int call_protected(lua_State *L) {
     for (int i = 0; i < call->count; i++)
         bl_push_value(L, call->arguments[i].kind, call->arguments[i].value);
     lua_call(L, call->count, 1);
-    if (call->truth)
+    if (call->as_boolean)
         lua_pushboolean(L, lua_toboolean(L, -1));
     else if (lua_isinteger(L, -1)) /* a column has one type, and the next row may give a fraction */
         lua_pushnumber(L, lua_tonumber(L, -1));
@@ -47,11 +47,11 @@ static bool call_safely(bl_host *host, lua_State *L) {
                    lua_isstring(L, -1) ? lua_tostring(L, -1) : "a function failed");
 }
 
-static bool call(bl_host *base, bl_value function, const bl_typed *arguments, int count, bool truth,
-                 bl_typed *result) {
+static bool call(bl_host *base, bl_value function, const bl_typed *arguments, int count,
+                 bool as_boolean, bl_typed *result) {
     lua_State *L = ((bl_lua_host *)base)->L;
     lua_pushcfunction(L, call_protected);
-    lua_pushlightuserdata(L, &(closure_call){arguments, count, truth, result});
+    lua_pushlightuserdata(L, &(closure_call){arguments, count, as_boolean, result});
     lua_pushvalue(L, (int)function);
     return call_safely(base, L);
 }
@@ -68,7 +68,7 @@ int bl_lua_watch_comparisons(lua_State *L) {
     return 0;
 }
 
-static int tell_watcher(lua_State *L) {
+static int call_watcher(lua_State *L) {
     enum { QUERY_CALLER = 2 }; /* below this function and the table's method */
     const bl_node *column = lua_touserdata(L, 1), *string = lua_touserdata(L, 2);
     lua_Debug caller;
@@ -100,7 +100,7 @@ static bool compared(bl_host *base, const bl_node *column, const bl_node *string
     bool is_watched = lua_rawgetp(L, LUA_REGISTRYINDEX, &watcher) != LUA_TNIL;
     lua_pop(L, 1);
     if (!is_watched) return true;
-    lua_pushcfunction(L, tell_watcher);
+    lua_pushcfunction(L, call_watcher);
     lua_pushlightuserdata(L, (void *)column);
     lua_pushlightuserdata(L, (void *)string);
     return call_safely(base, L);
@@ -126,11 +126,11 @@ bl_lua_table *bl_lua_query_start(bl_lua_host *host, lua_State *L, int count, boo
 }
 
 int bl_lua_query_finish(bl_lua_host *host, bool done) {
-    enum { NOTICEABLE = 16 << 10 };
+    enum { MIN_BYTES_TO_REPORT = 16 << 10 };
     lua_State *L = host->L;
     if (!done) return luaL_error(L, "%s", host->host.error.message);
     lua_settop(L, host->result);
-    size_t weight = bl_table_weight(lua_touserdata(L, -1));
-    if (weight > NOTICEABLE) lua_gc(L, LUA_GCSTEP, (int)BL_MIN(weight >> 10, 1 << 20));
+    size_t bytes = bl_table_owned_bytes(lua_touserdata(L, -1));
+    if (bytes > MIN_BYTES_TO_REPORT) lua_gc(L, LUA_GCSTEP, (int)BL_MIN(bytes >> 10, 1 << 20));
     return 1;
 }

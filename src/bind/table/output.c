@@ -1,4 +1,4 @@
-/* The methods of a table that bring its contents out to Lua. */
+/* The methods of a table that give its contents as Lua values or as text. */
 #include "bind/table/binding.h"
 #include "table/write.h"
 
@@ -60,7 +60,7 @@ static int values(lua_State *L) {
     return count;
 }
 
-/* Hands the text to the function at index 2. */
+/* Passes the text to the function at index 2. */
 static void flush(lua_State *L, bl_buffer *text) {
     lua_pushvalue(L, 2);
     bl_push_buffer(L, text);
@@ -79,7 +79,7 @@ static int write_rows(lua_State *L) {
     flush(L, &text);
     bl_cursor cursor;
     for (bl_cursor_start(&cursor, table); bl_cursor_next(&cursor); flush(L, &text)) {
-        if (!bl_host_proceed(&host.host)) return luaL_error(L, "%s", host.host.error.message);
+        if (!bl_host_check_cancel(&host.host)) return luaL_error(L, "%s", host.host.error.message);
         if (separator)
             bl_write_json_rows(table->store, &cursor.batch, separator, host.host.pool, &text);
         else

@@ -8,7 +8,7 @@ static bl_lua_table *check_unsorted(lua_State *L, int index) {
     return object;
 }
 
-static void settle(lua_State *L, bl_lua_table *object, bl_lua_host *host) {
+static void sort_now(lua_State *L, bl_lua_table *object, bl_lua_host *host) {
     bl_table sorted = {0};
     if (!bl_query_sort(&object->table, &object->order, SIZE_MAX, &host->host, &sorted)) {
         bl_table_free(&sorted);
@@ -24,7 +24,7 @@ bl_table *bl_check_table(lua_State *L, int index) {
     if (object->order.source) {
         bl_lua_host host;
         bl_lua_host_init(&host, L, 0);
-        settle(L, object, &host);
+        sort_now(L, object, &host);
     }
     return &object->table;
 }
@@ -70,7 +70,8 @@ static int value(lua_State *L) {
     return count;
 }
 
-/* Sorting is put off, since a `take` may follow; but a closure can be called only from here. */
+/* Sorting is deferred, since a `take` may follow. Keys that call a closure are sorted at once,
+ * while the closure is still on the stack. */
 static int sort(lua_State *L) {
     const bl_table *table = bl_check_table(L, 1);
     const char *keys = luaL_checkstring(L, 2);
@@ -79,7 +80,7 @@ static int sort(lua_State *L) {
     bool done =
         bl_program_parse(&out->order, keys, BL_SORT_KEYS, table->store, &host.host) &&
         (bl_table_take(table, table->count, &out->table) || bl_out_of_memory(&host.host.error));
-    if (done && lua_gettop(L) > host.result) settle(L, out, &host);
+    if (done && lua_gettop(L) > host.result) sort_now(L, out, &host);
     return bl_lua_query_finish(&host, done);
 }
 

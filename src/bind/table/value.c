@@ -1,4 +1,4 @@
-/* Values between columns and Lua, and the row objects that stand for references. */
+/* Converts values between columns and Lua. A reference becomes a row object. */
 #include "bind/table/binding.h"
 #include "table/write.h"
 
@@ -72,7 +72,8 @@ bool bl_to_value(lua_State *L, int index, bl_typed *out) {
         return true;
     case LUA_TSTRING: *out = (bl_typed){{.type = BL_STRING}, intern(L, index)}; return true;
     case LUA_TNUMBER:
-        /* The greatest integer is nil's. As the limit of a comparison, the next one serves. */
+        /* The greatest integer represents nil, so it is replaced by the one below, which is as good
+         * a limit in a comparison. */
         *out = lua_isinteger(L, index)
                    ? (bl_typed){{.type = BL_INTEGER}, BL_MIN(lua_tointeger(L, index), BL_NIL - 1)}
                    : (bl_typed){{.type = BL_FLOAT}, bl_from_double(lua_tonumber(L, index))};

@@ -43,26 +43,26 @@ static int32_t thread_cell(lua_State *L, const bl_paths *paths, bl_table *table,
 
 static bool read_options(lua_State *L, bl_paths *paths, int options) {
     bl_table *relays = table_field(L, options, "relays"),
-             *feeders = table_field(L, options, "feeders"),
+             *producers = table_field(L, options, "producers"),
              *spins = table_field(L, options, "spins");
     for (size_t i = 0; i < relays->count; i++)
         paths->is_relay[thread_cell(L, paths, relays, "thread", i)] = true;
-    for (size_t i = 0; i < feeders->count; i++)
-        paths->feeder[thread_cell(L, paths, feeders, "thread", i)] =
-            thread_cell(L, paths, feeders, "feeder", i) + 1;
+    for (size_t i = 0; i < producers->count; i++)
+        paths->producer[thread_cell(L, paths, producers, "thread", i)] =
+            thread_cell(L, paths, producers, "producer", i) + 1;
     for (size_t i = 0; i < spins->count; i++) {
         bl_spin spin = {cell(L, spins, "ts", i), cell(L, spins, "stop", i),
                         thread_cell(L, paths, spins, "thread", i)};
         if (!bl_array_add(&paths->spins, spin)) return false;
     }
-    lua_getfield(L, options, "deepest");
-    paths->deepest = (int)BL_MAX(BL_MIN(luaL_checknumber(L, -1), INT16_MAX), 1);
-    lua_getfield(L, options, "own_reasons");
+    lua_getfield(L, options, "max_depth");
+    paths->max_depth = (int)BL_MAX(BL_MIN(luaL_checknumber(L, -1), INT16_MAX), 1);
+    lua_getfield(L, options, "unfollowed_reasons");
     luaL_checktype(L, -1, LUA_TTABLE);
     for (int i = 1; lua_rawgeti(L, -1, i) == LUA_TSTRING; i++, lua_pop(L, 1)) {
         bl_typed reason;
         bl_to_value(L, lua_gettop(L), &reason);
-        if (!bl_array_add(&paths->own_reasons, reason.value)) return false;
+        if (!bl_array_add(&paths->unfollowed_reasons, reason.value)) return false;
     }
     return true;
 }

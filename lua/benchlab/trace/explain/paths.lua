@@ -3,7 +3,7 @@
 local query = require "benchlab.format.query"
 local rules = require "benchlab.trace.rules"
 
-local NOTHING = query.table({}, "ts:moment, stop:moment, thread, feeder")
+local NOTHING = query.table({}, "ts:moment, stop:moment, thread, producer")
 
 ---An address is part of a polling loop when its 64 bytes hold this much of a thread's samples in
 ---the module. Real work is spread far wider.
@@ -12,8 +12,8 @@ local SPIN_SHARE = 0.05
 ---For each thread that runs another's graphics commands, that other thread: the one that is most
 ---often seen in a graphics library, or else the process's first.
 ---@param trace Trace
----@return Table feeders `thread` and `feeder`
-local function find_feeders(trace)
+---@return Table producers `thread` and `producer`
+local function find_producers(trace)
   local bindings = {
     runs_commands = rules.matcher "command_threads",
     is_graphics = rules.matcher "graphics_code",
@@ -32,22 +32,22 @@ local function find_feeders(trace)
     local first = trace.threads
       :where("process == $thread.process and tid == process.pid", bindings)
       :select "thread = self"
-    local feeder = callers and callers[1] or first[1]
-    found[#found + 1] = feeder and { thread = bindings.thread, feeder = feeder.thread } or nil
+    local producer = callers and callers[1] or first[1]
+    found[#found + 1] = producer and { thread = bindings.thread, producer = producer.thread } or nil
   end
-  return query.table(found, "thread, feeder")
+  return query.table(found, "thread, producer")
 end
 
 ---Such a thread polls its queue for a long time before it sleeps. Each sample of that stands for
 ---the time since the thread's sample before.
 ---@param trace Trace
----@param feeders Table
+---@param producers Table
 ---@return Table spins
-local function find_spins(trace, feeders)
-  if #feeders == 0 or not trace:has "samples" then return NOTHING end
+local function find_spins(trace, producers)
+  if #producers == 0 or not trace:has "samples" then return NOTHING end
   local samples = trace.samples
-    :join(feeders, { as = "fed", on = "thread" })
-    :where "fed"
+    :join(producers, { as = "consumer", on = "thread" })
+    :where "consumer"
     :select "ts, thread, module, place = bucket(address, 64)"
   local own = samples:where("$polls_in(thread.name) == module", {
     polls_in = rules.matcher "command_threads",
@@ -67,7 +67,7 @@ end
 ---@param trace Trace with states, and without a window
 ---@return Paths
 return function(trace)
-  local own_reasons = {}
+  local unfollowed_reasons = {}
   for _, list in ipairs {
     "sleep_reasons",
     "fault_reasons",
@@ -76,17 +76,17 @@ return function(trace)
     "device_reasons",
   } do
     for key, value in pairs(rules.get(list)) do
-      own_reasons[#own_reasons + 1] = math.type(key) and value or key
+      unfollowed_reasons[#unfollowed_reasons + 1] = math.type(key) and value or key
     end
   end
-  local feeders = find_feeders(trace)
+  local producers = find_producers(trace)
   return trace.core:paths {
     relays = trace.threads
       :where("$is_relay(process.name)", { is_relay = rules.matcher "relays" })
       :select "thread = self",
-    feeders = feeders,
-    spins = find_spins(trace, feeders),
-    own_reasons = own_reasons,
-    deepest = rules.get "most_followed",
+    producers = producers,
+    spins = find_spins(trace, producers),
+    unfollowed_reasons = unfollowed_reasons,
+    max_depth = rules.get "most_followed",
   }
 end

@@ -51,10 +51,10 @@ function Paths:find(spans) end
 
 ---@class PathOptions
 ---@field relays Table with `thread`
----@field feeders Table with `thread`, and the `feeder` whose commands it runs
+---@field producers Table with `thread`, and the `producer` whose commands it runs
 ---@field spins Table with `thread`, `ts` and `stop`, sorted by the first two
----@field own_reasons string[] waits for these are not followed
----@field deepest integer
+---@field unfollowed_reasons string[] waits for these are not followed
+---@field max_depth integer
 
 ---@param options PathOptions
 ---@return Paths
