@@ -18,7 +18,7 @@ EMBEDDED    += $(foreach hook,$(HOOKS),hooks/$(notdir $(hook))=$(hook))
 $(BUILD)/embedded.c: $(HOOKS)
 
 $(BUILD)/hooks/libbenchlab-%.so: src/record/hooks/%.c src/record/hooks/log.c src/record/hooks/log.h \
-                                 src/readers/perf/present_log.h
+                                 src/readers/perf/present_log.h src/os/linux/times.h
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) $(HOOK_CFLAGS) -shared -fPIC -fvisibility=hidden -Wl,-z,nodelete,--build-id \
 	  -o $@ $(filter %.c,$^) -ldl -pthread

@@ -1,4 +1,5 @@
-/* Growing arrays. A zeroed one is empty. Growing moves the items, and is false when memory ends. */
+/* Growing arrays. A zeroed one is empty. Growing moves the items, and is false when out of memory.
+ */
 #ifndef BL_BASE_ARRAY_H
 #define BL_BASE_ARRAY_H
 
@@ -32,7 +33,7 @@
 /* For the macros above. Returns the items as they were if it cannot make room. */
 void *bl_array_grow(void *items, size_t *capacity, size_t count, size_t more, size_t size);
 
-/* Text being put together. Once memory ends, `failed` is set and nothing more is added. */
+/* Text being put together. Once an allocation fails, `failed` is set and nothing more is added. */
 typedef struct {
     BL_ARRAY(char) bytes;
     bool failed;

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 
 /* A small map is kept nearly empty: there, a collision's mispredicted branch is the whole cost. */
-static bool is_crowded(const bl_map *map) {
+static bool needs_growth(const bl_map *map) {
     return map->count >= (map->mask < 4096 ? map->mask / 8 : map->mask / 2);
 }
 
@@ -22,7 +22,7 @@ static bool grow(bl_map *map) {
 }
 
 bool bl_map_set(bl_map *map, uint64_t key, uint32_t tag, uint32_t value) {
-    if (is_crowded(map) && !grow(map)) return false;
+    if (needs_growth(map) && !grow(map)) return false;
     bl_map_entry *entry = bl_map_probe(map, key, tag);
     map->count += !entry->value;
     *entry = (bl_map_entry){key, tag, value};

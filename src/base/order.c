@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { FEW = 48, MOST_DIGIT_BITS = 11 };
+enum { INSERTION_SORT_LIMIT = 48, MOST_DIGIT_BITS = 11 };
 
 static void insertion_sort(bl_keyed *items, size_t count) {
     for (size_t i = 1; i < count; i++) {
@@ -35,9 +35,9 @@ static void sort_by_digit(const bl_keyed *from, bl_keyed *to, size_t count, uint
         to[next[((uint64_t)from[i].key - least) >> shift & mask]++] = from[i];
 }
 
-bl_keyed *bl_sort_using(bl_keyed *items, bl_keyed *spare, size_t count) {
-    if (count <= FEW) insertion_sort(items, count);
-    if (count <= FEW || is_sorted(items, count)) return items;
+bl_keyed *bl_sort_using(bl_keyed *items, bl_keyed *scratch, size_t count) {
+    if (count <= INSERTION_SORT_LIMIT) insertion_sort(items, count);
+    if (count <= INSERTION_SORT_LIMIT || is_sorted(items, count)) return items;
 
     int64_t least = items[0].key, most = least;
     for (size_t i = 1; i < count; i++) {
@@ -48,21 +48,22 @@ bl_keyed *bl_sort_using(bl_keyed *items, bl_keyed *spare, size_t count) {
     int widest = count < 1024 ? 8 : MOST_DIGIT_BITS;
     int passes = (bits + widest - 1) / widest, digit_bits = (bits + passes - 1) / passes;
     for (int shift = 0; shift < bits; shift += digit_bits) {
-        sort_by_digit(items, spare, count, (uint64_t)least, shift, digit_bits);
-        bl_keyed *sorted = spare;
-        spare = items;
+        sort_by_digit(items, scratch, count, (uint64_t)least, shift, digit_bits);
+        bl_keyed *sorted = scratch;
+        scratch = items;
         items = sorted;
     }
     return items;
 }
 
 bool bl_sort(bl_keyed *items, size_t count) {
-    if (count <= FEW) insertion_sort(items, count);
+    if (count <= INSERTION_SORT_LIMIT) insertion_sort(items, count);
     if (is_sorted(items, count)) return true;
-    bl_keyed *spare = bl_alloc(count, sizeof *spare);
-    if (!spare) return false;
-    if (bl_sort_using(items, spare, count) == spare) memcpy(items, spare, count * sizeof *items);
-    bl_free(spare);
+    bl_keyed *scratch = bl_alloc(count, sizeof *scratch);
+    if (!scratch) return false;
+    if (bl_sort_using(items, scratch, count) == scratch)
+        memcpy(items, scratch, count * sizeof *items);
+    bl_free(scratch);
     return true;
 }
 

@@ -11,11 +11,11 @@ typedef struct {
     uint64_t value;
 } bl_keyed;
 
-/* A stable sort by key, in linear time. `spare` has room for `count` items. Returns whichever of
+/* A stable sort by key, in linear time. `scratch` has room for `count` items. Returns whichever of
  * the two arrays holds the result. */
-bl_keyed *bl_sort_using(bl_keyed *items, bl_keyed *spare, size_t count);
+bl_keyed *bl_sort_using(bl_keyed *items, bl_keyed *scratch, size_t count);
 
-/* The same in place. False when memory ends. */
+/* The same in place. False when out of memory. */
 bool bl_sort(bl_keyed *items, size_t count);
 
 /* Puts the value that belongs at `rank` there, with none greater before it and none less after. */

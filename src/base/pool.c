@@ -1,7 +1,5 @@
 #include "base/pool.h"
 
-#include <string.h>
-
 static uint64_t hash_bytes(const char *bytes, size_t length) {
     uint64_t hash = length, word = 0;
     for (; length >= 8; bytes += 8, length -= 8) {

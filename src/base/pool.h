@@ -7,10 +7,20 @@
 #include "base/array.h"
 #include "base/map.h"
 
+#include <string.h>
+
 typedef struct {
     const char *bytes; /* aligned to 8, followed by a NUL, and never moved */
     size_t length;
 } bl_string;
+
+static inline bool bl_string_starts(bl_string text, const char *start) {
+    return text.length >= strlen(start) && memcmp(text.bytes, start, strlen(start)) == 0;
+}
+
+static inline bool bl_string_is(bl_string text, const char *word) {
+    return text.length == strlen(word) && bl_string_starts(text, word);
+}
 
 typedef struct {
     BL_ARRAY(bl_string) strings;
@@ -18,7 +28,7 @@ typedef struct {
     bl_arena arena;
 } bl_pool;
 
-/* The number of these bytes, counted from 0, or -1 when memory ends. */
+/* The number of these bytes, counted from 0, or -1 when out of memory. */
 int32_t bl_pool_intern(bl_pool *pool, const void *bytes, size_t length);
 
 /* The number of these bytes, or -1 when the pool does not have them. */

@@ -107,7 +107,7 @@ size_t bl_edit_distance(const char *a, const char *b) {
     return edits[a_length][b_length];
 }
 
-/* A name that holds the word whole is as near as a slip of two keys, and its extension can be left
+/* A name that holds the word whole counts as two edits away, and its extension can be left
  * off. */
 static size_t nearness(const char *word, const char *name) {
     char stem[64];

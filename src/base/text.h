@@ -8,7 +8,8 @@
 
 enum { BL_REPLACEMENT_CHARACTER = 0xFFFD, BL_NUMBER_SIZE = 32 };
 
-/* Controls, and the marks that reorder or break a line, would let a name redraw the screen. */
+/* Control characters, and the marks that reorder or break a line, would let a name redraw the
+ * screen. */
 static inline bool bl_is_control(uint32_t c) {
     return c < ' ' || (c >= 0x7F && c <= 0x9F) || (c >= 0x2028 && c <= 0x202E) ||
            (c >= 0x2066 && c <= 0x2069);

@@ -10,7 +10,8 @@ enum {
     BL_CALL_BINS = (65 - BL_EXACT_BITS) << BL_EXACT_BITS
 };
 
-/* The calls that had one place, fastest first, within their rounds. Times are in ticks. */
+/* The calls that had the same rank in their rounds, where the fastest is first. Times are in ticks.
+ */
 typedef struct {
     int64_t min;
     uint64_t at_min;

@@ -1,4 +1,4 @@
-/* What the clocks themselves can do, measured on the spot. */
+/* Measures the clocks' resolution, cost and frequency. */
 #ifndef BL_BENCH_CLOCKS_H
 #define BL_BENCH_CLOCKS_H
 
@@ -8,7 +8,7 @@ double bl_clock_step(void);
 /* What one reading of it costs, in nanoseconds. */
 double bl_clock_cost(void);
 
-/* Ticks a second of the processor's counter. This takes 5 ms. */
+/* Ticks per second of the processor's counter. This takes 5 ms. */
 double bl_ticks_frequency(void);
 
 #endif

@@ -15,7 +15,7 @@ typedef struct {
     void *block;
     char *from, *to;
     bl_vector_loop *loop;
-    void *const *cursor; /* where the chase has got to */
+    void *const *cursor; /* the pointer chase's current position */
 } region;
 
 static int64_t release(bl_case *c) {

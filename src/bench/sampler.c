@@ -91,7 +91,7 @@ static void enable_counters(bl_sampler *s, bool on) {
         if (s->counters[i]->enable) s->counters[i]->enable(s->counters[i], on);
 }
 
-bool bl_sampler_count(bl_sampler *s, bl_counter *const *counters, size_t count) {
+bool bl_sampler_set_counters(bl_sampler *s, bl_counter *const *counters, size_t count) {
     size_t width = 0;
     for (size_t i = 0; i < count; i++) width += counters[i]->width;
     if (width > BL_MOST_TOTALS || count > BL_MOST_TOTALS) {
@@ -129,16 +129,17 @@ bool bl_sampler_run(bl_sampler *s, uint64_t n) {
     return !s->c.error;
 }
 
-static int64_t gained(int64_t before, int64_t after) {
+static int64_t difference(int64_t before, int64_t after) {
     return before == BL_NOT_COUNTED ? BL_NOT_COUNTED : after - before;
 }
 
 /* Whether the code itself may have given its CPU away: by waiting, by having others work for it,
  * or by yielding, which looks like being preempted more often than any scheduler does that. */
 static bool may_have_left_cpu(const bl_batch *batch) {
-    enum { LEAST_SLICE_NS = 250000, HELPERS_PERCENT = 3 };
+    enum { LEAST_SLICE_NS = 250000, OTHER_THREADS_PERCENT = 3 };
     const bl_scheduling *used = &batch->scheduling;
-    return used->waits != 0 || 100 * used->helpers_ns > HELPERS_PERCENT * batch->elapsed_ns ||
+    return used->waits != 0 ||
+           100 * used->other_threads_ns > OTHER_THREADS_PERCENT * batch->elapsed_ns ||
            (used->preemptions - 1) * LEAST_SLICE_NS > used->cpu_ns;
 }
 
@@ -148,13 +149,14 @@ int64_t bl_sampler_run_watched(bl_sampler *s, uint64_t n) {
     bl_scheduling_read(&before);
     int64_t delay = bl_scheduling_delay();
     bl_sampler_run(s, n);
-    batch->delay_ns = gained(delay, bl_scheduling_delay());
+    batch->delay_ns = difference(delay, bl_scheduling_delay());
     bl_scheduling_read(&after);
     batch->scheduling = (bl_scheduling){
         .cpu_ns = after.cpu_ns - before.cpu_ns,
-        .helpers_ns = after.helpers_ns - before.helpers_ns - before.blur_ns,
-        .waits = gained(before.waits, after.waits),
-        .preemptions = gained(before.preemptions, after.preemptions),
+        .other_threads_ns =
+            after.other_threads_ns - before.other_threads_ns - before.uncertainty_ns,
+        .waits = difference(before.waits, after.waits),
+        .preemptions = difference(before.preemptions, after.preemptions),
     };
     if (may_have_left_cpu(batch) || s->now != monotonic) return -1;
     int64_t lost = batch->elapsed_ns - batch->scheduling.cpu_ns;

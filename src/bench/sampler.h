@@ -51,8 +51,8 @@ struct bl_sampler {
 /* The caller then sets the hooks and parameters. Each function below fails by setting c.error. */
 void bl_sampler_init(bl_sampler *sampler, uint64_t seed);
 
-/* Switches the present counters off and these on. It does not own them. */
-bool bl_sampler_count(bl_sampler *sampler, bl_counter *const *counters, size_t count);
+/* Switches the current counters off and these on. It does not own them. */
+bool bl_sampler_set_counters(bl_sampler *sampler, bl_counter *const *counters, size_t count);
 
 /* Runs `n` operations and fills `batch`. With a `reset`, each is timed on its own. */
 bool bl_sampler_run(bl_sampler *sampler, uint64_t n);

@@ -9,19 +9,6 @@
 
 enum { PIECE = 1 << 16, LONGEST_NAME = 2048 };
 
-static int push_failure(lua_State *L, const char *reason) {
-    luaL_pushfail(L);
-    lua_pushstring(L, reason);
-    return 2;
-}
-
-static void **push_handle(lua_State *L, const char *type) {
-    void **handle = lua_newuserdatauv(L, sizeof *handle, 0);
-    *handle = NULL;
-    luaL_setmetatable(L, type);
-    return handle;
-}
-
 static void *check_open(lua_State *L, const char *type) {
     void **handle = luaL_checkudata(L, 1, type);
     luaL_argcheck(L, *handle, 1, "this archive was closed");
@@ -30,8 +17,8 @@ static void *check_open(lua_State *L, const char *type) {
 
 static int open_gzip(lua_State *L) {
     const char *path = luaL_checkstring(L, 1);
-    void **handle = push_handle(L, GZIP_TYPE);
-    return (*handle = gzopen(path, "rb")) ? 1 : push_failure(L, "it cannot be opened");
+    void **handle = bl_push_object(L, sizeof *handle, GZIP_TYPE);
+    return (*handle = gzopen(path, "rb")) ? 1 : bl_push_message(L, "it cannot be opened");
 }
 
 static int close_gzip(lua_State *L) {
@@ -48,7 +35,7 @@ static int read_gzip(lua_State *L) {
     gzerror(file, &status);
     if (status == Z_MEM_ERROR) return luaL_error(L, "out of memory");
     if (status != Z_OK)
-        return push_failure(L, status == Z_BUF_ERROR ? "it is cut off" : "its data is corrupt");
+        return bl_push_message(L, status == Z_BUF_ERROR ? "it is cut off" : "its data is corrupt");
     if (size <= 0) return 0;
     luaL_pushresultsize(&buffer, (size_t)size);
     return 1;
@@ -63,8 +50,8 @@ static int gzip_offset(lua_State *L) {
 
 static int open_zip(lua_State *L) {
     const char *path = luaL_checkstring(L, 1);
-    void **handle = push_handle(L, ZIP_TYPE);
-    return (*handle = unzOpen64(path)) ? 1 : push_failure(L, "its list of files is missing");
+    void **handle = bl_push_object(L, sizeof *handle, ZIP_TYPE);
+    return (*handle = unzOpen64(path)) ? 1 : bl_push_message(L, "its list of files is missing");
 }
 
 static int close_zip(lua_State *L) {
@@ -98,14 +85,14 @@ static int list_entries(lua_State *L) {
     for (; status == UNZ_OK && count < most && push_entry(L, zip); status = unzGoToNextFile(zip))
         lua_rawseti(L, -2, ++count);
     if (status == UNZ_END_OF_LIST_OF_FILE || count == most) return 1;
-    return push_failure(L, "its list of files is corrupt");
+    return bl_push_message(L, "its list of files is corrupt");
 }
 
 static int start_entry(lua_State *L) {
     unzFile zip = check_open(L, ZIP_TYPE);
     if (unzSetOffset64(zip, (ZPOS64_T)luaL_checkinteger(L, 2)) != UNZ_OK ||
         unzOpenCurrentFile(zip) != UNZ_OK)
-        return push_failure(L, "a file's header is corrupt");
+        return bl_push_message(L, "a file's header is corrupt");
     lua_pushboolean(L, true);
     return 1;
 }
@@ -117,8 +104,9 @@ static int read_zip(lua_State *L) {
     if (size > 0) return luaL_pushresultsize(&buffer, (size_t)size), 1;
     /* minizip tests the checksum only if the data was as long as its entry says. */
     bool is_whole = size == 0 && unzeof(zip) == 1;
-    return unzCloseCurrentFile(zip) == UNZ_OK && is_whole ? 0
-                                                          : push_failure(L, "its data is corrupt");
+    return unzCloseCurrentFile(zip) == UNZ_OK && is_whole
+               ? 0
+               : bl_push_message(L, "its data is corrupt");
 }
 
 BL_MODULE(archive) {

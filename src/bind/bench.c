@@ -150,14 +150,14 @@ static int new_case(lua_State *L) {
 
 static int call_hook(lua_State *L) {
     lua_case *c = check_case(L, 1);
-    (*(bl_hook **)luaL_checkudata(L, 2, BL_HOOK))(&c->sampler.c);
+    (*(bl_hook **)luaL_checkudata(L, 2, BL_HOOK_TYPE))(&c->sampler.c);
     raise_failure(L, c);
     return 0;
 }
 
-static int point_at(lua_State *L) {
+static int set_data(lua_State *L) {
     bl_case *c = &check_case(L, 1)->sampler.c;
-    const bl_buffer *buffer = luaL_testudata(L, 2, BL_BUFFER);
+    const bl_native_buffer *buffer = luaL_testudata(L, 2, BL_BUFFER_TYPE);
     if (buffer) {
         c->data = buffer->bytes;
         c->size = buffer->size;
@@ -172,7 +172,8 @@ static int point_at(lua_State *L) {
 static bl_hook *keep_hook(lua_State *L, int index, int slot, bl_hook *through_lua) {
     lua_pushvalue(L, index);
     lua_setiuservalue(L, 1, slot);
-    return lua_isfunction(L, index) ? through_lua : *(bl_hook **)luaL_checkudata(L, index, BL_HOOK);
+    return lua_isfunction(L, index) ? through_lua
+                                    : *(bl_hook **)luaL_checkudata(L, index, BL_HOOK_TYPE);
 }
 
 static int bind_hooks(lua_State *L) {
@@ -191,14 +192,14 @@ static int count(lua_State *L) {
     bl_counter *counters[BL_MOST_TOTALS];
     for (int i = 0; i < (int)length; i++) {
         lua_rawgeti(L, 2, i + 1);
-        bl_counter **shared = luaL_testudata(L, -1, BL_COUNTER);
-        bl_hook **hook = luaL_testudata(L, -1, BL_HOOK);
+        bl_counter **shared = luaL_testudata(L, -1, BL_COUNTER_TYPE);
+        bl_hook **hook = luaL_testudata(L, -1, BL_HOOK_TYPE);
         c->customs[i] =
             (custom_counter){{.width = 1, .read = read_custom}, c, hook ? *hook : NULL, i + 1};
         counters[i] = shared ? *shared : &c->customs[i].counter;
         lua_pop(L, 1);
     }
-    bl_sampler_count(&c->sampler, counters, length);
+    bl_sampler_set_counters(&c->sampler, counters, length);
     raise_failure(L, c);
     lua_settop(L, 2);
     lua_setiuservalue(L, 1, COUNTERS);
@@ -242,7 +243,7 @@ static int run(lua_State *L) {
 static int scheduling(lua_State *L) {
     const bl_batch *batch = &bl_check_sampler(L, 1)->batch;
     lua_pushinteger(L, batch->scheduling.cpu_ns);
-    lua_pushinteger(L, batch->scheduling.helpers_ns);
+    lua_pushinteger(L, batch->scheduling.other_threads_ns);
     lua_pushinteger(L, batch->delay_ns);
     lua_pushinteger(L, batch->scheduling.waits);
     lua_pushinteger(L, batch->scheduling.preemptions);
@@ -302,7 +303,7 @@ static int suspend(lua_State *L) {
 
 BL_MODULE(bench) {
     static const luaL_Reg methods[] = {
-        {"call", call_hook},        {"point_at", point_at},
+        {"call", call_hook},        {"set_data", set_data},
         {"bind", bind_hooks},       {"count", count},
         {"calibrate", calibrate},   {"run", run},
         {"total", total},           {"time_calls", time_calls},

@@ -8,15 +8,8 @@ typedef struct {
     bl_channel channel;
     bool open;
     /* A worker's end closes only with the process, which tells the parent that it has gone. */
-    bool lasting;
+    bool stays_open;
 } handle;
-
-static handle *push_handle(lua_State *L) {
-    handle *h = lua_newuserdatauv(L, sizeof *h, 0);
-    *h = (handle){0};
-    luaL_setmetatable(L, CHANNEL);
-    return h;
-}
 
 static const bl_channel *check_channel(lua_State *L) {
     handle *h = luaL_checkudata(L, 1, CHANNEL);
@@ -29,10 +22,8 @@ static int close_stream(lua_State *L) {
 }
 
 static int open_pair(lua_State *L) {
-    handle *h = push_handle(L);
-    luaL_Stream *theirs = lua_newuserdatauv(L, sizeof *theirs, 0);
-    *theirs = (luaL_Stream){0};
-    luaL_setmetatable(L, LUA_FILEHANDLE);
+    handle *h = bl_push_object(L, sizeof *h, CHANNEL);
+    luaL_Stream *theirs = bl_push_object(L, sizeof *theirs, LUA_FILEHANDLE);
     bl_error error;
     if (!bl_channel_open(&h->channel, &theirs->f, &error)) return bl_push_failure(L, &error);
     h->open = true;
@@ -41,10 +32,10 @@ static int open_pair(lua_State *L) {
 }
 
 static int adopt(lua_State *L) {
-    handle *h = push_handle(L);
+    handle *h = bl_push_object(L, sizeof *h, CHANNEL);
     bl_error error;
     if (!bl_channel_adopt(&h->channel, &error)) return bl_push_failure(L, &error);
-    h->open = h->lasting = true;
+    h->open = h->stays_open = true;
     return 1;
 }
 
@@ -78,7 +69,7 @@ static int wait_for(lua_State *L) {
 
 static int close_handle(lua_State *L) {
     handle *h = luaL_checkudata(L, 1, CHANNEL);
-    if (h->open && !h->lasting) bl_channel_close(&h->channel);
+    if (h->open && !h->stays_open) bl_channel_close(&h->channel);
     h->open = false;
     return 0;
 }

@@ -1,17 +1,17 @@
 /* benchlab.core.counters: the built-in sources of counts. */
-#include "bench/counters.h"
 #include "bind/bench/allocations.h"
 #include "bind/bench/case.h"
+#include "counters/portable.h"
 
 static bl_counter **push_counter(lua_State *L, bl_counter *counter) {
     bl_counter **handle = lua_newuserdatauv(L, sizeof(bl_counter *), 0);
     *handle = counter;
-    luaL_setmetatable(L, BL_COUNTER);
+    luaL_setmetatable(L, BL_COUNTER_TYPE);
     return handle;
 }
 
 static int free_counter(lua_State *L) {
-    bl_counter **handle = luaL_checkudata(L, 1, BL_COUNTER);
+    bl_counter **handle = luaL_checkudata(L, 1, BL_COUNTER_TYPE);
     if (*handle && (*handle)->free) (*handle)->free(*handle);
     *handle = NULL;
     return 0;
@@ -68,7 +68,7 @@ BL_MODULE(counters) {
         {"event_names", event_names},
         {0},
     };
-    bl_define_class(L, BL_COUNTER, methods);
+    bl_define_class(L, BL_COUNTER_TYPE, methods);
     luaL_newlib(L, functions);
     return 1;
 }

@@ -64,9 +64,7 @@ static bool add_text(lua_State *L, bl_csv_reader *reader, bl_error *error) {
 static int read_rows(lua_State *L) {
     luaL_checktype(L, 2, LUA_TTABLE);
     luaL_checktype(L, 3, LUA_TTABLE);
-    reading *r = lua_newuserdatauv(L, sizeof *r, 0);
-    r->reader = NULL;
-    luaL_setmetatable(L, READING_TYPE);
+    reading *r = bl_push_object(L, sizeof *r, READING_TYPE);
     lua_toclose(L, -1);
     bl_csv_column *columns = r->columns;
     r->layout = (bl_csv_layout){character_field(L, "separator"),
@@ -86,10 +84,10 @@ static int read_rows(lua_State *L) {
     if (!rows->store) return luaL_error(L, "out of memory");
     lua_newtable(L);
     for (size_t i = 0; i < r->layout.column_count; i++) {
-        if (!columns[i].strange) continue;
+        if (!columns[i].invalid) continue;
         lua_newtable(L);
-        bl_set_integer(L, "count", (lua_Integer)columns[i].strange);
-        bl_set_integer(L, "line", (lua_Integer)columns[i].strange_line);
+        bl_set_integer(L, "count", (lua_Integer)columns[i].invalid);
+        bl_set_integer(L, "line", (lua_Integer)columns[i].first_invalid_line);
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
     return 2;

@@ -6,7 +6,7 @@
 
 #define ETW "benchlab.etw"
 
-static int open_table(lua_State *L) {
+static int open_library(lua_State *L) {
     const char *library = luaL_checkstring(L, 1);
     bl_error error;
     if (!bl_etw_open(lua_newuserdatauv(L, sizeof(bl_etw), 0), library, &error))
@@ -52,7 +52,7 @@ static int stop(lua_State *L) {
 
 BL_MODULE(etw) {
     static const luaL_Reg methods[] = {{"start", start}, {"enable", enable}, {"stop", stop}, {0}};
-    static const luaL_Reg functions[] = {{"open", open_table}, {0}};
+    static const luaL_Reg functions[] = {{"open", open_library}, {0}};
     bl_define_class(L, ETW, methods);
     luaL_newlib(L, functions);
     return 1;

@@ -1,4 +1,4 @@
-/* benchlab.core.go_lines: walks a text in Go's benchmark format, and takes its results apart. */
+/* benchlab.core.go_lines: walks a text in Go's benchmark format, and parses its results. */
 #include "bind/module.h"
 
 #include <math.h>
@@ -20,7 +20,7 @@ static bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
-/* Takes it off the line. It is empty when there is no more. */
+/* Removes the next word from the line. It is empty when none is left. */
 static span next_word(span *line) {
     const char *at = line->at, *end = line->end;
     while (at < end && is_space(*at)) at++;
@@ -30,7 +30,7 @@ static span next_word(span *line) {
     return (span){start, at};
 }
 
-/* The end of the word that is all digits. */
+/* The digits that the word ends with. */
 static span final_digits(span word) {
     const char *at = word.end;
     while (at > word.at && is_digit(at[-1])) at--;
@@ -90,17 +90,17 @@ static span literal(const char *text) {
 #define SAMPLE lua_upvalueindex(2)
 #define CURSOR lua_upvalueindex(3)
 
-enum { MOST_ALIKE_UNITS = 16 };
+enum { MOST_REPEATED_UNITS = 16 };
 
 typedef struct {
     span rest; /* of the text */
     lua_Integer line;
     /* Of the latest result. There are no units if the line after it was something else. */
-    span name, units[MOST_ALIKE_UNITS];
+    span name, units[MOST_REPEATED_UNITS];
     size_t unit_count;
 } cursor;
 
-/* Takes it off the text. */
+/* Removes the next line from the text. */
 static span next_line(span *text) {
     const char *line_feed = memchr(text->at, '\n', length(*text));
     span line = {text->at, line_feed ? line_feed : text->end};
@@ -144,7 +144,7 @@ static int read_figures(lua_State *L, cursor *c, span count, span rest) {
         span unit = next_word(&rest);
         if (!length(unit)) return push_kind(L, "unpaired", value);
         if (!read_number(L, value, &number) && !bad.at) bad = value;
-        if (filled / 2 < MOST_ALIKE_UNITS) c->units[filled / 2] = unit;
+        if (filled / 2 < MOST_REPEATED_UNITS) c->units[filled / 2] = unit;
         lua_pushlstring(L, unit.at, length(unit));
         lua_rawseti(L, SAMPLE, ++filled);
         lua_pushnumber(L, number);
@@ -155,7 +155,7 @@ static int read_figures(lua_State *L, cursor *c, span count, span rest) {
         lua_rawseti(L, SAMPLE, stale);
     }
     if (bad.at) return push_kind(L, "bad_number", bad);
-    if (filled / 2 <= MOST_ALIKE_UNITS) c->unit_count = (size_t)filled / 2;
+    if (filled / 2 <= MOST_REPEATED_UNITS) c->unit_count = (size_t)filled / 2;
     lua_pushliteral(L, "result");
     return 1;
 }
@@ -176,7 +176,7 @@ static int step(lua_State *L) {
 }
 
 /* The iterations come first among the numbers. */
-static bool read_alike(const cursor *c, span line, double *numbers) {
+static bool read_repeat(const cursor *c, span line, double *numbers) {
     const char *start = line.at;
     span name = next_word(&line), count = next_word(&line);
     if (name.at != start || !equals(name, c->name) || final_digits(count).at != count.at)
@@ -190,7 +190,7 @@ static bool read_alike(const cursor *c, span line, double *numbers) {
     return !length(next_word(&line));
 }
 
-static int take_alike(lua_State *L) {
+static int take_repeats(lua_State *L) {
     enum { ITERATIONS = 1, VALUES };
     cursor *c = lua_touserdata(L, CURSOR);
     luaL_checktype(L, ITERATIONS, LUA_TTABLE);
@@ -203,8 +203,9 @@ static int take_alike(lua_State *L) {
         luaL_argexpected(L, lua_rawgeti(L, VALUES, i) == LUA_TTABLE, VALUES, "lists");
 
     lua_Integer count = (lua_Integer)lua_rawlen(L, ITERATIONS);
-    double numbers[1 + MOST_ALIKE_UNITS];
-    for (span rest = c->rest; read_alike(c, next_line(&rest), numbers); c->rest = rest, c->line++) {
+    double numbers[1 + MOST_REPEATED_UNITS];
+    for (span rest = c->rest; read_repeat(c, next_line(&rest), numbers);
+         c->rest = rest, c->line++) {
         lua_pushinteger(L, (lua_Integer)numbers[0]);
         lua_rawseti(L, ITERATIONS, ++count);
         for (int i = 1; i <= units; i++) {
@@ -221,7 +222,7 @@ static int open_text(lua_State *L) {
     luaL_checktype(L, 2, LUA_TTABLE);
     lua_settop(L, 2);
     *(cursor *)lua_newuserdatauv(L, sizeof(cursor), 0) = (cursor){.rest = {text, text + size}};
-    const lua_CFunction functions[] = {step, take_alike};
+    const lua_CFunction functions[] = {step, take_repeats};
     for (int f = 0; f < 2; f++) {
         for (int i = 1; i <= 3; i++) lua_pushvalue(L, i);
         lua_pushcclosure(L, functions[f], 3);

@@ -1,4 +1,4 @@
-/* benchlab.core.lists: makes, joins and checks lists of numbers without a step of Lua for each. */
+/* benchlab.core.lists: makes, joins and checks lists of numbers faster than a Lua loop can. */
 #include "bind/module.h"
 
 #include <limits.h>

@@ -7,6 +7,7 @@
 
 #include <lauxlib.h>
 #include <lua.h>
+#include <string.h>
 
 /* Heads the definition of a module's opener. */
 #define BL_MODULE(name)                             \
@@ -14,10 +15,35 @@
     int luaopen_benchlab_core_##name(lua_State *L)
 
 /* Returns `nil, message`, which is how a failure of the outside world reaches Lua. */
-static inline int bl_push_failure(lua_State *L, const bl_error *error) {
+static inline int bl_push_message(lua_State *L, const char *message) {
     luaL_pushfail(L);
-    lua_pushstring(L, error->message);
+    lua_pushstring(L, message);
     return 2;
+}
+
+static inline int bl_push_failure(lua_State *L, const bl_error *error) {
+    return bl_push_message(L, error->message);
+}
+
+/* Pushes a zeroed userdata of a class. Make it before acquiring what it will own. */
+static inline void *bl_push_object(lua_State *L, size_t size, const char *class_name) {
+    void *object = memset(lua_newuserdatauv(L, size, 0), 0, size);
+    luaL_setmetatable(L, class_name);
+    return object;
+}
+
+/* Pushes a userdata that points to the strings of the list at `index`, with a NULL after them. */
+static inline const char **bl_push_strings(lua_State *L, int index) {
+    size_t count = lua_rawlen(L, index);
+    const char **strings = lua_newuserdatauv(L, (count + 1) * sizeof *strings, 0);
+    for (size_t i = 0; i < count; i++) {
+        bool is_string = lua_rawgeti(L, index, (lua_Integer)i + 1) == LUA_TSTRING;
+        luaL_argcheck(L, is_string, index, "not all strings");
+        strings[i] = lua_tostring(L, -1);
+        lua_pop(L, 1);
+    }
+    strings[count] = NULL;
+    return strings;
 }
 
 /* Registers the metatable of a kind of userdata, which holds its methods too, and pushes it. */

@@ -1,8 +1,8 @@
 /* benchlab.core.native: shared libraries, their hooks, and buffers to hand to them. */
 #include "bench/kernels.h"
 #include "bind/bench/case.h"
+#include "os/file.h"
 #include "os/library.h"
-#include "os/stamp.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -19,7 +19,7 @@ static int open_library(lua_State *L) {
 static int push_hook(lua_State *L, bl_hook *hook) {
     if (!hook) return 0;
     *(bl_hook **)lua_newuserdatauv(L, sizeof hook, 0) = hook;
-    luaL_setmetatable(L, BL_HOOK);
+    luaL_setmetatable(L, BL_HOOK_TYPE);
     return 1;
 }
 
@@ -35,7 +35,8 @@ static void add_kernels(lua_State *L, const bl_kernel *kernels) {
     }
 }
 
-/* FNV-1a. It names the files of a cache that only its user writes, so it need not resist anyone. */
+/* FNV-1a. It names the files of a cache that only its user writes, so it need not be cryptographic.
+ */
 static const uint64_t EMPTY_HASH = 0xCBF29CE484222325;
 
 static uint64_t hash_more(uint64_t hash, const void *bytes, size_t size) {
@@ -61,7 +62,7 @@ static int stamp_files(lua_State *L) {
     int64_t newest = 0;
     for (const char *line = luaL_checkstring(L, 1), *end; (end = strchr(line, '\n'));
          line = end + 1, lua_pop(L, 1)) {
-        bl_stamp stamp = bl_stamp_of(lua_pushlstring(L, line, (size_t)(end - line)));
+        bl_stamp stamp = bl_file_stamp(lua_pushlstring(L, line, (size_t)(end - line)));
         hash = hash_more(hash, &stamp, sizeof stamp);
         if (stamp.changed_ns > newest) newest = stamp.changed_ns;
     }
@@ -78,20 +79,20 @@ static int new_buffer(lua_State *L) {
         luaL_argcheck(L, luaL_checkinteger(L, 1) >= 0, 1, "a size cannot be negative");
         size = (size_t)lua_tointeger(L, 1);
     }
-    bl_buffer *buffer = lua_newuserdatauv(L, sizeof *buffer + ALIGNMENT + size, 0);
+    bl_native_buffer *buffer = lua_newuserdatauv(L, sizeof *buffer + ALIGNMENT + size, 0);
     char *room = (char *)(buffer + 1);
-    *buffer = (bl_buffer){room + -(uintptr_t)room % ALIGNMENT, size};
+    *buffer = (bl_native_buffer){room + -(uintptr_t)room % ALIGNMENT, size};
     if (content)
         memcpy(buffer->bytes, content, size);
     else
         memset(buffer->bytes, 0, size);
-    luaL_setmetatable(L, BL_BUFFER);
+    luaL_setmetatable(L, BL_BUFFER_TYPE);
     return 1;
 }
 
 /* The `count` bytes at the offset that is the second argument. */
 static char *check_range(lua_State *L, lua_Integer count) {
-    const bl_buffer *buffer = luaL_checkudata(L, 1, BL_BUFFER);
+    const bl_native_buffer *buffer = luaL_checkudata(L, 1, BL_BUFFER_TYPE);
     lua_Integer offset = luaL_optinteger(L, 2, 0), size = (lua_Integer)buffer->size;
     if (offset < 0 || count < 0 || offset > size || count > size - offset)
         luaL_error(L, "%I bytes at offset %I lie outside a buffer of %I", count, offset, size);
@@ -99,7 +100,7 @@ static char *check_range(lua_State *L, lua_Integer count) {
 }
 
 static int buffer_read(lua_State *L) {
-    const bl_buffer *buffer = luaL_checkudata(L, 1, BL_BUFFER);
+    const bl_native_buffer *buffer = luaL_checkudata(L, 1, BL_BUFFER_TYPE);
     lua_Integer rest = (lua_Integer)(buffer->size - (size_t)luaL_optinteger(L, 2, 0));
     lua_Integer count = luaL_optinteger(L, 3, rest);
     lua_pushlstring(L, check_range(L, count), (size_t)count);
@@ -115,12 +116,13 @@ static int buffer_write(lua_State *L) {
 }
 
 static int buffer_length(lua_State *L) {
-    lua_pushinteger(L, (lua_Integer)((bl_buffer *)luaL_checkudata(L, 1, BL_BUFFER))->size);
+    lua_pushinteger(L,
+                    (lua_Integer)((bl_native_buffer *)luaL_checkudata(L, 1, BL_BUFFER_TYPE))->size);
     return 1;
 }
 
 static int is_hook(lua_State *L) {
-    lua_pushboolean(L, luaL_testudata(L, 1, BL_HOOK) != NULL);
+    lua_pushboolean(L, luaL_testudata(L, 1, BL_HOOK_TYPE) != NULL);
     return 1;
 }
 
@@ -136,8 +138,8 @@ BL_MODULE(native) {
         {"stamp", stamp_files},
         {0},
     };
-    bl_define_class(L, BL_BUFFER, buffer_methods);
-    luaL_newmetatable(L, BL_HOOK);
+    bl_define_class(L, BL_BUFFER_TYPE, buffer_methods);
+    luaL_newmetatable(L, BL_HOOK_TYPE);
     luaL_newlib(L, functions);
     bl_set_string(L, "suffix", bl_library_suffix);
     lua_newtable(L);

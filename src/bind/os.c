@@ -1,8 +1,8 @@
 /* benchlab.core.os: the clock, the terminal and the file operations that Lua lacks. */
 #include "bind/module.h"
+#include "os/cleanup.h"
 #include "os/clock.h"
 #include "os/file.h"
-#include "os/leftovers.h"
 #include "os/terminal.h"
 
 #include <stdlib.h>
@@ -35,20 +35,20 @@ static int interrupted(lua_State *L) {
     return 1;
 }
 
-#define LEFTOVER "benchlab.leftover"
+#define CLEANUP "benchlab.cleanup"
 
-static int leftover(lua_State *L) {
+static int remove_on_signal(lua_State *L) {
     const char *path = luaL_checkstring(L, 1);
-    int *ticket = lua_newuserdatauv(L, sizeof *ticket, 0);
-    *ticket = bl_leftover_add(path);
-    luaL_setmetatable(L, LEFTOVER);
+    int *slot = lua_newuserdatauv(L, sizeof *slot, 0);
+    *slot = bl_cleanup_add(path);
+    luaL_setmetatable(L, CLEANUP);
     return 1;
 }
 
-static int forget_leftover(lua_State *L) {
-    int *ticket = luaL_checkudata(L, 1, LEFTOVER);
-    bl_leftover_forget(*ticket);
-    *ticket = -1;
+static int cancel_cleanup(lua_State *L) {
+    int *slot = luaL_checkudata(L, 1, CLEANUP);
+    bl_cleanup_cancel(*slot);
+    *slot = -1;
     return 0;
 }
 
@@ -75,15 +75,15 @@ static int executable(lua_State *L) {
 }
 
 BL_MODULE(os) {
-    static const luaL_Reg leftover_methods[] = {
-        {"__close", forget_leftover}, {"__gc", forget_leftover}, {0}};
-    bl_define_class(L, LEFTOVER, leftover_methods);
+    static const luaL_Reg cleanup_methods[] = {
+        {"__close", cancel_cleanup}, {"__gc", cancel_cleanup}, {0}};
+    bl_define_class(L, CLEANUP, cleanup_methods);
     static const luaL_Reg functions[] = {
         {"now", now},
         {"terminal_width", terminal_width},
         {"catch_interrupt", catch_interrupt},
         {"interrupted", interrupted},
-        {"leftover", leftover},
+        {"remove_on_signal", remove_on_signal},
         {"replace", replace},
         {"resolve", resolve},
         {"executable", executable},

@@ -1,23 +1,9 @@
-/* benchlab.core.process: child processes. benchlab.process is the friendlier face of this. */
+/* benchlab.core.process: child processes. benchlab.system.process wraps this. */
 #include "os/process.h"
 #include "bind/module.h"
 #include "os/scheduling.h"
 
 #define PROCESS "benchlab.process"
-
-/* Pushes a userdata that holds the strings of the list at `index`, and a NULL after them. */
-static const char **push_strings(lua_State *L, int index) {
-    size_t count = lua_rawlen(L, index);
-    const char **strings = lua_newuserdatauv(L, (count + 1) * sizeof *strings, 0);
-    for (size_t i = 0; i < count; i++) {
-        bool is_string = lua_rawgeti(L, index, (lua_Integer)i + 1) == LUA_TSTRING;
-        luaL_argcheck(L, is_string, 1, "not all strings");
-        strings[i] = lua_tostring(L, -1);
-        lua_pop(L, 1);
-    }
-    strings[count] = NULL;
-    return strings;
-}
 
 static FILE *optional_stream(lua_State *L, int index) {
     if (lua_isnoneornil(L, index)) return NULL;
@@ -34,19 +20,17 @@ static int push_field(lua_State *L, const char *name) {
 
 static int start(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
-    bl_launch launch = {.arguments = push_strings(L, 1)};
+    bl_launch launch = {.arguments = bl_push_strings(L, 1)};
     luaL_argcheck(L, launch.arguments[0], 1, "no program is named");
     int environment = push_field(L, "environment");
-    if (lua_istable(L, environment)) launch.environment = push_strings(L, environment);
+    if (lua_istable(L, environment)) launch.environment = bl_push_strings(L, environment);
     launch.folder = lua_tostring(L, push_field(L, "cwd"));
     launch.input = optional_stream(L, push_field(L, "stdin"));
     launch.output = optional_stream(L, push_field(L, "stdout"));
     launch.errors = optional_stream(L, push_field(L, "stderr"));
     launch.own_group = lua_toboolean(L, push_field(L, "own_group"));
 
-    bl_process *process = lua_newuserdatauv(L, sizeof *process, 0);
-    *process = (bl_process){0};
-    luaL_setmetatable(L, PROCESS);
+    bl_process *process = bl_push_object(L, sizeof *process, PROCESS);
     bl_error error;
     return bl_process_start(process, &launch, &error) ? 1 : bl_push_failure(L, &error);
 }
@@ -65,7 +49,7 @@ static int wait_for(lua_State *L) {
 
 static int follow(lua_State *L) {
     int64_t cpu_ns, delay_ns;
-    if (!bl_scheduling_follow(luaL_checkudata(L, 1, PROCESS), &cpu_ns, &delay_ns)) return 0;
+    if (!bl_scheduling_await_child(luaL_checkudata(L, 1, PROCESS), &cpu_ns, &delay_ns)) return 0;
     lua_pushinteger(L, cpu_ns);
     lua_pushinteger(L, delay_ns);
     return 2;

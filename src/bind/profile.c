@@ -1,6 +1,6 @@
 /* benchlab.core.profile: where a case spends CPU time, or allocates. Lua's stack cannot be read in
- * a signal handler or an allocator, so those only note the native stack and set a hook, in which a
- * Lua function then collects what is new. There is one profile at a time in a process. */
+ * a signal handler or an allocator, so those only record the native stack and set a hook, in which
+ * a Lua function then collects what is new. There is one profile at a time in a process. */
 #include "bench/profile.h"
 #include "bind/bench/allocations.h"
 #include "bind/bench/case.h"
@@ -16,14 +16,14 @@ static struct {
 } active;
 
 /* The registry holds the profile, and with it the case and the collector, under this address. */
-static const char anchor;
+static const char registry_key;
 enum { OF_CASE = 1, OF_COLLECTOR };
 
 static void collect(lua_State *L, lua_Debug *event) {
     lua_sethook(L, NULL, 0, 0);
     if (!active.hooked) return;
     active.collecting = true;
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &anchor);
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &registry_key);
     lua_getiuservalue(L, -1, OF_COLLECTOR);
     lua_pushboolean(L, event->event == LUA_HOOKCALL);
     int status = lua_pcall(L, 1, 0, 0);
@@ -35,23 +35,23 @@ static bool is_measuring(void) {
     return active.sampler && active.sampler->measuring && !active.collecting;
 }
 
-static void note(const bl_stack *stack, size_t bytes, bool wait) {
+static void record_sample(const bl_stack *stack, size_t bytes, bool wait) {
     bl_profile_add(active.profile, stack, bytes, wait);
     if (active.hooked)
         lua_sethook(active.hooked, collect, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
 }
 
-static void note_tick(const bl_stack *stack) {
-    if (is_measuring()) note(stack, 0, false);
+static void on_tick(const bl_stack *stack) {
+    if (is_measuring()) record_sample(stack, 0, false);
 }
 
-static void note_allocation(size_t bytes, const void *caller) {
+static void on_allocation(size_t bytes, const void *caller) {
     static _Thread_local bool inside; /* the unwinder may allocate */
     if (inside || !is_measuring()) return;
     inside = true;
     bl_stack stack = {0};
     if (caller) bl_stack_capture(&stack, caller);
-    note(&stack, bytes, true);
+    record_sample(&stack, bytes, true);
     inside = false;
 }
 
@@ -66,11 +66,11 @@ static int start(lua_State *L) {
     lua_setiuservalue(L, -2, OF_CASE);
     lua_pushvalue(L, 4);
     lua_setiuservalue(L, -2, OF_COLLECTOR);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &anchor);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &registry_key);
     active.sampler = sampler;
     active.hooked = lua_isnil(L, 4) ? NULL : L;
-    bl_profiler_run(of_memory ? NULL : note_tick, period_ns);
-    if (of_memory) bl_allocations_watch(L, note_allocation);
+    bl_profiler_run(of_memory ? NULL : on_tick, period_ns);
+    if (of_memory) bl_allocations_watch(L, on_allocation);
     return 0;
 }
 
@@ -84,12 +84,12 @@ static int stop(lua_State *L) {
 }
 
 static int take(lua_State *L) {
-    bl_weight weight;
-    size_t id = active.profile ? bl_profile_take(active.profile, &weight) : 0;
+    bl_stack_total total;
+    size_t id = active.profile ? bl_profile_take(active.profile, &total) : 0;
     if (!id) return 0;
     lua_pushinteger(L, (lua_Integer)id);
-    lua_pushinteger(L, (lua_Integer)weight.count);
-    lua_pushinteger(L, (lua_Integer)weight.bytes);
+    lua_pushinteger(L, (lua_Integer)total.count);
+    lua_pushinteger(L, (lua_Integer)total.bytes);
     return 3;
 }
 
@@ -97,10 +97,10 @@ static int frames(lua_State *L) {
     lua_Integer id = luaL_checkinteger(L, 1);
     luaL_argcheck(L, active.profile && id >= 1 && (size_t)id <= active.profile->used, 1,
                   "no such stack");
-    const bl_stack *stack = &active.profile->weights[id - 1].stack;
+    const bl_stack *stack = &active.profile->totals[id - 1].stack;
     lua_newtable(L);
     for (size_t i = 0; i < stack->depth; i++) {
-        bl_place place;
+        bl_code_location place;
         lua_newtable(L);
         if (bl_library_locate(stack->frames[i], &place)) {
             bl_set_string(L, "path", place.path);

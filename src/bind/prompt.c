@@ -3,7 +3,7 @@
 #include "os/terminal.h"
 #include "prompt/editor.h"
 
-enum { COMPLETER = 2, MOST_CANDIDATES = 512 };
+enum { COMPLETER = 2, MOST_COMPLETIONS = 512 };
 
 static int open_editor(lua_State *L) {
     return bl_editor_open(luaL_optstring(L, 1, NULL)) ? 0
@@ -11,20 +11,20 @@ static int open_editor(lua_State *L) {
 }
 
 /* The completer's results stay on the stack, which keeps their strings alive. */
-static bl_candidates complete(void *context, const char *line, size_t length) {
-    static const char *words[MOST_CANDIDATES];
+static bl_completions complete(void *context, const char *line, size_t length) {
+    static const char *words[MOST_COMPLETIONS];
     lua_State *L = context;
     lua_settop(L, COMPLETER);
     lua_pushvalue(L, COMPLETER);
     lua_pushlstring(L, line, length);
-    bl_candidates candidates = {.words = words};
-    if (lua_pcall(L, 1, 2, 0) != LUA_OK || !lua_istable(L, -2)) return candidates;
-    candidates.typed = (size_t)lua_tointeger(L, -1);
-    for (; candidates.count < MOST_CANDIDATES &&
-           lua_rawgeti(L, COMPLETER + 1, (lua_Integer)candidates.count + 1) == LUA_TSTRING;
+    bl_completions completions = {.words = words};
+    if (lua_pcall(L, 1, 2, 0) != LUA_OK || !lua_istable(L, -2)) return completions;
+    completions.typed = (size_t)lua_tointeger(L, -1);
+    for (; completions.count < MOST_COMPLETIONS &&
+           lua_rawgeti(L, COMPLETER + 1, (lua_Integer)completions.count + 1) == LUA_TSTRING;
          lua_pop(L, 1))
-        words[candidates.count++] = lua_tostring(L, -1);
-    return candidates;
+        words[completions.count++] = lua_tostring(L, -1);
+    return completions;
 }
 
 static int read_line(lua_State *L) {

@@ -37,11 +37,11 @@ static int watch_opens(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
     lua_settop(L, 1);
     int *watch = lua_newuserdatauv(L, sizeof *watch, 0);
-    *watch = bl_opens_start();
+    *watch = bl_open_watch_start();
     luaL_setmetatable(L, WATCH_TYPE);
     bool is_watching = false;
     for (int i = 1; *watch >= 0 && lua_rawgeti(L, 1, i) == LUA_TSTRING; i++, lua_pop(L, 1))
-        is_watching |= bl_opens_add(*watch, lua_tostring(L, -1));
+        is_watching |= bl_open_watch_add(*watch, lua_tostring(L, -1));
     lua_settop(L, 2);
     return is_watching;
 }
@@ -59,13 +59,13 @@ static int each_open(lua_State *L) {
     const int *watch = luaL_checkudata(L, 1, WATCH_TYPE);
     luaL_checktype(L, 2, LUA_TFUNCTION);
     lua_settop(L, 2);
-    if (*watch >= 0) bl_opens_each(*watch, visit_open, L);
+    if (*watch >= 0) bl_open_watch_each(*watch, visit_open, L);
     return lua_gettop(L) > 2 ? lua_error(L) : 0;
 }
 
 static int close_watch(lua_State *L) {
     int *watch = luaL_checkudata(L, 1, WATCH_TYPE);
-    if (*watch >= 0) bl_opens_stop(*watch);
+    if (*watch >= 0) bl_open_watch_stop(*watch);
     *watch = -1;
     return 0;
 }

@@ -19,9 +19,7 @@ static void describe(int code, bl_error *error) {
 static int compile(lua_State *L) {
     size_t length, at;
     PCRE2_SPTR pattern = (PCRE2_SPTR)luaL_checklstring(L, 1, &length);
-    regex *r = lua_newuserdatauv(L, sizeof *r, 0);
-    *r = (regex){0};
-    luaL_setmetatable(L, REGEX);
+    regex *r = bl_push_object(L, sizeof *r, REGEX);
     int code = PCRE2_ERROR_NOMEMORY;
     r->code = pcre2_compile(pattern, length, PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, &code, &at, NULL);
     r->match = r->code ? pcre2_match_data_create(1, NULL) : NULL;
@@ -31,7 +29,7 @@ static int compile(lua_State *L) {
     return bl_push_failure(L, &error);
 }
 
-static int finds(lua_State *L) {
+static int matches(lua_State *L) {
     const regex *r = luaL_checkudata(L, 1, REGEX);
     size_t length;
     PCRE2_SPTR subject = (PCRE2_SPTR)luaL_checklstring(L, 2, &length);
@@ -55,7 +53,7 @@ static int free_regex(lua_State *L) {
 }
 
 BL_MODULE(regex) {
-    static const luaL_Reg methods[] = {{"finds", finds}, {"__gc", free_regex}, {0}};
+    static const luaL_Reg methods[] = {{"matches", matches}, {"__gc", free_regex}, {0}};
     static const luaL_Reg functions[] = {{"compile", compile}, {0}};
     bl_define_class(L, REGEX, methods);
     luaL_newlib(L, functions);

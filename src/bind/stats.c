@@ -5,25 +5,32 @@
 
 #include <math.h>
 
-/* Room on the stack for a short list, which most are. */
+/* A copy of a Lua list. A short one, which most are, lies in `local`. */
 typedef struct {
-    double values[64];
-} room;
+    double *values;
+    size_t count;
+    double local[64];
+} list;
 
-/* Copies the list at `index` into the room, or else into a userdata that it pushes. */
-static double *check_values(lua_State *L, int index, room *spare, size_t *count) {
+/* For a long list, this pushes the userdata that holds the copy. */
+static void check_list(lua_State *L, int index, list *copy) {
     luaL_checktype(L, index, LUA_TTABLE);
-    *count = lua_rawlen(L, index);
-    luaL_argcheck(L, *count > 0, index, "no values");
-    size_t size = *count * sizeof(double);
-    double *values = size <= sizeof *spare ? spare->values : lua_newuserdatauv(L, size, 0);
-    for (size_t i = 0; i < *count; i++) {
+    copy->count = lua_rawlen(L, index);
+    luaL_argcheck(L, copy->count > 0, index, "no values");
+    size_t size = copy->count * sizeof(double);
+    copy->values = size <= sizeof copy->local ? copy->local : lua_newuserdatauv(L, size, 0);
+    for (size_t i = 0; i < copy->count; i++) {
         bool is_number = lua_rawgeti(L, index, (lua_Integer)i + 1) == LUA_TNUMBER;
-        values[i] = lua_tonumber(L, -1);
-        luaL_argcheck(L, is_number && isfinite(values[i]), index, "not all finite numbers");
+        copy->values[i] = lua_tonumber(L, -1);
+        luaL_argcheck(L, is_number && isfinite(copy->values[i]), index, "not all finite numbers");
         lua_pop(L, 1);
     }
-    return values;
+}
+
+static void check_two_lists(lua_State *L, list *a, list *b) {
+    luaL_checktype(L, 2, LUA_TTABLE);
+    check_list(L, 1, a);
+    check_list(L, 2, b);
 }
 
 static double check_share(lua_State *L, int index) {
@@ -35,10 +42,9 @@ static double check_share(lua_State *L, int index) {
 static int summary(lua_State *L) {
     static const char *const trimmings[] = {"keep", "trim", "trim-severe", NULL};
     bl_trimming trimming = (bl_trimming)luaL_checkoption(L, 2, "keep", trimmings);
-    size_t count;
-    room spare;
-    double *values = check_values(L, 1, &spare, &count);
-    bl_summary s = bl_summarize(values, count, trimming);
+    list a;
+    check_list(L, 1, &a);
+    bl_summary s = bl_summarize(a.values, a.count, trimming);
     const struct {
         const char *name;
         double value;
@@ -64,11 +70,10 @@ static int summary(lua_State *L) {
 
 static int quantile(lua_State *L) {
     double share = check_share(L, 2);
-    size_t count;
-    room spare;
-    double *values = check_values(L, 1, &spare, &count);
-    bl_sort_doubles(values, count);
-    lua_pushnumber(L, bl_quantile(values, count, share));
+    list a;
+    check_list(L, 1, &a);
+    bl_sort_doubles(a.values, a.count);
+    lua_pushnumber(L, bl_quantile(a.values, a.count, share));
     return 1;
 }
 
@@ -80,35 +85,33 @@ static int median(lua_State *L) {
 
 static int median_interval(lua_State *L) {
     double confidence = check_share(L, 2);
-    size_t count, low, high;
-    room spare;
-    double *values = check_values(L, 1, &spare, &count);
-    if (!bl_median_interval(count, confidence, &low, &high)) return 0;
-    bl_sort_doubles(values, count);
-    lua_pushnumber(L, values[low]);
-    lua_pushnumber(L, values[high]);
+    size_t low, high;
+    list a;
+    check_list(L, 1, &a);
+    if (!bl_median_interval(a.count, confidence, &low, &high)) return 0;
+    bl_sort_doubles(a.values, a.count);
+    lua_pushnumber(L, a.values[low]);
+    lua_pushnumber(L, a.values[high]);
     return 2;
 }
 
 static int u_test(lua_State *L) {
     bool exact = lua_toboolean(L, 3);
-    size_t a_count, b_count;
-    luaL_checktype(L, 2, LUA_TTABLE);
-    room a_spare, b_spare;
-    double *a = check_values(L, 1, &a_spare, &a_count), *b = check_values(L, 2, &b_spare, &b_count);
+    list a, b;
+    check_two_lists(L, &a, &b);
     double p;
-    if (!bl_u_test(a, a_count, b, b_count, exact, &p)) return luaL_error(L, "out of memory");
+    if (!bl_u_test(a.values, a.count, b.values, b.count, exact, &p))
+        return luaL_error(L, "out of memory");
     lua_pushnumber(L, p);
     return 1;
 }
 
 static int signed_rank(lua_State *L) {
     double confidence = check_share(L, 2);
-    size_t count;
-    room spare;
-    double *values = check_values(L, 1, &spare, &count);
+    list a;
+    check_list(L, 1, &a);
     bl_shift shift;
-    if (!bl_signed_rank_test(values, count, confidence, &shift))
+    if (!bl_signed_rank_test(a.values, a.count, confidence, &shift))
         return luaL_error(L, "out of memory");
     lua_newtable(L);
     bl_set_number(L, "p", shift.p);
@@ -121,11 +124,9 @@ static int signed_rank(lua_State *L) {
 }
 
 static int distinct(lua_State *L) {
-    size_t a_count, b_count;
-    luaL_checktype(L, 2, LUA_TTABLE);
-    room a_spare, b_spare;
-    double *a = check_values(L, 1, &a_spare, &a_count), *b = check_values(L, 2, &b_spare, &b_count);
-    lua_pushinteger(L, (lua_Integer)bl_count_distinct(a, a_count, b, b_count));
+    list a, b;
+    check_two_lists(L, &a, &b);
+    lua_pushinteger(L, (lua_Integer)bl_count_distinct(a.values, a.count, b.values, b.count));
     return 1;
 }
 

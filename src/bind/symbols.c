@@ -6,12 +6,8 @@
 #include "symbols/kallsyms.h"
 #include "symbols/pdb.h"
 
-/* It is pushed empty, so that Lua owns whatever a reader puts into it. */
 static bl_symbols *push_symbols(lua_State *L) {
-    bl_symbols *symbols = lua_newuserdatauv(L, sizeof *symbols, 0);
-    *symbols = (bl_symbols){0};
-    luaL_setmetatable(L, BL_SYMBOLS_TYPE);
-    return symbols;
+    return bl_push_object(L, sizeof(bl_symbols), BL_SYMBOLS_TYPE);
 }
 
 static int read_executable(lua_State *L) {

@@ -96,13 +96,7 @@ static int suggest(lua_State *L) {
     const char *word = luaL_checkstring(L, 1);
     luaL_checktype(L, 2, LUA_TTABLE);
     size_t count = lua_rawlen(L, 2);
-    const char **names = lua_newuserdatauv(L, count * sizeof *names, 0);
-    for (size_t i = 0; i < count; i++) {
-        luaL_argcheck(L, lua_rawgeti(L, 2, (lua_Integer)i + 1) == LUA_TSTRING, 2,
-                      "not all strings");
-        names[i] = lua_tostring(L, -1);
-        lua_pop(L, 1);
-    }
+    const char **names = bl_push_strings(L, 2);
     char advice[512];
     bl_suggest(word, names, count, advice, sizeof advice);
     lua_pushstring(L, advice);

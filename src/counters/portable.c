@@ -1,4 +1,4 @@
-#include "bench/counters.h"
+#include "counters/portable.h"
 
 #include "os/cpu.h"
 #include "os/library.h"

@@ -1,4 +1,4 @@
-/* What only some compilers and systems can do for a hot loop. */
+/* Attributes for hot loops, which only some compilers and systems support. */
 #ifndef BL_OS_COMPILER_H
 #define BL_OS_COMPILER_H
 

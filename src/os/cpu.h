@@ -1,4 +1,5 @@
-/* The machine's processors: what they are, which of them we run on, and how much we got of them. */
+/* The machine's processors: what they are, which of them we run on, and how much CPU time we have
+ * used. */
 #ifndef BL_OS_CPU_H
 #define BL_OS_CPU_H
 
@@ -24,7 +25,7 @@ typedef struct {
     int64_t bytes, line_bytes;
 } bl_cache;
 
-/* A text that the system does not tell is empty. */
+/* A string that the system does not report is empty. */
 typedef struct {
     char model[128], architecture[80], kernel[80];
     char governor[32]; /* the policy that sets the clock frequency */
@@ -47,7 +48,7 @@ typedef struct {
 
 void bl_usage_read(bl_usage *usage);
 
-/* The CPU time of this process, as finely as the system tells it. */
+/* The CPU time of this process, as precisely as the system reports it. */
 int64_t bl_cpu_time(void);
 
 #endif

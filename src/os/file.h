@@ -13,6 +13,7 @@ typedef struct {
     uint64_t size;
 } bl_file;
 
+/* The message names the file. */
 bool bl_file_open(bl_file *file, const char *path, bl_error *error);
 void bl_file_close(bl_file *file);
 
@@ -28,6 +29,18 @@ char *bl_file_resolve(const char *path);
 
 /* The path of the running executable, or NULL. The caller frees it. */
 char *bl_file_executable(void);
+
+/* What shows that a file has changed, without reading it. All zeros when nothing is there. A folder
+ * has only `exists`, so that its contents may change; but on Linux, a folder whose name ends in a
+ * slash also has its times, which change with its list of names. */
+typedef struct {
+    int64_t exists, id, size;
+    int64_t written_ns; /* since 1970; any program may set it */
+    int64_t changed_ns; /* since 1970; only the system sets it */
+} bl_stamp;
+
+/* Follows links. */
+bl_stamp bl_file_stamp(const char *path);
 
 /* "linux" or "windows". */
 extern const char bl_platform[];

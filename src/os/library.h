@@ -19,11 +19,11 @@ void *bl_library_find_global(const char *name);
 typedef struct {
     const char *path;
     const char *exported; /* the exported function that holds it, or NULL */
-    uint64_t address;     /* as the file's own symbol table counts */
+    uint64_t address;     /* as in the file's own symbol table */
     bool is_ours;         /* in benchlab itself */
-} bl_place;
+} bl_code_location;
 
-bool bl_library_locate(const void *address, bl_place *place);
+bool bl_library_locate(const void *address, bl_code_location *place);
 
 /* Calls `visit` with the path of each library that is loaded. */
 void bl_library_each(void (*visit)(const char *path, void *context), void *context);

@@ -12,8 +12,8 @@ enum { BL_FOREVER = -1 };
 typedef struct {
     const char *const *arguments;   /* ends with NULL; a bare first one is looked up in PATH */
     const char *const *environment; /* NULL, or changes to ours: "NAME=value" sets, "NAME" unsets */
-    const char *folder;             /* NULL for ours */
-    FILE *input, *output, *errors;  /* NULL for ours */
+    const char *folder;             /* NULL to inherit */
+    FILE *input, *output, *errors;  /* NULL to inherit */
     /* Out of reach of the terminal's Ctrl-C, and stopped together with all that it starts. */
     bool own_group;
 } bl_launch;
@@ -24,7 +24,7 @@ typedef struct {
     int64_t id;
     int status;           /* its exit status, or 128 plus the number of the signal that ended it */
     const char *ended_by; /* NULL after an ordinary exit, else as in "Segmentation fault" */
-    int64_t user_ns, system_ns, peak_bytes; /* a peak of 0: the system keeps no account */
+    int64_t user_ns, system_ns, peak_bytes; /* the peak is 0 when unknown */
 } bl_process;
 
 bool bl_process_start(bl_process *process, const bl_launch *launch, bl_error *error);

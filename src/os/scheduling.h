@@ -1,5 +1,5 @@
-/* How the scheduler has treated this thread, and who else wants a CPU. Whatever the system does not
- * tell is BL_NOT_COUNTED. */
+/* How the scheduler has treated this thread, and how busy the machine is. Whatever the system does
+ * not report is BL_NOT_COUNTED. */
 #ifndef BL_OS_SCHEDULING_H
 #define BL_OS_SCHEDULING_H
 
@@ -8,11 +8,12 @@
 
 /* Running totals. */
 typedef struct {
-    int64_t cpu_ns;      /* of this thread */
-    int64_t helpers_ns;  /* of the other threads, and of the children that have been waited for */
-    int64_t blur_ns;     /* by which that may fall short, since two clocks are read in turn */
-    int64_t waits;       /* times that it went to sleep */
-    int64_t preemptions; /* times that it left the CPU and was still ready to run */
+    int64_t cpu_ns; /* of this thread */
+    int64_t
+        other_threads_ns; /* of the other threads, and of the children that have been waited for */
+    int64_t uncertainty_ns; /* how much too low that may be, since two clocks are read in turn */
+    int64_t waits;          /* times that it went to sleep */
+    int64_t preemptions;    /* times that it left the CPU and was still ready to run */
 } bl_scheduling;
 
 void bl_scheduling_read(bl_scheduling *totals);
@@ -22,7 +23,7 @@ int64_t bl_scheduling_delay(void);
 
 /* Waits until a child has ended, and leaves it for bl_process_wait. Gives the CPU time of its first
  * thread, and for how long that thread, and then this one, had to wait for a CPU. */
-bool bl_scheduling_follow(const bl_process *child, int64_t *cpu_ns, int64_t *delay_ns);
+bool bl_scheduling_await_child(const bl_process *child, int64_t *cpu_ns, int64_t *delay_ns);
 
 /* Whether this process has a child that it has not waited for. */
 bool bl_has_children(void);

@@ -1,15 +1,16 @@
-/* What Tab does with its candidates, in the editor of any platform. */
-#ifndef BL_PROMPT_CANDIDATES_H
-#define BL_PROMPT_CANDIDATES_H
+/* What Tab does with its completions, in the editor of any platform. */
+#ifndef BL_PROMPT_COMPLETIONS_H
+#define BL_PROMPT_COMPLETIONS_H
 
 #include "prompt/editor.h"
 
 enum { BL_LONGEST_COMPLETION = 256 };
 
-/* Writes what they all share beyond what is typed, and returns its length. */
-size_t bl_candidates_share(bl_candidates candidates, char shared[static BL_LONGEST_COMPLETION]);
+/* Writes their common prefix, less what is already typed, and returns its length. */
+size_t bl_completions_common_prefix(bl_completions completions,
+                                    char prefix[static BL_LONGEST_COMPLETION]);
 
 /* Prints them below the line that is being edited. */
-void bl_candidates_list(bl_candidates candidates);
+void bl_completions_print(bl_completions completions);
 
 #endif

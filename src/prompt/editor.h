@@ -9,10 +9,10 @@ typedef struct {
     const char *const *words; /* in order */
     size_t count;
     size_t typed; /* how many bytes of each are already before the cursor */
-} bl_candidates;
+} bl_completions;
 
-/* The candidates must last until the next call, or until the line is read. */
-typedef bl_candidates bl_completer(void *context, const char *line, size_t length);
+/* The completions must last until the next call, or until the line is read. */
+typedef bl_completions bl_completer(void *context, const char *line, size_t length);
 
 /* `history` is a file that keeps lines between runs, or NULL. */
 bool bl_editor_open(const char *history);

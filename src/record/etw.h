@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 /* The system's three functions. They come from a library that is named at run time, so that tests
- * can put a stand-in there. */
+ * can substitute a fake. */
 typedef struct {
     void (*start)(void), (*enable)(void), (*control)(void);
 } bl_etw;

@@ -11,23 +11,23 @@ bool bl_is_elevated(void);
 /* The bytes that this user may still write to a folder's disk, or -1 when that is not known. */
 int64_t bl_free_bytes(const char *folder);
 
-/* While on, Ctrl-C and the system's other requests to end (a hang-up, a closed console) are only
- * noted, however many come: a kernel session would outlive this process. Turning it on clears the
- * note. */
+/* While on, Ctrl-C and the system's other requests to end (a hang-up, a closed console) only set a
+ * flag, however many come, since a kernel session would outlive this process. Turning it on clears
+ * the flag. */
 void bl_stop_defer(bool on);
 bool bl_stop_requested(void);
 
 /* Waits for a short while. With `for_enter` it ends early, and is true, when a line arrives on
- * standard input. The end of input is no line. */
+ * standard input. The end of input does not count as a line. */
 bool bl_pause(int milliseconds, bool for_enter);
 
-/* Being told of each file that any process opens, which only Linux's root may ask for. A watch is
- * -1 where it is refused. */
-int bl_opens_start(void);
-bool bl_opens_add(int watch, const char *folder); /* all of that folder's file system */
+/* Watches for files that any process opens (fanotify). Starting a watch returns -1 except for root
+ * on Linux. */
+int bl_open_watch_start(void);
+bool bl_open_watch_add(int watch, const char *folder); /* all of that folder's file system */
 
 /* Visits a descriptor of each file that was opened since the last call, and then closes it. */
-void bl_opens_each(int watch, void (*visit)(void *context, int descriptor), void *context);
-void bl_opens_stop(int watch);
+void bl_open_watch_each(int watch, void (*visit)(void *context, int descriptor), void *context);
+void bl_open_watch_stop(int watch);
 
 #endif

@@ -10,14 +10,14 @@ typedef struct {
     size_t length;
 } word;
 
-enum { MOST_SCOPES = 32, MOST_REMEMBERED = 10 };
+enum { MOST_SCOPES = 32, MOST_BACK_REFERENCES = 10 };
 
 typedef struct {
     word scopes[MOST_SCOPES]; /* innermost first */
     size_t count;
-    word remembered[MOST_REMEMBERED]; /* what a digit stands for */
-    size_t remembered_count;
-} path;
+    word back_references[MOST_BACK_REFERENCES]; /* what a digit stands for */
+    size_t back_reference_count;
+} qualified_name;
 
 static word word_of(const char *text) {
     return (word){text, strlen(text)};
@@ -37,20 +37,21 @@ static void append(word piece, char *out, size_t size, size_t *length) {
 }
 
 /* Reads names that each end with "@", up to an empty one. */
-static bool read_path(word rest, path *p) {
+static bool read_scopes(word rest, qualified_name *p) {
     while (!skip(&rest, "@")) {
         const char *end = memchr(rest.text, '@', rest.length);
         if (!end || p->count == MOST_SCOPES) return false;
         word scope = {rest.text, (size_t)(end - rest.text)};
         size_t digit = (size_t)(*rest.text - '0'), used = scope.length + 1;
         if (digit <= 9) {
-            if (digit >= p->remembered_count) return false;
-            scope = p->remembered[digit];
+            if (digit >= p->back_reference_count) return false;
+            scope = p->back_references[digit];
             used = 1;
         } else {
             if (skip(&scope, "?A")) scope = word_of("`anonymous namespace'");
             if (*scope.text == '?') return false;
-            if (p->remembered_count < MOST_REMEMBERED) p->remembered[p->remembered_count++] = scope;
+            if (p->back_reference_count < MOST_BACK_REFERENCES)
+                p->back_references[p->back_reference_count++] = scope;
         }
         p->scopes[p->count++] = scope;
         rest = (word){rest.text + used, rest.length - used};
@@ -80,9 +81,9 @@ static size_t undecorate_cpp(word rest, char *out, size_t size) {
     size_t special = 0, length = 0;
     while (special < BL_COUNT(specials) && !skip(&rest, specials[special].code)) special++;
     bool is_special = special < BL_COUNT(specials);
-    path p = {0};
+    qualified_name p = {0};
     bool is_global = is_special && special > DESTRUCTOR && skip(&rest, "@");
-    if (!is_global && !read_path(rest, &p)) return 0;
+    if (!is_global && !read_scopes(rest, &p)) return 0;
 
     for (size_t i = p.count; i--;) {
         append(p.scopes[i], out, size, &length);

@@ -22,20 +22,18 @@ static bool parse(const char *line, const char *end, bl_kallsym *symbol) {
 
 bool bl_kallsyms_each(const char *path, bl_kallsym_visitor *visit, void *context, bl_error *error) {
     bl_file file;
-    bl_error reason;
-    if (!bl_file_open(&file, path, &reason))
-        return bl_fail(error, "cannot read %s: %s", path, reason.message);
-    /* The kernel starts over when it is asked for anything but what follows its last answer. */
+    if (!bl_file_open(&file, path, error)) return false;
+    /* Reads must be sequential: any other makes the kernel generate the file from the start. */
     char buffer[BUFFER];
-    bool goes_on = true;
+    bool wants_more = true;
     for (size_t offset = 0, kept = 0, got;
-         goes_on && (got = bl_file_read(&file, offset, buffer + kept, BUFFER - kept));
+         wants_more && (got = bl_file_read(&file, offset, buffer + kept, BUFFER - kept));
          offset += got) {
         const char *line = buffer, *end = buffer + kept + got;
-        for (const char *stop; goes_on && (stop = memchr(line, '\n', (size_t)(end - line)));
+        for (const char *stop; wants_more && (stop = memchr(line, '\n', (size_t)(end - line)));
              line = stop + 1) {
             bl_kallsym symbol;
-            goes_on = !parse(line, stop, &symbol) || visit(context, &symbol);
+            wants_more = !parse(line, stop, &symbol) || visit(context, &symbol);
         }
         kept = (size_t)(end - line);
         memmove(buffer, line, kept);
@@ -51,16 +49,12 @@ typedef struct {
     bool failed;
 } reading;
 
-static bool is(bl_string text, const char *word) {
-    return text.length == strlen(word) && memcmp(text.bytes, word, text.length) == 0;
-}
-
 static bool add_function(void *context, const bl_kallsym *symbol) {
     enum { LONGEST_FUNCTION = 1 << 20 };
     reading *r = context;
-    if (!symbol->is_code || !is(symbol->module, r->module)) return true;
+    if (!symbol->is_code || !bl_string_is(symbol->module, r->module)) return true;
     /* perf takes the first of these for the kernel's start, and else the second. */
-    if (is(symbol->name, "_text") || (is(symbol->name, "_stext") && !r->base))
+    if (bl_string_is(symbol->name, "_text") || (bl_string_is(symbol->name, "_stext") && !r->base))
         r->base = symbol->address;
     bl_function function = {symbol->address, symbol->address + LONGEST_FUNCTION, symbol->name.bytes,
                             .is_label = true};
@@ -73,7 +67,7 @@ bool bl_kallsyms_read(bl_symbols *symbols, const char *path, const char *module,
     reading r = {symbols, module, .base = base};
     if (!bl_kallsyms_each(path, add_function, &r, error)) return false;
     if (!r.base) return bl_fail(error, "%s has no addresses: only root may read them", path);
-    if (r.failed || !bl_symbols_move(symbols, 0, r.base)) return bl_out_of_memory(error);
+    if (r.failed || !bl_symbols_add_mapping(symbols, 0, r.base)) return bl_out_of_memory(error);
     bl_symbols_seal(symbols);
     return true;
 }

@@ -9,7 +9,7 @@
 #define BL_RUNNING_KALLSYMS "/proc/kallsyms"
 
 typedef struct {
-    uint64_t address; /* 0 for a reader who may not know */
+    uint64_t address; /* 0 for a user who may not see addresses */
     bool is_code;
     bl_string name, module; /* no NUL follows; the kernel's own have no module */
 } bl_kallsym;
@@ -17,7 +17,7 @@ typedef struct {
 /* False stops the reading. The symbol is gone after the call. */
 typedef bool bl_kallsym_visitor(void *context, const bl_kallsym *symbol);
 
-/* Visits the file's symbols in its order. Lines that are none are left out. */
+/* Visits the file's symbols in its order. Malformed lines are skipped. */
 bool bl_kallsyms_each(const char *path, bl_kallsym_visitor *visit, void *context, bl_error *error);
 
 /* Fills and seals the functions of a module that lay at `base`. The kernel itself is the module "",

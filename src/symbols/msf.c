@@ -18,11 +18,11 @@ static size_t blocks_for(const bl_msf *msf, size_t size) {
 }
 
 /* `list` has the number of each block. Neighbours are read together. */
-static bool gather(bl_msf *msf, const uint8_t *list, size_t size, bl_stream *into,
-                   bl_error *error) {
+static bool read_blocks(bl_msf *msf, const uint8_t *list, size_t size, bl_stream *into,
+                        bl_error *error) {
     into->count = 0;
-    if (size > msf->allowance) return bl_msf_damaged(msf, error);
-    msf->allowance -= size;
+    if (size > msf->read_budget) return bl_msf_damaged(msf, error);
+    msf->read_budget -= size;
     if (!bl_array_reserve(into, size)) return bl_out_of_memory(error);
     for (size_t block = 0, blocks = blocks_for(msf, size), run; block < blocks; block += run) {
         uint64_t first = bl_u32(list + 4 * block);
@@ -70,18 +70,16 @@ static bool read_directory(bl_msf *msf, bl_error *error) {
     if (BLOCK_MAP + 4 * blocks_for(msf, map_size) > sizeof header)
         return bl_msf_damaged(msf, error);
     bl_stream map = {0};
-    bool read = gather(msf, header + BLOCK_MAP, map_size, &map, error) &&
-                gather(msf, map.items, directory_size, &msf->directory, error);
+    bool read = read_blocks(msf, header + BLOCK_MAP, map_size, &map, error) &&
+                read_blocks(msf, map.items, directory_size, &msf->directory, error);
     bl_array_free(&map);
     return read && index_directory(msf, error);
 }
 
 bool bl_msf_open(bl_msf *msf, const char *path, bl_error *error) {
     *msf = (bl_msf){.path = path};
-    bl_error reason;
-    if (!bl_file_open(&msf->file, path, &reason))
-        return bl_fail(error, "cannot read %s: %s", path, reason.message);
-    msf->allowance = 2 * msf->file.size;
+    if (!bl_file_open(&msf->file, path, error)) return false;
+    msf->read_budget = 2 * msf->file.size;
     if (read_directory(msf, error)) return true;
     bl_msf_close(msf);
     return false;
@@ -96,6 +94,6 @@ void bl_msf_close(bl_msf *msf) {
 bool bl_msf_read(bl_msf *msf, uint32_t stream, size_t limit, bl_stream *into, bl_error *error) {
     into->count = 0;
     if (stream >= msf->stream_count) return true;
-    return gather(msf, msf->directory.items + msf->lists.items[stream],
-                  BL_MIN(stream_size(msf, stream), limit), into, error);
+    return read_blocks(msf, msf->directory.items + msf->lists.items[stream],
+                       BL_MIN(stream_size(msf, stream), limit), into, error);
 }

@@ -13,7 +13,8 @@ typedef struct {
     uint32_t block_size, stream_count;
     bl_stream directory;
     BL_ARRAY(size_t) lists; /* where in the directory each stream's blocks are listed */
-    uint64_t allowance;     /* bytes still to be read: streams that share blocks could be endless */
+    uint64_t
+        read_budget; /* bytes that may still be read: limits files whose streams share blocks */
 } bl_msf;
 
 /* Messages name the file. Close it only if this succeeds. */

@@ -12,7 +12,7 @@ enum { INFO_STREAM = 1, DBI_STREAM = 3, DBI_HEADER = 64, NO_STREAM = 0xFFFF, MAC
 /* The parts of the DBI stream, in their order. */
 enum { MODULES, CONTRIBUTIONS, SECTION_MAP, SOURCES, TYPE_SERVERS, EDITS, EXTRA_STREAMS, PARTS };
 
-/* Places in the last of those. */
+/* Indices into EXTRA_STREAMS. */
 enum { OMAP_TO_SOURCE = 3, SECTIONS = 5, ORIGINAL_SECTIONS = 10 };
 
 typedef struct {
@@ -72,16 +72,16 @@ static uint32_t extra_stream(const reader *r, size_t place) {
     return 2 * place + 2 <= list.size ? bl_u16(list.bytes + 2 * place) : NO_STREAM;
 }
 
-/* Where a tool has rearranged the code after linking, symbols still count in the old sections, and
- * the OMAP leads from the image back to those. */
+/* Where a tool has rearranged the code after linking, symbols still refer to the old sections, and
+ * the OMAP maps the image back to those. */
 static bool read_layout(reader *r) {
     if (!read_stream(r, extra_stream(r, OMAP_TO_SOURCE), SIZE_MAX, &r->records)) return false;
     for (size_t i = 0; i + 8 <= r->records.count; i += 8) {
         uint32_t from = bl_u32(r->records.items + i), to = bl_u32(r->records.items + i + 4);
-        if (!bl_symbols_move(r->symbols, from, to ? to : BL_NOWHERE))
+        if (!bl_symbols_add_mapping(r->symbols, from, to ? to : BL_NOWHERE))
             return bl_out_of_memory(r->error);
     }
-    uint32_t sections = extra_stream(r, r->symbols->moves.count ? ORIGINAL_SECTIONS : SECTIONS);
+    uint32_t sections = extra_stream(r, r->symbols->mappings.count ? ORIGINAL_SECTIONS : SECTIONS);
     return read_stream(r, sections, SIZE_MAX, &r->sections) &&
            (r->sections.count || bl_fail(r->error, "%s has no section addresses", r->msf.path));
 }
@@ -161,7 +161,7 @@ static bool read_modules(reader *r) {
 
 /* A public has no size, but it cannot reach past the piece of an object file that holds it. The
  * pieces are sorted by section and offset. */
-static uint64_t room_after(const reader *r, size_t section, uint32_t offset) {
+static uint64_t bytes_to_contribution_end(const reader *r, size_t section, uint32_t offset) {
     enum { VERSION = 4 };
     const uint32_t wider_entries = 0xEFFE0000U + 20140516;
     slice list = r->parts[CONTRIBUTIONS];
@@ -192,7 +192,7 @@ static bool read_publics(reader *r) {
         if (kind != PUBLIC || p.size <= NAME) continue;
         uint32_t offset = bl_u32(p.bytes + 4), section = bl_u16(p.bytes + 8);
         if (!locate(r, section, offset, &label)) continue;
-        label.end = BL_MIN(label.end, label.start + room_after(r, section, offset));
+        label.end = BL_MIN(label.end, label.start + bytes_to_contribution_end(r, section, offset));
         size_t length = bl_undecorate((const char *)p.bytes + NAME, string_length(p, NAME), is_x86,
                                       name, sizeof name);
         if (!bl_symbols_add(r->symbols, label, length)) return bl_out_of_memory(r->error);

@@ -10,8 +10,8 @@ bool bl_symbols_add(bl_symbols *symbols, bl_function function, size_t name_lengt
     return function.name && bl_array_add(&symbols->functions, function);
 }
 
-bool bl_symbols_move(bl_symbols *symbols, uint64_t from, uint64_t to) {
-    return bl_array_add(&symbols->moves, (bl_move_of_code){from, to});
+bool bl_symbols_add_mapping(bl_symbols *symbols, uint64_t from, uint64_t to) {
+    return bl_array_add(&symbols->mappings, (bl_address_mapping){from, to});
 }
 
 static int compare_functions(const void *a, const void *b) {
@@ -21,14 +21,15 @@ static int compare_functions(const void *a, const void *b) {
     return x->order < y->order ? -1 : 1;
 }
 
-static int compare_moves(const void *a, const void *b) {
-    const bl_move_of_code *x = a, *y = b;
+static int compare_mappings(const void *a, const void *b) {
+    const bl_address_mapping *x = a, *y = b;
     return (x->from > y->from) - (x->from < y->from);
 }
 
 void bl_symbols_seal(bl_symbols *symbols) {
-    if (symbols->moves.count)
-        qsort(symbols->moves.items, symbols->moves.count, sizeof(bl_move_of_code), compare_moves);
+    if (symbols->mappings.count)
+        qsort(symbols->mappings.items, symbols->mappings.count, sizeof(bl_address_mapping),
+              compare_mappings);
     bl_function *functions = symbols->functions.items;
     if (!functions) return;
     qsort(functions, symbols->functions.count, sizeof *functions, compare_functions);
@@ -55,11 +56,11 @@ static size_t count_up_to(const void *items, size_t count, size_t size, uint64_t
 }
 
 const char *bl_symbols_find(const bl_symbols *symbols, uint64_t offset) {
-    const bl_move_of_code *moves = symbols->moves.items;
-    if (symbols->moves.count) {
-        size_t after = count_up_to(moves, symbols->moves.count, sizeof *moves, offset);
-        if (!after || moves[after - 1].to == BL_NOWHERE) return NULL;
-        offset += moves[after - 1].to - moves[after - 1].from;
+    const bl_address_mapping *mappings = symbols->mappings.items;
+    if (symbols->mappings.count) {
+        size_t after = count_up_to(mappings, symbols->mappings.count, sizeof *mappings, offset);
+        if (!after || mappings[after - 1].to == BL_NOWHERE) return NULL;
+        offset += mappings[after - 1].to - mappings[after - 1].from;
     }
     return bl_symbols_find_address(symbols, offset);
 }
@@ -73,6 +74,6 @@ const char *bl_symbols_find_address(const bl_symbols *symbols, uint64_t address)
 
 void bl_symbols_free(bl_symbols *symbols) {
     bl_array_free(&symbols->functions);
-    bl_array_free(&symbols->moves);
+    bl_array_free(&symbols->mappings);
     bl_arena_free(&symbols->names);
 }

@@ -59,7 +59,7 @@ function output.probe(path)
   if lfs.attributes(path, "mode") == "directory" then check(path, nil, "it is a folder") end
   local draft, target = plan(path)
   if not target then return end
-  local _leftover <close> = system.leftover(draft)
+  local _cleanup <close> = system.remove_on_signal(draft)
   local file, reason = io.open(draft, "wb")
   check(path, file, reason)
   assert(file):close()
@@ -111,7 +111,7 @@ function output.save(path, content)
   if path == "-" then return produce(output.write) end
 
   local draft, target = plan(path)
-  local _leftover <close> = target and system.leftover(draft)
+  local _unfinished <close> = target and system.remove_on_signal(draft)
   local _cleanup <close> = setmetatable({}, {
     __close = function()
       if target then os.remove(draft) end

@@ -13,9 +13,9 @@ function temporary.name()
   return require("benchlab.core.native").fingerprint(("%p %d"):format({}, system.now()))
 end
 
----@param handle { path: string, leftover: Leftover }
+---@param handle { path: string, cleanup: Cleanup }
 local function remove(handle)
-  local _leftover <close> = handle.leftover
+  local _cleanup <close> = handle.cleanup
   files.remove(handle.path)
 end
 
@@ -24,7 +24,7 @@ end
 function temporary.folder(root)
   root = root or os.getenv "TMPDIR" or os.getenv "TEMP" or "/tmp"
   local path = ("%s/benchlab-%s"):format(system.resolve(root) or root, temporary.name())
-  local handle = { path = path, leftover = system.leftover(path) }
+  local handle = { path = path, cleanup = system.remove_on_signal(path) }
   local made, reason = lfs.mkdir(path)
   if not made then failure.raise("cannot create the folder %s: %s (set TMPDIR)", path, reason) end
   return setmetatable(handle, { __close = remove, __gc = remove })

@@ -11,8 +11,8 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size) 
 
 void bl_allocations_watch(lua_State *L, bl_heap_observer *observer) {
     void *context;
-    lua_Alloc present = lua_getallocf(L, &context);
-    if (present != allocate) original = present;
+    lua_Alloc current = lua_getallocf(L, &context);
+    if (current != allocate) original = current;
     watcher = observer;
     lua_setallocf(L, observer ? allocate : original, context);
     bl_heap_watch(observer);

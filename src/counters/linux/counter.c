@@ -73,7 +73,7 @@ static int open_event(const event *e, int leader) {
     }
 }
 
-static const char *refusal(int code) {
+static const char *explain_error(int code) {
     switch (code) {
     case EACCES:
     case EPERM:
@@ -84,8 +84,7 @@ static const char *refusal(int code) {
     case EINVAL:
     case EOPNOTSUPP:
         return "this machine does not offer it; in a virtual machine, enable the virtual PMU in "
-               "the "
-               "hypervisor";
+               "the hypervisor";
     case ENOSYS: return "this kernel has no perf events; use one built with CONFIG_PERF_EVENTS";
     default: return strerror(code);
     }
@@ -93,7 +92,7 @@ static const char *refusal(int code) {
 
 typedef struct {
     bl_counter counter;
-    int descriptors[MOST_EVENTS]; /* the first leads */
+    int descriptors[MOST_EVENTS]; /* the first is the group's leader */
 } group;
 
 static bool read_group(bl_counter *counter, bl_total *totals, bl_error *error) {
@@ -102,7 +101,7 @@ static bool read_group(bl_counter *counter, bl_total *totals, bl_error *error) {
     } reading;
     if (read(((group *)counter)->descriptors[0], &reading, sizeof reading) <= 0)
         return bl_fail(error, "cannot read perf events: %s", strerror(errno));
-    /* The kernel takes turns between groups when it lacks counters, and a count with gaps is
+    /* The kernel multiplexes groups when it lacks counters, and a count with gaps is
      * only an estimate. */
     if (reading.enabled_ns - reading.running_ns > reading.enabled_ns / 1000)
         return bl_fail(error, "the hardware counters are taken; stop other profilers, or run "
@@ -126,7 +125,7 @@ static bool join(group *g, const char *name, bl_error *error) {
     if (!find_event(name, &e)) return bl_fail(error, "there is no such event");
     if (g->counter.width == MOST_EVENTS) return bl_fail(error, "too many events for one group");
     int descriptor = open_event(&e, g->counter.width ? g->descriptors[0] : -1);
-    if (descriptor < 0) return bl_fail(error, "%s", refusal(errno));
+    if (descriptor < 0) return bl_fail(error, "%s", explain_error(errno));
     g->descriptors[g->counter.width++] = descriptor;
     return true;
 }

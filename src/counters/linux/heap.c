@@ -15,45 +15,45 @@
 static _Atomic(bl_heap_observer *) watcher;
 
 /* A library may have copied a wrapper's address, so wrappers outlive the watch. */
-static void *seen(void *block, size_t bytes, const void *caller) {
+static void *report(void *block, size_t bytes, const void *caller) {
     bl_heap_observer *observer = watcher;
     if (block && observer) observer(bytes, caller);
     return block;
 }
 
-#define SEEN(block, bytes) seen(block, bytes, __builtin_return_address(0))
+#define REPORT(block, bytes) report(block, bytes, __builtin_return_address(0))
 
 static void *watched_malloc(size_t size) {
-    return SEEN(malloc(size), size);
+    return REPORT(malloc(size), size);
 }
 
 static void *watched_calloc(size_t count, size_t size) {
-    return SEEN(calloc(count, size), count * size);
+    return REPORT(calloc(count, size), count * size);
 }
 
 static void *watched_realloc(void *block, size_t size) {
-    return SEEN(realloc(block, size), size);
+    return REPORT(realloc(block, size), size);
 }
 
 static void *watched_aligned_alloc(size_t alignment, size_t size) {
-    return SEEN(aligned_alloc(alignment, size), size);
+    return REPORT(aligned_alloc(alignment, size), size);
 }
 
 static void *watched_memalign(size_t alignment, size_t size) {
-    return SEEN(memalign(alignment, size), size);
+    return REPORT(memalign(alignment, size), size);
 }
 
 static void *watched_valloc(size_t size) {
-    return SEEN(valloc(size), size);
+    return REPORT(valloc(size), size);
 }
 
 static void *watched_pvalloc(size_t size) {
-    return SEEN(pvalloc(size), size);
+    return REPORT(pvalloc(size), size);
 }
 
 static int watched_posix_memalign(void **block, size_t alignment, size_t size) {
     int code = posix_memalign(block, alignment, size);
-    if (code == 0) SEEN(*block, size);
+    if (code == 0) REPORT(*block, size);
     return code;
 }
 
@@ -62,7 +62,7 @@ typedef struct {
     void *real, *wrapper;
 } import;
 
-/* strdup, reallocarray, operator new and the rest come down to these. */
+/* strdup, reallocarray, operator new and the rest call these. */
 #define IMPORT(name) \
     { #name, (void *)(name), (void *)watched_##name }
 static const import imports[] = {
@@ -72,22 +72,22 @@ static const import imports[] = {
 
 typedef struct {
     uintptr_t base;
-    uintptr_t sealed_from, sealed_to; /* what the loader made read-only after relocating */
+    uintptr_t relro_start, relro_end; /* what the loader made read-only after relocating */
     const ElfW(Sym) * symbols;
     const char *names;
 } object;
 
-/* Addresses in a loaded object are integers by nature. */
+/* The loader gives addresses as integers. */
 static void *at(uintptr_t address) {
     return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static void store(const object *o, uintptr_t slot, void *value) {
     uintptr_t size = (uintptr_t)getpagesize(), page = slot & -size;
-    bool sealed = page >= (o->sealed_from & -size) && page < (o->sealed_to & -size);
-    if (sealed && mprotect(at(page), size, PROT_READ | PROT_WRITE) != 0) return;
+    bool is_read_only = page >= (o->relro_start & -size) && page < (o->relro_end & -size);
+    if (is_read_only && mprotect(at(page), size, PROT_READ | PROT_WRITE) != 0) return;
     *(void **)at(slot) = value;
-    if (sealed) mprotect(at(page), size, PROT_READ);
+    if (is_read_only) mprotect(at(page), size, PROT_READ);
 }
 
 /* A slot for calls may not have been bound yet. Any other is a variable, which is changed only
@@ -120,7 +120,7 @@ static int redirect_object(struct dl_phdr_info *info, size_t size, void *unused)
         uintptr_t from = o.base + segment->p_vaddr, to = from + segment->p_memsz;
         if ((uintptr_t)imports >= from && (uintptr_t)imports < to) return 0; /* benchlab itself */
         if (segment->p_type == PT_DYNAMIC) dynamic = at(from);
-        if (segment->p_type == PT_GNU_RELRO) o.sealed_from = from, o.sealed_to = to;
+        if (segment->p_type == PT_GNU_RELRO) o.relro_start = from, o.relro_end = to;
     }
     uintptr_t tags[DT_NUM] = {0};
     for (; dynamic && dynamic->d_tag != DT_NULL; dynamic++)

@@ -1,4 +1,4 @@
-/* Windows gives a program no counters of its own. The names are known all the same, so that a suite
+/* Windows gives a program no performance counters. Their names are still accepted, so that a suite
  * that asks for them runs here too, with a warning. */
 #include "counters/counter.h"
 

@@ -66,7 +66,8 @@ static void store(void **slot, void *value) {
     VirtualProtect(slot, sizeof *slot, was, &was);
 }
 
-/* Slots are known by what they hold, since a runtime is imported under many names. */
+/* Slots are recognised by the address that they hold, since a runtime is imported under many names.
+ */
 static void redirect(HMODULE image, bool watching) {
     size_t size;
     const IMAGE_IMPORT_DESCRIPTOR *from =
@@ -78,7 +79,7 @@ static void redirect(HMODULE image, bool watching) {
                     store(slot, watching ? imports[i].wrapper : *imports[i].real);
 }
 
-static bool is_the_systems(HMODULE image) {
+static bool is_system_dll(HMODULE image) {
     wchar_t folder[MAX_PATH], path[MAX_PATH];
     UINT length = GetSystemDirectoryW(folder, MAX_PATH);
     return image == GetModuleHandleW(L"ucrtbase.dll") ||
@@ -94,6 +95,6 @@ void bl_heap_watch(bl_heap_observer *observer) {
     }
     HMODULE images[BL_MOST_IMAGES];
     for (size_t i = 0, count = bl_images_list(images); i < count; i++)
-        if (images[i] != GetModuleHandleW(NULL) && !is_the_systems(images[i]))
+        if (images[i] != GetModuleHandleW(NULL) && !is_system_dll(images[i]))
             redirect(images[i], observer != NULL);
 }

@@ -54,7 +54,7 @@ static struct {
     int64_t period_ns;
     HANDLE target, sampler, timer;
     DWORD64 stack_top;
-    atomic_bool is_over;
+    atomic_bool should_stop;
 } profiler;
 
 static void take_sample(void) {
@@ -84,14 +84,15 @@ static DWORD WINAPI keep_sampling(void *unused) {
     SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_TIME_CRITICAL);
     LARGE_INTEGER from_now = {.QuadPart = -profiler.period_ns / 100};
     ULONG64 sampled_at = 0;
-    while (!profiler.is_over && SetWaitableTimer(profiler.timer, &from_now, 0, NULL, NULL, FALSE) &&
+    while (!profiler.should_stop &&
+           SetWaitableTimer(profiler.timer, &from_now, 0, NULL, NULL, FALSE) &&
            WaitForSingleObject(profiler.timer, INFINITE) == WAIT_OBJECT_0)
         if (has_run(&sampled_at)) take_sample();
     return 0;
 }
 
 static void stop(void) {
-    profiler.is_over = true;
+    profiler.should_stop = true;
     if (profiler.sampler) WaitForSingleObject(profiler.sampler, INFINITE);
     HANDLE *handles[] = {&profiler.sampler, &profiler.timer, &profiler.target};
     for (size_t i = 0; i < ARRAYSIZE(handles); i++) {
@@ -106,7 +107,7 @@ void bl_profiler_run(void (*tick)(const bl_stack *stack), int64_t period_ns) {
     profiler.tick = tick;
     profiler.period_ns = period_ns;
     profiler.stack_top = own_stack_top();
-    profiler.is_over = false;
+    profiler.should_stop = false;
     profiler.target =
         OpenThread(THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT | THREAD_QUERY_INFORMATION, FALSE,
                    GetCurrentThreadId());

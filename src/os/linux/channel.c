@@ -27,7 +27,7 @@ bool bl_channel_open(bl_channel *ours, FILE **theirs, bl_error *error) {
     return true;
 }
 
-/* A group with our id exists only if we lead it, so this can reach nobody else's processes. */
+/* A group with our id exists only if we lead it, so this cannot reach other processes. */
 static void end_group(int number) {
     (void)number;
     kill(-getpid(), SIGKILL);
@@ -41,9 +41,9 @@ bool bl_channel_adopt(bl_channel *channel, bl_error *error) {
     channel->handle = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
     if (channel->handle < 0 || !freopen("/dev/null", "r", stdin))
         return bl_fail(error, "%s", strerror(errno));
-    /* Only its parent stops a worker gently. One that anyone else terminates has failed. */
+    /* The parent stops a worker with SIGINT. SIGTERM from anyone else must end it, as a failure. */
     bl_terminations_handle(SIG_DFL, 0);
-    bl_terminations_keep();
+    bl_terminations_freeze();
     sigaction(SIGHUP, &(struct sigaction){.sa_handler = end_group}, NULL);
     prctl(PR_SET_PDEATHSIG, SIGHUP);
     return true;

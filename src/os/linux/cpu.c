@@ -1,7 +1,7 @@
 #define _GNU_SOURCE
 #include "os/cpu.h"
 
-#include "os/linux/timeval.h"
+#include "os/linux/times.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -100,7 +100,5 @@ void bl_usage_read(bl_usage *usage) {
 }
 
 int64_t bl_cpu_time(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    return (int64_t)used.tv_sec * 1000000000 + used.tv_nsec;
+    return bl_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 }

@@ -1,6 +1,8 @@
 #define _GNU_SOURCE
 #include "os/file.h"
 
+#include "os/linux/times.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -14,11 +16,11 @@ const char bl_platform[] = "linux";
 bool bl_file_open(bl_file *file, const char *path, bl_error *error) {
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) return bl_fail(error, "%s", strerror(errno));
+    if (descriptor < 0) return bl_fail(error, "cannot read %s: %s", path, strerror(errno));
     struct stat status = {0};
     if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
         close(descriptor);
-        return bl_fail(error, "%s",
+        return bl_fail(error, "cannot read %s: %s", path,
                        S_ISDIR(status.st_mode) ? "this is a folder; name a file in it"
                                                : "not a regular file; save it to one first");
     }
@@ -54,4 +56,17 @@ char *bl_file_resolve(const char *path) {
 
 char *bl_file_executable(void) {
     return bl_file_resolve("/proc/self/exe");
+}
+
+bl_stamp bl_file_stamp(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0) return (bl_stamp){0};
+    if (!S_ISREG(status.st_mode) && path[strlen(path) - 1] != '/') return (bl_stamp){.exists = 1};
+    return (bl_stamp){
+        .exists = 1,
+        .id = (int64_t)status.st_ino,
+        .size = status.st_size,
+        .written_ns = bl_timespec_ns(status.st_mtim),
+        .changed_ns = bl_timespec_ns(status.st_ctim),
+    };
 }

@@ -41,11 +41,11 @@ void *bl_library_find_global(const char *name) {
     return dlsym(RTLD_DEFAULT, name);
 }
 
-bool bl_library_locate(const void *address, bl_place *place) {
+bool bl_library_locate(const void *address, bl_code_location *place) {
     Dl_info info, unused;
     const struct link_map *map = owner(address, &info);
     if (!map) return false;
-    *place = (bl_place){
+    *place = (bl_code_location){
         .path = *map->l_name ? map->l_name : "/proc/self/exe",
         .exported = info.dli_sname,
         .address = (uintptr_t)address - map->l_addr,

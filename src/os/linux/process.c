@@ -3,7 +3,7 @@
 
 #include "os/clock.h"
 #include "os/linux/signals.h"
-#include "os/linux/timeval.h"
+#include "os/linux/times.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -102,13 +102,14 @@ static bool reap(bl_process *process, int flags) {
 }
 
 bool bl_process_wait(bl_process *process, int64_t timeout_ns) {
-    enum { FIRST_NAP_NS = 50000, LONGEST_NAP_NS = 10000000 };
+    enum { FIRST_SLEEP_NS = 50000, LONGEST_SLEEP_NS = 10000000 };
     if (!process->handle) return true;
     if (timeout_ns < 0) return reap(process, 0);
     int64_t start = bl_clock_now();
-    for (long nap = FIRST_NAP_NS; !reap(process, WNOHANG); nap += nap < LONGEST_NAP_NS ? nap : 0) {
+    for (long sleep_ns = FIRST_SLEEP_NS; !reap(process, WNOHANG);
+         sleep_ns += sleep_ns < LONGEST_SLEEP_NS ? sleep_ns : 0) {
         if (bl_clock_now() - start >= timeout_ns) return false;
-        if (nanosleep(&(struct timespec){.tv_nsec = nap}, NULL) != 0) return false;
+        if (nanosleep(&(struct timespec){.tv_nsec = sleep_ns}, NULL) != 0) return false;
     }
     return true;
 }

@@ -1,6 +1,6 @@
 /* With bare system calls, since opendir allocates, which a signal handler must not. */
 #define _GNU_SOURCE
-#include "os/leftovers.h"
+#include "os/cleanup.h"
 
 #include <dirent.h>
 #include <fcntl.h>

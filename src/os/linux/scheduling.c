@@ -1,7 +1,7 @@
 #define _GNU_SOURCE
 #include "os/scheduling.h"
 
-#include "os/linux/timeval.h"
+#include "os/linux/times.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -11,23 +11,17 @@
 #include <time.h>
 #include <unistd.h>
 
-static int64_t thread_time(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (int64_t)used.tv_sec * 1000000000 + used.tv_nsec;
-}
-
 void bl_scheduling_read(bl_scheduling *totals) {
     struct rusage own, children;
     getrusage(RUSAGE_THREAD, &own);
     getrusage(RUSAGE_CHILDREN, &children);
-    int64_t earlier_ns = thread_time();
+    int64_t earlier_ns = bl_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     int64_t process_ns = bl_cpu_time();
-    int64_t cpu_ns = thread_time();
+    int64_t cpu_ns = bl_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     int64_t children_ns = bl_timeval_ns(children.ru_utime) + bl_timeval_ns(children.ru_stime);
     *totals = (bl_scheduling){.cpu_ns = cpu_ns,
-                              .helpers_ns = process_ns - cpu_ns + children_ns,
-                              .blur_ns = cpu_ns - earlier_ns,
+                              .other_threads_ns = process_ns - cpu_ns + children_ns,
+                              .uncertainty_ns = cpu_ns - earlier_ns,
                               .waits = own.ru_nvcsw,
                               .preemptions = own.ru_nivcsw};
 }
@@ -40,8 +34,8 @@ static bool read_line(int file, char line[static LINE]) {
     return size > 0;
 }
 
-/* The file holds the time on a CPU, the time ready for one, and the number of turns. All are 0 in a
- * kernel that keeps no such account. */
+/* The file holds the time on a CPU, the time ready for one, and the number of time slices. All are
+ * 0 in a kernel without scheduler statistics. */
 static bool read_schedstat(int file, int64_t *cpu_ns, int64_t *delay_ns) {
     char line[LINE], *rest;
     if (!read_line(file, line)) return false;
@@ -57,7 +51,7 @@ int64_t bl_scheduling_delay(void) {
     return read_schedstat(file, &cpu_ns, &delay_ns) ? delay_ns : BL_NOT_COUNTED;
 }
 
-bool bl_scheduling_follow(const bl_process *child, int64_t *cpu_ns, int64_t *delay_ns) {
+bool bl_scheduling_await_child(const bl_process *child, int64_t *cpu_ns, int64_t *delay_ns) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/schedstat", (int)child->id);
     int64_t before = bl_scheduling_delay();

@@ -1,7 +1,7 @@
 #define _GNU_SOURCE
 #include "os/linux/signals.h"
 
-#include "os/leftovers.h"
+#include "os/cleanup.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -11,7 +11,7 @@
 enum { MOST_CHILDREN = 64 };
 
 static _Atomic pid_t children[MOST_CHILDREN];
-static bool keeps_terminations;
+static bool terminations_frozen;
 
 /* A copy of this process that a module has forked has our handlers, but nothing to clean up. */
 static pid_t owner;
@@ -25,13 +25,13 @@ void bl_signal_handle(int number, void (*handler)(int), int flags) {
 }
 
 void bl_terminations_handle(void (*handler)(int), int flags) {
-    if (keeps_terminations) return;
+    if (terminations_frozen) return;
     bl_signal_handle(SIGTERM, handler, flags);
     bl_signal_handle(SIGHUP, handler, flags);
 }
 
-void bl_terminations_keep(void) {
-    keeps_terminations = true;
+void bl_terminations_freeze(void) {
+    terminations_frozen = true;
 }
 
 void bl_signal_end(int number) {
@@ -40,7 +40,7 @@ void bl_signal_end(int number) {
             pid_t target = children[i];
             if (target) kill(target, number);
         }
-        bl_leftovers_remove();
+        bl_cleanup_run();
     }
     signal(number, SIG_DFL);
     raise(number);

@@ -9,10 +9,10 @@ void bl_signal_handle(int number, void (*handler)(int), int flags);
 void bl_terminations_handle(void (*handler)(int), int flags);
 
 /* From now on `bl_terminations_handle` does nothing. */
-void bl_terminations_keep(void);
+void bl_terminations_freeze(void);
 
-/* The handler for when nothing catches them. It passes the signal on to our children, removes the
- * leftovers, and lets the signal end this process. */
+/* The handler for when nothing catches them. It passes the signal on to our children, runs
+ * bl_cleanup_run, and lets the signal end this process. */
 void bl_signal_end(int number);
 
 /* Our children, as `kill` names each: by its id, or its group's. */

@@ -34,19 +34,19 @@ int bl_terminal_width(FILE *stream) {
     return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
 }
 
-static void note_interrupt(int number) {
+static void on_stop_signal(int number) {
     long long now = bl_clock_now(), earlier = 0;
     bool first = atomic_compare_exchange_strong(&interrupted_at, &earlier, now);
     if (!first && now - earlier > 1000000000) bl_signal_end(number);
     if (on_interrupt) on_interrupt();
 }
 
-void bl_interrupt_catch(bl_requests caught, void (*notify)(void)) {
+void bl_interrupt_catch(bl_stop_requests caught, void (*notify)(void)) {
     bl_interrupt_clear();
     on_interrupt = notify;
     /* Even if it was ignored, as in a script's background job: it is how workers are stopped. */
-    handle(SIGINT, note_interrupt);
-    bl_terminations_handle(caught == BL_ANY_REQUEST ? note_interrupt : bl_signal_end, 0);
+    handle(SIGINT, on_stop_signal);
+    bl_terminations_handle(caught == BL_ANY_REQUEST ? on_stop_signal : bl_signal_end, 0);
 }
 
 void bl_interrupt_release(void) {

@@ -15,7 +15,7 @@ static int first_of(WORD group) {
 }
 
 /* The mask is 0 when this thread may use the whole machine. */
-static GROUP_AFFINITY present_affinity(void) {
+static GROUP_AFFINITY current_affinity(void) {
     GROUP_AFFINITY affinity = confinement;
     DWORD_PTR ours, all;
     if (!affinity.Mask && GetProcessAffinityMask(GetCurrentProcess(), &ours, &all) && ours != all &&
@@ -25,7 +25,7 @@ static GROUP_AFFINITY present_affinity(void) {
 }
 
 size_t bl_cpu_allowed(int cpus[static BL_MOST_CPUS]) {
-    GROUP_AFFINITY affinity = present_affinity();
+    GROUP_AFFINITY affinity = current_affinity();
     int first = first_of(affinity.Mask ? affinity.Group : 0);
     int span = (int)GetActiveProcessorCount(affinity.Mask ? affinity.Group : ALL_PROCESSOR_GROUPS);
     size_t count = 0;
@@ -66,7 +66,7 @@ static bool confine_thread(const GROUP_AFFINITY *affinity, bl_error *error) {
     return true;
 }
 
-static bool free_thread(bl_error *error) {
+static bool unconfine_thread(bl_error *error) {
     if (confinement.Mask && !confine_thread(&before_confinement, error)) return false;
     confinement.Mask = 0;
     return true;
@@ -75,7 +75,7 @@ static bool free_thread(bl_error *error) {
 bool bl_cpu_confine(const int *cpus, size_t count, bl_error *error) {
     bool has_groups = GetActiveProcessorGroupCount() > 1;
     if (has_groups && count == GetActiveProcessorCount(ALL_PROCESSOR_GROUPS))
-        return free_thread(error);
+        return unconfine_thread(error);
     GROUP_AFFINITY affinity;
     if (!to_affinity(cpus, count, &affinity, error)) return false;
     /* New threads and processes inherit the process's affinity, and not the thread's. */
@@ -90,7 +90,7 @@ int bl_cpu_current(void) {
     return first_of(place.Group) + place.Number;
 }
 
-bool bl_affinity_pass_on(HANDLE job) {
+bool bl_affinity_apply_to_job(HANDLE job) {
     GROUP_AFFINITY to = confinement;
     return !to.Mask ||
            (SetInformationJobObject(job, JobObjectGroupInformation, &to.Group, sizeof to.Group) &&

@@ -1,4 +1,4 @@
-/* Windows keeps no account of a process's children, so process.c does. */
+/* Windows does not total the CPU time of a process's children, so process.c does. */
 #ifndef BL_OS_WINDOWS_CHILDREN_H
 #define BL_OS_WINDOWS_CHILDREN_H
 

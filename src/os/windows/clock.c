@@ -8,6 +8,7 @@ int64_t bl_clock_now(void) {
     QueryPerformanceFrequency(&frequency);
     QueryPerformanceCounter(&now);
     int64_t ticks = now.QuadPart, hz = frequency.QuadPart;
-    /* Dividing costs as much as reading the counter. Whole seconds go apart, or would overflow. */
+    /* Dividing costs as much as reading the counter. Whole seconds are converted apart, to avoid
+     * overflow. */
     return hz == USUAL_HZ ? ticks * (NS / USUAL_HZ) : ticks / hz * NS + ticks % hz * NS / hz;
 }

@@ -25,15 +25,15 @@ bool bl_file_open(bl_file *file, const char *path, bl_error *error) {
     /* Without FILE_FLAG_OVERLAPPED, the reads of several threads would take turns. */
     HANDLE handle = open_existing(path, GENERIC_READ, FILE_FLAG_OVERLAPPED);
     if (handle == INVALID_HANDLE_VALUE)
-        return bl_fail(error, "%s", bl_system_message(GetLastError()));
+        return bl_fail(error, "cannot read %s: %s", path, bl_system_message(GetLastError()));
     BY_HANDLE_FILE_INFORMATION about;
-    bool is_stored =
+    bool is_on_disk =
         GetFileType(handle) == FILE_TYPE_DISK && GetFileInformationByHandle(handle, &about);
-    if (!is_stored || about.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) {
+    if (!is_on_disk || about.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) {
         CloseHandle(handle);
-        return bl_fail(error, "%s",
-                       is_stored ? "this is a folder; name a file in it"
-                                 : "not a regular file; save it to one first");
+        return bl_fail(error, "cannot read %s: %s", path,
+                       is_on_disk ? "this is a folder; name a file in it"
+                                  : "not a regular file; save it to one first");
     }
     *file = (bl_file){(intptr_t)handle, (uint64_t)about.nFileSizeHigh << 32 | about.nFileSizeLow};
     return true;
@@ -62,20 +62,20 @@ size_t bl_file_read(const bl_file *file, uint64_t offset, void *into, size_t siz
 }
 
 /* Virus scanners and indexers open a new file for a moment, and that keeps it from moving. */
-static DWORD move_patiently(const wchar_t *from, const wchar_t *to) {
-    enum { LONGEST_NAP_MS = 256 };
-    for (DWORD nap = 1; !MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING); nap *= 2) {
+static DWORD move_with_retries(const wchar_t *from, const wchar_t *to) {
+    enum { LONGEST_SLEEP_MS = 256 };
+    for (DWORD sleep_ms = 1; !MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING); sleep_ms *= 2) {
         DWORD code = GetLastError();
         bool is_held = code == ERROR_SHARING_VIOLATION || code == ERROR_ACCESS_DENIED;
-        if (!is_held || nap > LONGEST_NAP_MS) return code;
-        Sleep(nap);
+        if (!is_held || sleep_ms > LONGEST_SLEEP_MS) return code;
+        Sleep(sleep_ms);
     }
     return ERROR_SUCCESS;
 }
 
 bool bl_file_replace(const char *from, const char *to, bl_error *error) {
     wchar_t *source = bl_widen(from), *target = bl_widen(to);
-    DWORD code = source && target ? move_patiently(source, target) : ERROR_NOT_ENOUGH_MEMORY;
+    DWORD code = source && target ? move_with_retries(source, target) : ERROR_NOT_ENOUGH_MEMORY;
     free(source);
     free(target);
     return code == ERROR_SUCCESS ||
@@ -99,7 +99,7 @@ char *bl_file_resolve(const char *path) {
     DWORD length = 0;
     if (GetFileType(handle) == FILE_TYPE_DISK) {
         length = GetFinalPathNameByHandleW(handle, full, LONGEST_PATH, VOLUME_NAME_DOS);
-        /* Some RAM disks cannot tell. */
+        /* That call fails on some RAM disks. */
         wchar_t *wide = length ? NULL : bl_widen(path);
         if (wide) length = GetFullPathNameW(wide, LONGEST_PATH, full, NULL);
         free(wide);
@@ -111,4 +111,26 @@ char *bl_file_resolve(const char *path) {
 char *bl_file_executable(void) {
     wchar_t path[LONGEST_PATH];
     return GetModuleFileNameW(NULL, path, LONGEST_PATH) ? ordinary_path(path) : NULL;
+}
+
+static int64_t since_1970(LARGE_INTEGER time) {
+    return (int64_t)(((uint64_t)time.QuadPart - 116444736000000000) * 100);
+}
+
+bl_stamp bl_file_stamp(const char *path) {
+    HANDLE file = open_existing(path, FILE_READ_ATTRIBUTES, 0);
+    if (file == INVALID_HANDLE_VALUE) return (bl_stamp){0};
+    bl_stamp stamp = {.exists = 1};
+    BY_HANDLE_FILE_INFORMATION about;
+    FILE_BASIC_INFO times;
+    if (GetFileInformationByHandle(file, &about) &&
+        !(about.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) &&
+        GetFileInformationByHandleEx(file, FileBasicInfo, &times, sizeof times)) {
+        stamp.id = (int64_t)((uint64_t)about.nFileIndexHigh << 32 | about.nFileIndexLow);
+        stamp.size = (int64_t)((uint64_t)about.nFileSizeHigh << 32 | about.nFileSizeLow);
+        stamp.written_ns = since_1970(times.LastWriteTime);
+        stamp.changed_ns = since_1970(times.ChangeTime);
+    }
+    CloseHandle(file);
+    return stamp;
 }

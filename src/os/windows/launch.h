@@ -6,7 +6,7 @@
 
 #include <wchar.h>
 
-/* The last two are NULL for ours. */
+/* The last two are NULL to inherit this process's. */
 typedef struct {
     wchar_t *program, *line, *folder, *environment;
 } bl_command;

@@ -18,11 +18,11 @@ void *bl_library_open(const char *path, bl_error *error) {
     free(wide);
     free(full);
     if (library) return library;
-    bool lacks_another =
+    bool lacks_dependency =
         code == ERROR_MOD_NOT_FOUND && GetFileAttributesA(path) != INVALID_FILE_ATTRIBUTES;
     bl_error_set(error, "cannot load %s: %s", path,
-                 lacks_another ? "a DLL that it needs is missing; put that beside it, or in PATH"
-                               : bl_system_message(code));
+                 lacks_dependency ? "a DLL that it needs is missing; put that beside it, or in PATH"
+                                  : bl_system_message(code));
     return NULL;
 }
 
@@ -69,11 +69,11 @@ static const char *export_holding(HMODULE image, const void *address) {
     return NULL;
 }
 
-bool bl_library_locate(const void *address, bl_place *place) {
+bool bl_library_locate(const void *address, bl_code_location *place) {
     HMODULE image = bl_image_at(address);
     const char *path = image ? path_of(image) : NULL;
     if (!path) return false;
-    *place = (bl_place){
+    *place = (bl_code_location){
         .path = path,
         .exported = export_holding(image, address),
         .address = (uintptr_t)address - (uintptr_t)image,

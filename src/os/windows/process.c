@@ -21,14 +21,14 @@ static child *child_of(const bl_process *process) {
     return bl_handle(process->handle);
 }
 
-/* Exit codes that stand for a violent end, with the status that a shell gives the like on Linux.
+/* Exit codes of abnormal ends, each with the status of the matching signal on Linux.
  * KILLED is ours: it has the bit that the system leaves to applications. */
 #define KILLED 0xE0000009
 static const struct {
     DWORD code;
     int status;
     const char *words;
-} ENDINGS[] = {
+} ABNORMAL_EXITS[] = {
     {STATUS_CONTROL_C_EXIT, 128 + 2, "Interrupt"},
     {STATUS_ILLEGAL_INSTRUCTION, 128 + 4, "Illegal instruction"},
     {STATUS_BREAKPOINT, 128 + 5, "Breakpoint"},
@@ -40,7 +40,7 @@ static const struct {
 };
 
 /* We hold the job's only handle, which the system closes however we end. */
-static bool end_with_us(HANDLE job, bool on) {
+static bool set_kill_on_close(HANDLE job, bool on) {
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {0};
     QueryInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits, NULL);
     DWORD *flags = &limits.BasicLimitInformation.LimitFlags;
@@ -98,8 +98,8 @@ static DWORD spawn(const bl_launch *launch, const bl_command *command, HANDLE jo
 static bool start(child *c, const bl_launch *launch, const bl_command *command, bl_error *error) {
     PROCESS_INFORMATION made = {0};
     c->job = CreateJobObjectW(NULL, NULL);
-    bool has_job =
-        c->job && (!launch->own_group || end_with_us(c->job, true)) && bl_affinity_pass_on(c->job);
+    bool has_job = c->job && (!launch->own_group || set_kill_on_close(c->job, true)) &&
+                   bl_affinity_apply_to_job(c->job);
     DWORD code = has_job ? spawn(launch, command, c->job, &made) : GetLastError();
     /* Wine starts a program of its host too, but has no handle for it. */
     if (made.hProcess) {
@@ -157,9 +157,9 @@ bool bl_process_wait(bl_process *process, int64_t timeout_ns) {
     DWORD code = 0;
     GetExitCodeProcess(c->process, &code);
     process->status = (int)code;
-    for (size_t i = 0; i < BL_COUNT(ENDINGS); i++)
-        if (ENDINGS[i].code == code)
-            process->status = ENDINGS[i].status, process->ended_by = ENDINGS[i].words;
+    for (size_t i = 0; i < BL_COUNT(ABNORMAL_EXITS); i++)
+        if (ABNORMAL_EXITS[i].code == code)
+            process->status = ABNORMAL_EXITS[i].status, process->ended_by = ABNORMAL_EXITS[i].words;
     account(process, c);
     bl_process_release(process);
     return true;
@@ -168,7 +168,7 @@ bool bl_process_wait(bl_process *process, int64_t timeout_ns) {
 void bl_process_release(bl_process *process) {
     child *c = child_of(process);
     if (!c) return;
-    if (process->own_group) end_with_us(c->job, false);
+    if (process->own_group) set_kill_on_close(c->job, false);
     CloseHandle(c->job);
     CloseHandle(c->process);
     free(c);
@@ -183,8 +183,8 @@ static void terminate(const bl_process *process, DWORD code) {
         TerminateProcess(c->process, code);
 }
 
-/* Only Ctrl-Break can be aimed, and only at a group on our console. Any other process gets what
- * Ctrl-C does to a program that does not catch it. */
+/* Only Ctrl-Break can be sent to chosen processes, and only to a group on our console. Any other
+ * process gets what Ctrl-C does to a program that does not catch it. */
 void bl_process_interrupt(const bl_process *process) {
     if (process->handle &&
         !(process->own_group && GenerateConsoleCtrlEvent(CTRL_BREAK_EVENT, (DWORD)process->id)))

@@ -1,4 +1,4 @@
-#include "os/leftovers.h"
+#include "os/cleanup.h"
 
 #include "os/windows/system.h"
 

@@ -1,4 +1,4 @@
-/* Windows tells CPU time, in ticks of about 16 ms. The rest takes a kernel trace. */
+/* Windows reports only CPU time, in ticks of about 16 ms. The rest needs a kernel trace. */
 #include "os/scheduling.h"
 
 #include "os/windows/children.h"
@@ -12,7 +12,7 @@ static int64_t thread_time(void) {
     return bl_filetime_ns(kernel) + bl_filetime_ns(user);
 }
 
-/* A tick that fell between the readings would pass for another thread's. */
+/* A tick that fell between the readings would be counted as another thread's. */
 void bl_scheduling_read(bl_scheduling *totals) {
     int64_t cpu_ns, process_ns;
     do {
@@ -20,7 +20,7 @@ void bl_scheduling_read(bl_scheduling *totals) {
         process_ns = bl_cpu_time();
     } while (thread_time() != cpu_ns);
     *totals = (bl_scheduling){.cpu_ns = cpu_ns,
-                              .helpers_ns = process_ns - cpu_ns + bl_children_cpu_time(),
+                              .other_threads_ns = process_ns - cpu_ns + bl_children_cpu_time(),
                               .waits = BL_NOT_COUNTED,
                               .preemptions = BL_NOT_COUNTED};
 }
@@ -29,7 +29,7 @@ int64_t bl_scheduling_delay(void) {
     return BL_NOT_COUNTED;
 }
 
-bool bl_scheduling_follow(const bl_process *child, int64_t *cpu_ns, int64_t *delay_ns) {
+bool bl_scheduling_await_child(const bl_process *child, int64_t *cpu_ns, int64_t *delay_ns) {
     (void)child;
     *cpu_ns = *delay_ns = BL_NOT_COUNTED;
     return false;

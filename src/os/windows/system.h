@@ -18,11 +18,11 @@
 #define CREATE_WAITABLE_TIMER_HIGH_RESOLUTION 2
 #endif
 
-/* Between UTF-8 and UTF-16. The caller frees the result, which is NULL when memory ends. */
+/* Between UTF-8 and UTF-16. The caller frees the result, which is NULL when out of memory. */
 wchar_t *bl_widen(const char *text);
 char *bl_narrow(const wchar_t *text);
 
-/* The system's words for an error code, until this thread's next call. */
+/* The system's message for an error code, until this thread's next call. */
 const char *bl_system_message(DWORD code);
 
 /* The portable headers keep a handle as an integer. */
@@ -45,6 +45,6 @@ static inline int64_t bl_filetime_ns(FILETIME time) {
 bool bl_wait(HANDLE object, int64_t timeout_ns);
 
 /* Does what a caught Ctrl-C does. */
-void bl_interrupt_note(void);
+void bl_interrupt_raise(void);
 
 #endif

@@ -1,7 +1,7 @@
 #include "os/terminal.h"
 
+#include "os/cleanup.h"
 #include "os/clock.h"
-#include "os/leftovers.h"
 #include "os/windows/system.h"
 
 #include <fcntl.h>
@@ -14,17 +14,17 @@ static atomic_bool catches_ctrl_c, catches_closing;
 static void (*volatile on_interrupt)(void);
 static HANDLE interruption; /* an event, which each Ctrl-C sets to break one wait */
 
-/* The console outlives us, and goes back to the shell as we found it. */
+/* The console's original state, which is restored at exit. */
 static struct {
     UINT code_page;
     HANDLE screen;
     DWORD mode;
-} found;
+} original;
 
 static void restore_console(void) {
-    if (!found.screen) return;
-    SetConsoleOutputCP(found.code_page);
-    SetConsoleMode(found.screen, found.mode);
+    if (!original.screen) return;
+    SetConsoleOutputCP(original.code_page);
+    SetConsoleMode(original.screen, original.mode);
 }
 
 static void finish(void) {
@@ -38,20 +38,20 @@ static HANDLE console_behind(FILE *stream, DWORD *mode) {
 }
 
 static void prepare_console(void) {
-    HANDLE screen = console_behind(stdout, &found.mode);
-    if (!screen) screen = console_behind(stderr, &found.mode);
+    HANDLE screen = console_behind(stdout, &original.mode);
+    if (!screen) screen = console_behind(stderr, &original.mode);
     /* A copy, since diverting a stream closes its handle. */
-    if (!screen || !DuplicateHandle(GetCurrentProcess(), screen, GetCurrentProcess(), &found.screen,
-                                    0, FALSE, DUPLICATE_SAME_ACCESS))
+    if (!screen || !DuplicateHandle(GetCurrentProcess(), screen, GetCurrentProcess(),
+                                    &original.screen, 0, FALSE, DUPLICATE_SAME_ACCESS))
         return;
-    found.code_page = GetConsoleOutputCP();
+    original.code_page = GetConsoleOutputCP();
     SetConsoleOutputCP(CP_UTF8);
-    DWORD mode = found.mode | ENABLE_PROCESSED_OUTPUT | ENABLE_VIRTUAL_TERMINAL_PROCESSING;
+    DWORD mode = original.mode | ENABLE_PROCESSED_OUTPUT | ENABLE_VIRTUAL_TERMINAL_PROCESSING;
     SetConsoleMode(screen, mode & ~(DWORD)DISABLE_NEWLINE_AUTO_RETURN);
     atexit(finish);
 }
 
-void bl_interrupt_note(void) {
+void bl_interrupt_raise(void) {
     long long none = 0;
     atomic_compare_exchange_strong(&interrupted_at, &none, bl_clock_now());
     void (*notify)(void) = on_interrupt;
@@ -63,13 +63,13 @@ void bl_interrupt_note(void) {
 static BOOL WINAPI on_control(DWORD kind) {
     long long earlier = interrupted_at;
     bool is_closing = kind != CTRL_C_EVENT && kind != CTRL_BREAK_EVENT;
-    bool is_insisting = earlier && bl_clock_now() - earlier > 1000000000;
-    if (is_closing ? !catches_closing : !catches_ctrl_c || is_insisting) {
-        bl_leftovers_remove();
+    bool is_repeated = earlier && bl_clock_now() - earlier > 1000000000;
+    if (is_closing ? !catches_closing : !catches_ctrl_c || is_repeated) {
+        bl_cleanup_run();
         restore_console();
         return FALSE;
     }
-    bl_interrupt_note();
+    bl_interrupt_raise();
     /* When the window closes, the process lives until this returns, or for five seconds. */
     if (is_closing) Sleep(INFINITE);
     return TRUE;
@@ -94,11 +94,12 @@ int bl_terminal_width(FILE *stream) {
     if (!console) return 0;
     /* The legacy console would show escape codes as they are, so it is treated like a file. */
     if (stream != stdin && !(mode & ENABLE_VIRTUAL_TERMINAL_PROCESSING)) return 0;
-    if (!GetConsoleScreenBufferInfo(stream == stdin ? found.screen : console, &screen)) return 80;
+    if (!GetConsoleScreenBufferInfo(stream == stdin ? original.screen : console, &screen))
+        return 80;
     return screen.srWindow.Right - screen.srWindow.Left + 1;
 }
 
-void bl_interrupt_catch(bl_requests caught, void (*notify)(void)) {
+void bl_interrupt_catch(bl_stop_requests caught, void (*notify)(void)) {
     bl_interrupt_clear();
     on_interrupt = notify;
     catches_ctrl_c = true;

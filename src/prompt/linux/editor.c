@@ -1,7 +1,7 @@
 #define _GNU_SOURCE
 #include "prompt/editor.h"
 
-#include "prompt/candidates.h"
+#include "prompt/completions.h"
 
 #include <histedit.h>
 #include <locale.h>
@@ -21,17 +21,17 @@ static const char *current_prompt(EditLine *line) {
     return editor.prompt;
 }
 
-/* Types what all the candidates share; or, when that is typed already, lists them. */
+/* Inserts the completions' common prefix; or, when that is typed already, lists them. */
 static unsigned char on_tab(EditLine *line, int key) {
     (void)key;
     const LineInfo *info = el_line(line);
-    bl_candidates candidates =
+    bl_completions completions =
         editor.complete(editor.context, info->buffer, (size_t)(info->cursor - info->buffer));
-    if (!candidates.count) return CC_ERROR;
-    char shared[BL_LONGEST_COMPLETION];
-    if (bl_candidates_share(candidates, shared))
-        return el_insertstr(line, shared) == 0 ? CC_REFRESH : CC_ERROR;
-    if (candidates.count > 1) bl_candidates_list(candidates);
+    if (!completions.count) return CC_ERROR;
+    char prefix[BL_LONGEST_COMPLETION];
+    if (bl_completions_common_prefix(completions, prefix))
+        return el_insertstr(line, prefix) == 0 ? CC_REFRESH : CC_ERROR;
+    if (completions.count > 1) bl_completions_print(completions);
     return CC_REDISPLAY;
 }
 

@@ -1,10 +1,11 @@
-/* The console's own editing cannot complete names or keep a history between runs. A line that is
- * wider than the window scrolls sideways while it is edited. */
+/* The console's own line editing cannot load a history from a file, and overwrites a character when
+ * Tab is pressed in mid-line, so this edits in raw mode. A line that is wider than the window
+ * scrolls sideways while it is edited. */
 #include "prompt/editor.h"
 
 #include "base/array.h"
 #include "os/windows/system.h"
-#include "prompt/candidates.h"
+#include "prompt/completions.h"
 #include "prompt/windows/history.h"
 
 #include <stdlib.h>
@@ -22,8 +23,9 @@ static struct {
     HANDLE keyboard, screen;
     wchar_t *prompt;
     wchar_t text[LONGEST_LINE + 1];
-    wchar_t draft[LONGEST_LINE + 1]; /* what was typed before an earlier line was recalled */
-    size_t length, cursor, first_shown, age;
+    wchar_t draft[LONGEST_LINE + 1]; /* what was typed before moving into the history */
+    size_t length, cursor, first_shown;
+    size_t age; /* how far back in the history the line is; 0 for a new one */
     char *result;
 } editor;
 
@@ -54,8 +56,8 @@ static size_t cells(size_t from, size_t to) {
     return count;
 }
 
-/* Writes the prompt and a part of the line over the cursor's row. Returns where the text's cursor
- * came to be, which the console knows better than we do. */
+/* Writes the prompt and a part of the line over the cursor's row. Returns the screen position of
+ * the cursor, as the console reports it. */
 static COORD draw(size_t from, size_t to) {
     CONSOLE_SCREEN_BUFFER_INFO state = screen_state();
     SetConsoleCursorPosition(editor.screen, (COORD){0, state.dwCursorPosition.Y});
@@ -107,7 +109,7 @@ static size_t word_after(size_t at) {
     return at;
 }
 
-static void recall(size_t age) {
+static void show_history_line(size_t age) {
     const wchar_t *line = age ? bl_history_line(age) : editor.draft;
     if (!line || age == editor.age) return;
     if (!editor.age) wmemcpy(editor.draft, editor.text, editor.length + 1);
@@ -115,28 +117,29 @@ static void recall(size_t age) {
     editor.age = age;
 }
 
-/* Recalls the next earlier line that holds what was typed. */
+/* Shows the next older line of the history that contains what was typed. */
 static void search(void) {
     const wchar_t *wanted = editor.age ? editor.draft : editor.text;
     size_t age = editor.age + 1;
     while (bl_history_line(age) && !wcsstr(bl_history_line(age), wanted)) age++;
-    recall(age);
+    show_history_line(age);
 }
 
 static void complete_name(bl_completer *complete, void *context) {
     wchar_t at_cursor = editor.text[editor.cursor];
     editor.text[editor.cursor] = L'\0';
-    char *typed = bl_narrow(editor.text), shared[BL_LONGEST_COMPLETION];
+    char *typed = bl_narrow(editor.text), prefix[BL_LONGEST_COMPLETION];
     editor.text[editor.cursor] = at_cursor;
-    bl_candidates candidates = typed ? complete(context, typed, strlen(typed)) : (bl_candidates){0};
+    bl_completions completions =
+        typed ? complete(context, typed, strlen(typed)) : (bl_completions){0};
     free(typed);
-    if (bl_candidates_share(candidates, shared)) {
-        wchar_t *wide = bl_widen(shared);
+    if (bl_completions_common_prefix(completions, prefix)) {
+        wchar_t *wide = bl_widen(prefix);
         if (wide) replace(editor.cursor, editor.cursor, wide);
         free(wide);
-    } else if (candidates.count > 1) {
+    } else if (completions.count > 1) {
         refresh();
-        bl_candidates_list(candidates);
+        bl_completions_print(completions);
     }
 }
 
@@ -155,8 +158,8 @@ static void edit(int key) {
     case CONTROL('W'): replace(word_before(at), at, L""); break;
     case CONTROL('K'): replace(at, editor.length, L""); break;
     case CONTROL('U'): replace(0, editor.length, L""); break;
-    case CONTROL('P'): recall(editor.age + 1); break;
-    case CONTROL('N'): recall(editor.age - (editor.age > 0)); break;
+    case CONTROL('P'): show_history_line(editor.age + 1); break;
+    case CONTROL('N'): show_history_line(editor.age - (editor.age > 0)); break;
     case CONTROL('R'): search(); break;
     default:
         if (key >= ' ') replace(at, at, (wchar_t[]){(wchar_t)key, L'\0'});
@@ -201,9 +204,9 @@ static int read_key(void) {
 static bool edit_line(bl_completer *complete, void *context) {
     for (;;) {
         int key = read_key();
-        bool says_end = (key == CONTROL('D') || key == CONTROL('Z')) && !editor.length;
-        if (key == CONTROL('C')) bl_interrupt_note();
-        if (key == CONTROL('C') || key == INPUT_ENDED || says_end) return false;
+        bool ends_input = (key == CONTROL('D') || key == CONTROL('Z')) && !editor.length;
+        if (key == CONTROL('C')) bl_interrupt_raise();
+        if (key == CONTROL('C') || key == INPUT_ENDED || ends_input) return false;
         if (key == '\r' || key == '\n') return true;
         if (key == '\t')
             complete_name(complete, context);

@@ -78,7 +78,7 @@ static size_t split_line(reader *r, const char *next, const char *end) {
                : rejoin_name(r->cells, count, (size_t)r->layout->unquoted_names);
 }
 
-static bool means_nothing(cell c) {
+static bool is_missing_value(cell c) {
     static const char *const words[] = {"",    "-",   "NA",   "N/A", "n/a",  "#N/A",
                                         "NaN", "nan", "-nan", "inf", "null", "NULL"};
     for (size_t i = 0; i < BL_COUNT(words); i++)
@@ -114,8 +114,8 @@ static void add_row(reader *r, size_t cell_count) {
             : column->is_text
                 ? text_value(r, c)
                 : bl_from_double(bl_csv_number(c.text, c.length, r->layout->decimal_mark));
-        if (value == BL_NIL && !means_nothing(c) && !column->strange++)
-            column->strange_line = r->line;
+        if (value == BL_NIL && !is_missing_value(c) && !column->invalid++)
+            column->first_invalid_line = r->line;
         bl_packer_add(&r->columns[i], value);
     }
 }

@@ -1,5 +1,5 @@
 /* Reads rows of delimited text into columns, as programs write them and spreadsheets save them
- * again. Finding the header, and what the columns mean, is the caller's. */
+ * again. The caller finds the header, and decides what the columns mean. */
 #ifndef BL_READERS_CSV_CSV_H
 #define BL_READERS_CSV_CSV_H
 
@@ -13,12 +13,12 @@ typedef struct {
     bool is_text;
     /* Filled in: the cells of a number column that hold something else, and the first one's line.
      */
-    size_t strange, strange_line;
+    size_t invalid, first_invalid_line;
 } bl_csv_column;
 
 typedef struct {
     char separator;
-    char decimal_mark; /* '.' or ','; it settles only what could be either, such as 1,234 */
+    char decimal_mark; /* '.' or ','; it decides only ambiguous numbers, such as 1,234 */
     size_t first_line; /* the number of the text's first line */
     /* The column of names that are never quoted, and so can run over several cells, up to a cell of
      * digits; or -1. */
@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct bl_csv_reader bl_csv_reader;
 
-/* The layout must outlive the reader. NULL when memory ends. */
+/* The layout must outlive the reader. NULL when out of memory. */
 bl_csv_reader *bl_csv_new(bl_csv_layout *layout, bl_pool *pool);
 void bl_csv_free(bl_csv_reader *r);
 
@@ -37,8 +37,8 @@ void bl_csv_free(bl_csv_reader *r);
  * cells of a short row are nil. A message about a line begins with its number. */
 bool bl_csv_add(bl_csv_reader *r, const char *text, size_t length, bl_error *error);
 
-/* The rows, in packed columns, with each one's `line` and how many `cells` it had. NULL when memory
- * ended. */
+/* The rows, in packed columns, with each one's `line` and how many `cells` it had. NULL when out of
+ * memory. */
 bl_store *bl_csv_finish(bl_csv_reader *r);
 
 /* NaN when the text is not a number. Independent of the locale. */

@@ -82,10 +82,8 @@ static bool read_header(bl_logfile *log, bl_error *error) {
 }
 
 bool bl_logfile_open(bl_logfile *log, const char *path, bl_error *error) {
-    bl_error reason;
     *log = (bl_logfile){.path = path};
-    if (!bl_file_open(&log->file, path, &reason))
-        return bl_fail(error, "cannot read %s: %s", path, reason.message);
+    if (!bl_file_open(&log->file, path, error)) return false;
     if (read_header(log, error)) return true;
     bl_file_close(&log->file);
     return false;

@@ -43,12 +43,4 @@ static inline bl_string bl_take_text(bl_bytes *from) {
     return text;
 }
 
-static inline bool bl_text_starts(bl_string text, const char *start) {
-    return text.length >= strlen(start) && memcmp(text.bytes, start, strlen(start)) == 0;
-}
-
-static inline bool bl_text_is(bl_string text, const char *word) {
-    return text.length == strlen(word) && bl_text_starts(text, word);
-}
-
 #endif

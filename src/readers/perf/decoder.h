@@ -84,12 +84,12 @@ bool bl_perf_read_mapping(const uint8_t *record, size_t size, bl_perf_mapping *m
 /* Whether it is the first page of a Windows program or library, by the file's name. */
 bool bl_perf_is_pe_header(const bl_perf_mapping *mapping);
 
-/* spans.c: turns the steps into processes, threads, modules, interrupts, faults and transfers.
- * False when memory ends. */
+/* replay.c: turns the steps into processes, threads, modules, interrupts, faults and transfers.
+ * False when out of memory. */
 bool bl_perf_replay_steps(bl_capture *capture, const bl_perf_header *header);
 
 /* presents.c: adds the presents of a log that lie within `first` and `last` on the monotonic clock.
- * False when memory ends. */
+ * False when out of memory. */
 bool bl_perf_read_presents(bl_capture *capture, const bl_file *log, int64_t first, int64_t last);
 
 /* The event that a record's id names, or NULL. Records that perf synthesises have the id 0. */

@@ -245,9 +245,7 @@ static const char *read_header(bl_perf_header *h) {
 
 bool bl_perf_header_open(bl_perf_header *header, const char *path, bl_error *error) {
     *header = (bl_perf_header){0};
-    bl_error reason;
-    if (!bl_file_open(&header->file, path, &reason))
-        return bl_fail(error, "cannot read %s: %s", path, reason.message);
+    if (!bl_file_open(&header->file, path, error)) return false;
     const char *problem = read_header(header);
     if (!problem) return true;
     bl_perf_header_close(header);

@@ -35,7 +35,7 @@ static bool starts_with(const char *path, const char *magic) {
     if (!bl_file_open(&file, path, &ignored)) return false;
     size_t length = bl_file_read(&file, 0, start, sizeof start);
     bl_file_close(&file);
-    return bl_text_starts((bl_string){start, length}, magic);
+    return bl_string_starts((bl_string){start, length}, magic);
 }
 
 static bool ends_with(const char *path, const char *end) {
@@ -136,7 +136,7 @@ static bool read_preamble(bl_perf_header *h) {
         if (bl_u32(bytes + at) == THREAD_MAP && length >= 24)
             h->is_per_task = bl_u32(bytes + at + 16) != BL_NO_ID;
         if (!bl_perf_read_mapping(bytes + at, length, &mapping) ||
-            !bl_text_starts(mapping.path, BL_PERF_KERNEL_PATH))
+            !bl_string_starts(mapping.path, BL_PERF_KERNEL_PATH))
             continue;
         bl_string path = {BL_PERF_KERNEL_PATH, strlen(BL_PERF_KERNEL_PATH)};
         h->kernel = (bl_perf_kernel){.address = mapping.offset,
@@ -263,9 +263,7 @@ static bool add_presents(const reader *r, bl_error *error) {
         return true;
     }
     bl_file log;
-    bl_error reason;
-    if (!bl_file_open(&log, r->presents, &reason))
-        return bl_fail(error, "cannot read %s: %s", r->presents, reason.message);
+    if (!bl_file_open(&log, r->presents, error)) return false;
     bool done =
         bl_perf_read_presents(r->capture, &log, facts->zero_ticks, facts->zero_ticks + facts->last);
     bl_file_close(&log);

@@ -46,7 +46,8 @@ typedef struct {
 
 static bool note_symbol(void *context, const bl_kallsym *symbol) {
     search *s = context;
-    if (bl_text_is(symbol->name, s->anchor) && !(s->anchor_address = symbol->address)) return false;
+    if (bl_string_is(symbol->name, s->anchor) && !(s->anchor_address = symbol->address))
+        return false;
     if (!symbol->is_code) return true;
     /* The compiler adds ".isra.0" and the like. */
     const char *dot = memchr(symbol->name.bytes, '.', symbol->name.length);

@@ -30,7 +30,7 @@ typedef struct {
     bool lacks_symbols; /* switches have stacks, but the kernel's symbols are missing */
 } bl_perf_wait_functions;
 
-/* From a kallsyms file, which may be NULL. False when memory ends. */
+/* From a kallsyms file, which may be NULL. False when out of memory. */
 bool bl_perf_wait_functions_find(bl_perf_wait_functions *waits, const bl_perf_header *header,
                                  const char *kallsyms);
 
@@ -39,7 +39,7 @@ bool bl_perf_wait_functions_find(bl_perf_wait_functions *waits, const bl_perf_he
  * is 0 for a stack without one, or when there are too many. */
 uint16_t bl_perf_wait_site(bl_pool *sites, bl_bytes stack);
 
-/* Sets the reason of each of a worker's switches from its numbered stack. False when memory ends.
+/* Sets the reason of each of a worker's switches from its numbered stack. False when out of memory.
  */
 bool bl_perf_resolve_reasons(const bl_perf_wait_functions *waits, const bl_pool *sites,
                              const bl_event_list *switches);

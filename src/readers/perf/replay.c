@@ -54,7 +54,7 @@ static void end_interrupt(replay *r, const bl_perf_step *step, bl_interrupt_kind
     entry->kind = BL_PERF_UNUSED;
 }
 
-/* NULL when memory ends. */
+/* NULL when out of memory. */
 static thread_state *thread_of(replay *r, uint32_t tid) {
     uint32_t number = bl_map_get(&r->by_thread, tid, 0);
     if (number) return &r->threads.items[number - 1];

@@ -161,9 +161,9 @@ static void decode_block(bl_perf_decoder *d, const sample *s) {
     enum { SECTOR = 512 };
     /* An F for a flush can come before the operation's letter. Discards move no data. */
     bl_string flags = text(s, BL_BLOCK_FLAGS);
-    bool is_write = bl_text_starts(flags, "W") || bl_text_starts(flags, "FW");
+    bool is_write = bl_string_starts(flags, "W") || bl_string_starts(flags, "FW");
     uint64_t sectors = number(s, BL_BLOCK_SECTORS);
-    if (!sectors || !(is_write || bl_text_starts(flags, "R"))) return;
+    if (!sectors || !(is_write || bl_string_starts(flags, "R"))) return;
     d->out->counts[is_write ? BL_N_WRITES : BL_N_READS] += s->event->role == BL_PERF_BLOCK_ISSUE;
     if (!wants_transfers(d)) return;
     bl_perf_step *step = bl_perf_add_step(d, &s->origin, s->event->role);

@@ -21,10 +21,10 @@ typedef struct {
     bl_map buckets; /* the latest entry of each */
 } bl_perf_spaces;
 
-/* `parent` may be 0. Returns 0 when memory ends. */
+/* `parent` may be 0. Returns 0 when out of memory. */
 uint32_t bl_perf_space_new(bl_perf_spaces *spaces, uint32_t parent);
 
-/* The mapping must last as long as the spaces. False when memory ends. */
+/* The mapping must last as long as the spaces. False when out of memory. */
 bool bl_perf_space_map(bl_perf_spaces *spaces, uint32_t space, const bl_perf_mapping *mapping);
 
 /* NULL when nothing is there, and for the space 0. */
@@ -35,7 +35,7 @@ void bl_perf_spaces_free(bl_perf_spaces *spaces);
 
 /* The others have names such as "[heap]" and "//anon". */
 static inline bool bl_perf_is_file(const bl_perf_mapping *mapping) {
-    return bl_text_starts(mapping->path, "/") && !bl_text_starts(mapping->path, "//");
+    return bl_string_starts(mapping->path, "/") && !bl_string_starts(mapping->path, "//");
 }
 
 #endif

@@ -20,8 +20,8 @@ static void emit_module(bl_perf_tasks *t, const bl_perf_mapping *mapping, uint32
                         bl_phase phase) {
     bl_string path = mapping->path;
     bool is_file = bl_perf_is_file(mapping) && pid;
-    if (bl_text_starts(path, BL_PERF_KERNEL_PATH)) path = (bl_string){"[kernel]", 8};
-    if (bl_text_is(path, "//anon")) path = (bl_string){"[anon]", 6};
+    if (bl_string_starts(path, BL_PERF_KERNEL_PATH)) path = (bl_string){"[kernel]", 8};
+    if (bl_string_is(path, "//anon")) path = (bl_string){"[anon]", 6};
     *bl_collect(t->out, BL_NAME_EVENTS, bl_name_event) =
         (bl_name_event){.ts = ts,
                         .id = mapping->start,
@@ -56,8 +56,8 @@ static void load(bl_perf_tasks *t, bl_perf_task *process, const bl_perf_mapping 
     uint32_t replaced = bl_map_get(&t->loaded, mapping->start, process->id);
     const bl_perf_mapping *old = replaced ? t->modules.items[replaced - 1].mapping : NULL;
     /* A JIT compiler makes the same pages executable over and over. */
-    if (old && old->size >= mapping->size && bl_text_is(old->path, "//anon") &&
-        bl_text_is(mapping->path, "//anon"))
+    if (old && old->size >= mapping->size && bl_string_is(old->path, "//anon") &&
+        bl_string_is(mapping->path, "//anon"))
         return;
     if (old) t->modules.items[replaced - 1].mapping = NULL;
     if (bl_array_add(&t->modules, (bl_perf_module){mapping, process->module}) &&
@@ -151,7 +151,7 @@ static void fork_task(bl_perf_tasks *t, const bl_perf_step *step) {
  * so is a page of it whose protection changes later. */
 static const bl_perf_mapping *name_copied_code(bl_perf_tasks *t, uint32_t space,
                                                const bl_perf_mapping *mapping) {
-    if (!mapping->is_code || !bl_text_is(mapping->path, "//anon")) return mapping;
+    if (!mapping->is_code || !bl_string_is(mapping->path, "//anon")) return mapping;
     const bl_perf_mapping *image = bl_perf_space_find(&t->spaces, space, mapping->start - 1);
     if (!image || !bl_perf_is_pe_header(image)) {
         image = bl_perf_space_find(&t->spaces, space, mapping->start);

@@ -47,7 +47,7 @@ typedef struct {
 /* Moves past the next `word`, and returns what came before it. Without one, that is all. */
 static bl_string take_until(bl_string *text, const char *word) {
     bl_string before = {text->bytes, 0};
-    while (text->length && !bl_text_starts(*text, word))
+    while (text->length && !bl_string_starts(*text, word))
         *text = (bl_string){text->bytes + 1, text->length - 1}, before.length++;
     size_t skipped = text->length ? strlen(word) : 0;
     *text = (bl_string){text->bytes + skipped, text->length - skipped};
@@ -58,7 +58,7 @@ static bl_string take_until(bl_string *text, const char *word) {
 static uint64_t number_in(bl_string text) {
     static const char digits[] = "0123456789abcdef";
     uint64_t number = 0;
-    size_t base = bl_text_starts(text, "0x") ? 16 : 10;
+    size_t base = bl_string_starts(text, "0x") ? 16 : 10;
     for (size_t i = base == 16 ? 2 : 0; i < text.length; i++) {
         const char *digit = memchr(digits, text.bytes[i], base);
         if (!digit) break;
@@ -74,14 +74,14 @@ static bl_perf_field find_field(bl_string text, const char *wanted) {
         bl_string line = take_until(&text, "\n"), declaration = take_until(&line, ";"),
                   name = declaration;
         for (bl_string rest = declaration; rest.length;) name = take_until(&rest, " ");
-        if (!bl_text_is(take_until(&name, "["), wanted)) continue;
+        if (!bl_string_is(take_until(&name, "["), wanted)) continue;
         take_until(&line, "offset:");
         uint64_t offset = number_in(line);
         take_until(&line, "size:");
         uint64_t size = number_in(line);
         if (offset > UINT16_MAX || size > UINT16_MAX) break;
         return (bl_perf_field){(uint16_t)offset, (uint16_t)size,
-                               bl_text_starts(declaration, "__data_loc")};
+                               bl_string_starts(declaration, "__data_loc")};
     }
     return (bl_perf_field){0};
 }
@@ -117,7 +117,7 @@ static bool read_format(bl_perf_header *h, bl_string system, bl_string text, for
     bl_string name = take_until(&text, "\n");
     take_until(&text, "ID: ");
     for (size_t k = 0; k < BL_COUNT(known); k++) {
-        if (!bl_text_is(system, known[k].system) || !bl_text_is(name, known[k].name)) continue;
+        if (!bl_string_is(system, known[k].system) || !bl_string_is(name, known[k].name)) continue;
         format found = {.is_present = true, .id = number_in(text)};
         for (size_t f = 0; f < BL_PERF_MOST_FIELDS && known[k].fields[f]; f++)
             if (!(found.fields[f] = find_field(text, known[k].fields[f])).size) return false;
@@ -146,7 +146,7 @@ static bl_bytes take_file(bl_bytes *bytes) {
 }
 
 bool bl_perf_read_formats(bl_perf_header *header, bl_bytes bytes) {
-    if (!bl_text_starts(bl_take_text(&bytes), "\x17\x08\x44tracing")) return false;
+    if (!bl_string_starts(bl_take_text(&bytes), "\x17\x08\x44tracing")) return false;
     bl_take(&bytes, 6); /* the byte order, and the sizes of a long and of a page */
     for (int i = 0; i < 2; i++) bl_take_text(&bytes), take_file(&bytes); /* ftrace's own headers */
     for (uint32_t count = bl_take_u32(&bytes); count && bytes.next; count--) take_file(&bytes);

@@ -54,7 +54,7 @@ static void *call(purpose kind, hooked *function, void *a, void *b, void *c, voi
     return result;
 }
 
-/* A wrapper stands for one function for good. Were it given another, an overlay that holds it
+/* A wrapper is bound to one function permanently. Were it given another, an overlay that holds it
  * could end up calling itself. */
 static struct {
     void *_Atomic function;
@@ -102,9 +102,9 @@ static symbol_finder *real_dlsym(void) {
     return found;
 }
 
-/* What a caller of one of our exports would have been linked to. A plug-in's own libraries are out
- * of RTLD_NEXT's sight, and are kept open so that the answer stays good. */
-static hooked *find_hidden(int hook) {
+/* What a caller of one of our exports would have been linked to. RTLD_NEXT does not search a
+ * plug-in's own libraries. Those are kept open so that the address stays valid. */
+static hooked *find_real(int hook) {
     static const char *const libraries[] = {"libGL.so.1", "libGLX.so.0", "libEGL.so.1"};
     static hooked *_Atomic found[EXPORTS];
     if (!found[hook]) found[hook] = (hooked *)real_dlsym()(RTLD_NEXT, hooks[hook].name);
@@ -115,10 +115,10 @@ static hooked *find_hidden(int hook) {
     return found[hook];
 }
 
-#define EXPORT(name, hook)                                               \
-    BL_EXPORTED hooked name;                                             \
-    void *name(void *a, void *b, void *c, void *d) {                     \
-        return call(hooks[hook].purpose, find_hidden(hook), a, b, c, d); \
+#define EXPORT(name, hook)                                             \
+    BL_EXPORTED hooked name;                                           \
+    void *name(void *a, void *b, void *c, void *d) {                   \
+        return call(hooks[hook].purpose, find_real(hook), a, b, c, d); \
     }
 
 EXPORT(glXSwapBuffers, 0)
@@ -130,12 +130,12 @@ EXPORT(eglGetProcAddress, 4)
 /* A program that asks whether EGL is loaded must not be told so by our exports. */
 __attribute__((noinline)) static void *find_and_wrap(void *handle, int hook) {
     void *function = real_dlsym()(handle, hooks[hook].name);
-    if (function && hook < EXPORTS && is_ours(function)) function = (void *)find_hidden(hook);
+    if (function && hook < EXPORTS && is_ours(function)) function = (void *)find_real(hook);
     return wrap(hook, function);
 }
 
-/* What dlsym finds depends on who calls it, which it tells by its return address. So all that is
- * not ours goes on by a jump, for which this file is always compiled with optimisation. */
+/* What dlsym finds depends on its caller, which it identifies by its return address. So any other
+ * name is passed on by a tail call, for which this file is always compiled with optimisation. */
 BL_EXPORTED void *dlsym(void *restrict handle, const char *restrict name) {
     int hook = handle == RTLD_NEXT ? -1 : hook_named(name);
     if (hook >= 0 && (hook < EXPORTS || handle != RTLD_DEFAULT)) return find_and_wrap(handle, hook);

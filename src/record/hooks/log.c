@@ -1,6 +1,8 @@
 #define _GNU_SOURCE
 #include "record/hooks/log.h"
 
+#include "os/linux/times.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -9,13 +11,12 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { USUAL_SIZE = 32 << 20 };
 
 static bl_present_log *ring;
-static uint64_t room;
+static uint64_t capacity;
 static _Thread_local uint32_t own_pid, own_tid;
 
 static void forget_ids(void) {
@@ -46,19 +47,13 @@ static void open_log(void) {
             memcpy(log->magic, BL_PRESENT_LOG_MAGIC, sizeof log->magic);
         if (memcmp(log->magic, BL_PRESENT_LOG_MAGIC, sizeof log->magic) == 0 &&
             pthread_atfork(NULL, NULL, forget_ids) == 0) {
-            room = (size - sizeof *log) / sizeof *log->entries;
+            capacity = (size - sizeof *log) / sizeof *log->entries;
             ring = log;
         } else {
             munmap(log, size);
         }
     }
     errno = saved;
-}
-
-static int64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
 bl_present_entry *bl_present_begin(bl_hook_api api, uint64_t swap_chain) {
@@ -69,16 +64,16 @@ bl_present_entry *bl_present_begin(bl_hook_api api, uint64_t swap_chain) {
         own_pid = (uint32_t)getpid();
         own_tid = (uint32_t)syscall(SYS_gettid);
     }
-    bl_present_entry *entry = &ring->entries[ring->count++ % room];
+    bl_present_entry *entry = &ring->entries[ring->count++ % capacity];
     atomic_store_explicit(&entry->start, 0, memory_order_relaxed);
     entry->end = 0;
     entry->swap_chain = swap_chain;
     entry->tid = own_tid;
     entry->pid_and_api = own_pid | (uint32_t)api << 24;
-    atomic_store_explicit(&entry->start, now(), memory_order_release);
+    atomic_store_explicit(&entry->start, bl_clock_ns(CLOCK_MONOTONIC), memory_order_release);
     return entry;
 }
 
 void bl_present_end(bl_present_entry *entry) {
-    if (entry) entry->end = now();
+    if (entry) entry->end = bl_clock_ns(CLOCK_MONOTONIC);
 }

@@ -1,4 +1,4 @@
-/* Linux has no such sessions, so the table never opens and nothing can be called through it. */
+/* Linux has no such sessions, so bl_etw_open fails and the rest is never called. */
 #include "record/etw.h"
 
 enum { NOT_SUPPORTED = 50 };

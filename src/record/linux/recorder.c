@@ -51,18 +51,18 @@ bool bl_pause(int milliseconds, bool for_enter) {
     return !input_ended && memchr(typed, '\n', (size_t)length);
 }
 
-int bl_opens_start(void) {
+int bl_open_watch_start(void) {
     return fanotify_init(FAN_CLASS_NOTIF | FAN_CLOEXEC | FAN_NONBLOCK,
                          O_RDONLY | O_LARGEFILE | O_CLOEXEC | O_NONBLOCK);
 }
 
-bool bl_opens_add(int watch, const char *folder) {
+bool bl_open_watch_add(int watch, const char *folder) {
     return fanotify_mark(watch, FAN_MARK_ADD | FAN_MARK_FILESYSTEM, FAN_OPEN, AT_FDCWD, folder) ==
            0;
 }
 
 /* It ends after a bounded number of reads, however fast files are being opened. */
-void bl_opens_each(int watch, void (*visit)(void *context, int descriptor), void *context) {
+void bl_open_watch_each(int watch, void (*visit)(void *context, int descriptor), void *context) {
     enum { EVENTS_A_READ = 128, MOST_READS = 128 };
     struct fanotify_event_metadata events[EVENTS_A_READ];
     for (int reads = 0; reads < MOST_READS; reads++) {
@@ -77,6 +77,6 @@ void bl_opens_each(int watch, void (*visit)(void *context, int descriptor), void
     }
 }
 
-void bl_opens_stop(int watch) {
+void bl_open_watch_stop(int watch) {
     close(watch);
 }

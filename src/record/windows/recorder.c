@@ -69,19 +69,19 @@ bool bl_pause(int milliseconds, bool for_enter) {
 }
 
 /* A Windows trace has the names of its files. */
-int bl_opens_start(void) {
+int bl_open_watch_start(void) {
     return -1;
 }
 
-bool bl_opens_add(int watch, const char *folder) {
+bool bl_open_watch_add(int watch, const char *folder) {
     (void)watch, (void)folder;
     return false;
 }
 
-void bl_opens_each(int watch, void (*visit)(void *context, int descriptor), void *context) {
+void bl_open_watch_each(int watch, void (*visit)(void *context, int descriptor), void *context) {
     (void)watch, (void)visit, (void)context;
 }
 
-void bl_opens_stop(int watch) {
+void bl_open_watch_stop(int watch) {
     (void)watch;
 }

@@ -16,7 +16,7 @@ static void close_elf(elf_file *f) {
 }
 
 /* perf keeps 20 bytes at most, and used to fill up a shorter id with zeros. */
-static bool is_id(const uint8_t *bytes, size_t size, const char *hex) {
+static bool matches_build_id(const uint8_t *bytes, size_t size, const char *hex) {
     size_t length = strlen(hex);
     for (size_t i = 0; i < length; i++) {
         unsigned digit = i / 2 < size ? bytes[i / 2] >> (i % 2 ? 0 : 4) & 15 : 0;
@@ -35,15 +35,13 @@ static bool has_build_id(Elf *elf, const char *id) {
              data && (at = gelf_getnote(data, at, &note, &name, &bytes));)
             if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 &&
                 memcmp((const char *)data->d_buf + name, "GNU", 4) == 0)
-                return is_id((const uint8_t *)data->d_buf + bytes, note.n_descsz, id);
+                return matches_build_id((const uint8_t *)data->d_buf + bytes, note.n_descsz, id);
     }
     return false;
 }
 
 static bool open_elf(elf_file *f, const char *path, const char *id, bl_error *error) {
-    bl_error reason;
-    if (!bl_file_open(&f->file, path, &reason))
-        return bl_fail(error, "cannot read %s: %s", path, reason.message);
+    if (!bl_file_open(&f->file, path, error)) return false;
     elf_version(EV_CURRENT);
     f->elf = elf_begin((int)f->file.handle, ELF_C_READ, NULL);
     const char *problem = elf_kind(f->elf) != ELF_K_ELF     ? "is not an ELF file"
@@ -54,12 +52,12 @@ static bool open_elf(elf_file *f, const char *path, const char *id, bl_error *er
     return bl_fail(error, "%s %s, so its functions have no names", path, problem);
 }
 
-/* Symbols count by address, and a segment's address is not its offset. */
+/* Symbols have addresses, and a segment's address differs from its file offset. */
 static bool add_segments(bl_symbols *symbols, Elf *elf) {
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD && segment.p_filesz &&
-            !bl_symbols_move(symbols, segment.p_offset, segment.p_vaddr))
+            !bl_symbols_add_mapping(symbols, segment.p_offset, segment.p_vaddr))
             return false;
     return true;
 }

@@ -37,7 +37,7 @@ local function read_value(words)
   local regex, message = require("benchlab.core.regex").compile(pattern)
   if not regex then words:fail(message or "") end
   return function(value)
-    return assert(regex):finds(value)
+    return assert(regex):matches(value)
   end
 end
 

@@ -170,7 +170,7 @@ function instance.open(case, seed, wanted, clock)
   self:count(nil)
   if not ok then error(state, 0) end
   if state ~= nil then self.state = state end
-  self.sampler:point_at(self.state)
+  self.sampler:set_data(self.state)
 
   local run, body = self:repeater(case.run)
   self.body = body

@@ -104,7 +104,7 @@ end
 
 ---How the runs since the last call were scheduled.
 ---@return integer cpu_ns of the program's first thread
----@return integer helpers_ns of its other threads and its children
+---@return integer other_threads_ns of its other threads and its children
 ---@return integer delay_ns spent waiting for a CPU; -1 when that is unknown
 function Bound:take_scheduling()
   local totals = self.scheduling

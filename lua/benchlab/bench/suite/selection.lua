@@ -24,7 +24,7 @@ local function go_matcher(pattern)
     local level = 0
     for part in (name .. "/"):gmatch "([^/]*)/" do
       level = level + 1
-      if levels[level] and not levels[level]:finds(part) then return false end
+      if levels[level] and not levels[level]:matches(part) then return false end
     end
     return level >= #levels
   end

@@ -49,7 +49,7 @@ function download.fetch(url, path, label)
   local curl <close>, message = process.start(program)
   if not curl then return "unreachable", message end
 
-  local _unfinished <close> = system.leftover(path)
+  local _unfinished <close> = system.remove_on_signal(path)
   system.catch_interrupt(true, true)
   local ending
   repeat

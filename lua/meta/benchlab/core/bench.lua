@@ -12,7 +12,7 @@ function Sampler:call(hook) end
 
 ---Gives native hooks a buffer or a string as their data. Any other value changes nothing.
 ---@param state any
-function Sampler:point_at(state) end
+function Sampler:set_data(state) end
 
 ---@param run any a native hook, or a function that does `n` operations
 ---@param reset any likewise, or nil
@@ -36,7 +36,7 @@ function Sampler:run(n) end
 
 ---How the latest batch was scheduled. The last three are -1 where the system does not tell.
 ---@return integer cpu_ns of its thread
----@return integer helpers_ns of other threads, and of children that it waited for
+---@return integer other_threads_ns of other threads, and of children that it waited for
 ---@return integer delay_ns for which its thread was ready and had no CPU
 ---@return integer waits
 ---@return integer preemptions

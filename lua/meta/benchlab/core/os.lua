@@ -19,12 +19,12 @@ function system.terminal_width(stream) end
 function system.catch_interrupt(caught, only_ctrl_c) end
 
 ---Closing or collecting it calls the removal off.
----@class Leftover
+---@class Cleanup
 
 ---Has a file or folder removed if Ctrl-C or a termination ends this process.
 ---@param path string which need not exist yet
----@return Leftover
-function system.leftover(path) end
+---@return Cleanup
+function system.remove_on_signal(path) end
 
 ---@return boolean
 function system.interrupted() end

@@ -7,7 +7,7 @@ local Regex = {}
 
 ---@param subject string
 ---@return boolean found whether it matches anywhere
-function Regex:finds(subject) end
+function Regex:matches(subject) end
 
 ---@param pattern string
 ---@return Regex?

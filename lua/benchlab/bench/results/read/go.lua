@@ -66,10 +66,10 @@ end
 ---@param source string
 return function(into, source)
   local sample = {}
-  local lines, take_alike = go_lines.open(source, sample)
+  local lines, take_repeats = go_lines.open(source, sample)
   for number, kind, word in lines do
     if kind == "result" then
-      into:add(number, sample, take_alike)
+      into:add(number, sample, take_repeats)
     elseif kind == "other" then
       read_other(into, number, word)
     else

@@ -29,7 +29,7 @@ return {
     local xperf, message = toolkit.find "xperf"
     if not xperf then failure.raise("%s; 'trace analyze' takes the files unmerged too", message) end
     arguments[#arguments + 1] = folder.absolute(args.out)
-    local _unfinished <close> = system.leftover(args.out)
+    local _unfinished <close> = system.remove_on_signal(args.out)
     if not toolkit.merge(arguments) then
       terminal.warn "the merge may not be whole: keep its parts"
     end
