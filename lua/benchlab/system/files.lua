@@ -54,6 +54,13 @@ end
 
 files.NOT_UTF8 = "this is not UTF-8, so some letters cannot be shown: save the file as UTF-8"
 
+---Unmarked UTF-16 and UTF-32 are not decoded, so nothing in them is recognised.
+---@param source string decoded text that was not understood
+---@return string hint to end the message with, or ""
+function files.encoding_hint(source)
+  return source:find("\0", 1, true) and " (it has NUL bytes: if it is text, save it as UTF-8)" or ""
+end
+
 local LINES_PIECE = 1 << 17
 local UTF16_LINE_FEEDS = { ["\xFE\xFF"] = "\0\n", ["\xFF\xFE"] = "\n\0" }
 
@@ -109,7 +116,7 @@ end
 function files.compile(source, path, environment)
   source = text.decode(source):gsub("^#", "--")
   if source:find("\0", 1, true) or source:find "^\27" then
-    return nil, path .. " is not a Lua script"
+    return nil, path .. " is not a Lua script" .. files.encoding_hint(source)
   end
   return load(source, "@" .. path, "t", environment or _G)
 end

@@ -1,3 +1,4 @@
+local cli = require "tests.support.cli"
 local files = require "benchlab.system.files"
 local lfs = require "lfs"
 local output = require "benchlab.system.output"
@@ -20,6 +21,14 @@ describe("reading text", function()
     for _, saved in ipairs { "a\xE9\x80", "a\0b\0", "\xFF", "" } do
       assert.equal(saved, files.decode(saved))
     end
+  end)
+
+  it("says what to do with UTF-16 that has no byte-order mark", function()
+    local path = scratch.file("a.txt", (("FrameTime\n1\n"):gsub(".", "%0\0")))
+    for _, command in ipairs { { "stat", path }, { "trace", "frames", path } } do
+      assert.matches("save it as UTF%-8", cli.refusal(command))
+    end
+    assert.matches("save it as UTF%-8", select(2, files.load(path)))
   end)
 
   it("measures wide and combining characters", function()

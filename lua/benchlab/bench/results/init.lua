@@ -44,7 +44,7 @@ function results.parse(source, path)
   format = format or not document and text_format(source) or nil
   if not format then
     local problem = source:find "%S" and "holds no results of " .. KNOWN or "is empty"
-    return nil, message or ("%s %s"):format(path, problem)
+    return nil, message or ("%s %s%s"):format(path, problem, files.encoding_hint(source))
   end
   local into = set.new(path, format)
   local _, invalid_at = utf8.len(source)

@@ -4,6 +4,7 @@ local columns = require "benchlab.trace.logs.columns"
 local csv = require "benchlab.core.csv"
 local engine = require "benchlab.core.table"
 local failure = require "benchlab.system.failure"
+local files = require "benchlab.system.files"
 local json = require "benchlab.format.json"
 local units = require "benchlab.format.units"
 
@@ -76,7 +77,10 @@ local function find_header(text, path)
   end
   local advice = "no header names MsBetweenPresents or FrameTime, as those of PresentMon, OCAT, "
     .. "FrameView, CapFrameX and MangoHud do, nor Frame and Time (ms), as that of Fraps does"
-  error(("%s is neither a trace nor a frame log: %s"):format(path, advice), 0)
+  error(
+    ("%s is neither a trace nor a frame log: %s%s"):format(path, advice, files.encoding_hint(text)),
+    0
+  )
 end
 
 ---Goes by the numbers that can be read in one way only. With none, 16,667 is a frame time's
