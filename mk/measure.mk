@@ -16,7 +16,7 @@ $(KERNELS): COMPILE += -falign-functions=64 -falign-loops=64 -fno-tree-vectorize
 DEMOS   += demo-measure
 BENCHES += bench-measure
 
-.PHONY: demo-measure bench-measure bench-ab
+.PHONY: demo-measure bench-measure bench-ab bench-ab-cases
 
 demo-measure:
 	@echo "== benchlab starter --samples 20 --warmup 50"
@@ -35,3 +35,6 @@ TRIALS ?= 10
 bench-ab: packages-ab
 	@$(SUBMAKE) -j$(JOBS) all
 	@$(BENCHLAB) lua tests/bench/ab/trial.lua $(TRIALS) '$(GROUP)'
+
+bench-ab-cases: packages-test
+	+@$(PARALLEL) check RUN=cases TALLIES=$(abspath $(BUILD))/bench SPEC=tests/bench/ab

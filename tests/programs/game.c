@@ -4,7 +4,7 @@
  *
  * Usage: game DATA_FILE ROUNDS KIND...
  * The kinds are spin, sleep, mutex, hog, faults and reads. DATA_FILE is made, and must be on a
- * disk. */
+ * disk. Each stall does what its name says, however little of the CPU the game gets. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
@@ -41,10 +41,14 @@ static void check(bool ok, const char *what) {
     exit(1);
 }
 
-static int64_t now(void) {
+static int64_t read_clock(clockid_t clock) {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+static int64_t now(void) {
+    return read_clock(CLOCK_MONOTONIC);
 }
 
 static void sleep_until(int64_t moment) {
@@ -58,11 +62,21 @@ __attribute__((noinline)) static void compute_until(int64_t moment) {
 }
 
 static void spin(void) {
-    compute_until(now() + STALL);
+    int64_t enough = read_clock(CLOCK_THREAD_CPUTIME_ID) + STALL;
+    while (read_clock(CLOCK_THREAD_CPUTIME_ID) < enough) compute_until(now() + WORK);
 }
 
 static void oversleep(void) {
-    sleep_until(now() + STALL);
+    nanosleep(&(struct timespec){.tv_nsec = STALL}, NULL);
+}
+
+/* The state of a process is that of its first thread, and follows its name. */
+static bool is_main_thread_asleep(void) {
+    char line[256] = "";
+    int file = open("/proc/self/stat", O_RDONLY);
+    check(read(file, line, sizeof line - 1) > 0, "/proc/self/stat");
+    close(file);
+    return strstr(line, ") S ") != NULL;
 }
 
 static void *work(void *unused) {
@@ -70,6 +84,7 @@ static void *work(void *unused) {
     while (sem_wait(&worker_goes) == 0) {
         pthread_mutex_lock(&lock);
         sem_post(&worker_holds);
+        while (!is_main_thread_asleep()) sched_yield();
         compute_until(now() + STALL);
         pthread_mutex_unlock(&lock);
     }
@@ -120,7 +135,8 @@ static void fault(void) {
     check(data != MAP_FAILED, "mmap");
     madvise((void *)data, DATA_SIZE, MADV_RANDOM);
     int64_t end = now() + STALL;
-    for (int i = 0; i < DATA_SIZE / PAGE && now() < end; i++) (void)data[page++ * PAGE % DATA_SIZE];
+    for (int i = 0; i < DATA_SIZE / PAGE && (i == 0 || now() < end); i++)
+        (void)data[page++ * PAGE % DATA_SIZE];
     munmap((void *)data, DATA_SIZE);
     posix_fadvise(cached, 0, 0, POSIX_FADV_DONTNEED);
 }
@@ -128,8 +144,8 @@ static void fault(void) {
 static void read_directly(void) {
     static _Alignas(PAGE) char buffer[PAGE];
     int64_t end = now() + STALL;
-    for (off_t at = 0; now() < end; at = (at + PAGE) % DATA_SIZE)
-        check(pread(direct, buffer, PAGE, at) == PAGE, "a direct read");
+    for (off_t at = 0; at == 0 || now() < end; at += PAGE)
+        check(pread(direct, buffer, PAGE, at % DATA_SIZE) == PAGE, "a direct read");
 }
 
 static void make_data(const char *path) {

@@ -1,6 +1,7 @@
 -- The specs run in the Linux build and, under Wine, in the Windows one. This is what differs.
 -- Under Wine, PATH has the programs of tests/windows, and the host's git and cross compiler.
 
+local files = require "benchlab.system.files"
 local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 local system = require "benchlab.core.os"
@@ -27,14 +28,27 @@ function platform.on_host(program)
   return program
 end
 
--- Asks until the answer is true, for 30 seconds at most, and returns the last answer.
+-- Asks until the answer is true, and returns the last answer. The limit is only there to end a
+-- test that has failed, so it is far longer than a busy machine needs.
 function platform.await(ask)
-  local deadline, answer = system.now() + 30e9, ask()
+  local deadline, answer = system.now() + 120e9, ask()
   while not answer and system.now() < deadline do
     require("benchlab.core.recorder").pause(10, false)
     answer = ask()
   end
   return answer
+end
+
+function platform.is_running(pid)
+  if platform.WINDOWS then return process.run({ "running", tostring(pid) }).status == 0 end
+  return not (files.read(("/proc/%d/stat"):format(pid)) or ") Z"):find "%) Z"
+end
+
+function platform.assert_ends(pid)
+  local has_ended = platform.await(function()
+    return not platform.is_running(pid)
+  end)
+  assert(has_ended, ("process %d is still running"):format(pid))
 end
 
 local built = {}

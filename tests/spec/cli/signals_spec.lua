@@ -65,15 +65,9 @@ end
 
 -- Returns the exit status.
 function Job:finish()
-  local ending = assert(self.child:wait(60e9), "it did not end")
+  local ending = assert(self.child:wait(120e9), "it did not end")
   assert.same({}, names_in(self.temporary))
   return ending.status
-end
-
-local function assert_ends(pid)
-  assert.truthy(platform.await(function()
-    return (files.read(("/proc/%d/stat"):format(pid)) or ") Z"):find "%) Z"
-  end))
 end
 
 local HANGING = "echo pid $$. >>%s; exec sleep 600"
@@ -102,7 +96,7 @@ for _, way in ipairs { { "TERM" }, { "HUP" }, { "TERM", true }, { "HUP", true },
       local job <close> = start { suites.write(ENDLESS), "--json", path }
       local worker = job:expect "pid (%d+)%."
       assert.equal(2, stop(job))
-      assert_ends(worker)
+      platform.assert_ends(worker)
       local report = json.read(path)
       assert.same({ true, "first" }, { report.interrupted, report.results[1].name })
     end)
@@ -122,7 +116,7 @@ for _, way in ipairs { { "TERM" }, { "HUP" }, { "TERM", true }, { "HUP", true },
       local builder = job:expect "pid (%d+)%."
       assert.equal(2, stop(job))
       job:expect "benchlab: interrupted\n"
-      assert_ends(builder)
+      platform.assert_ends(builder)
     end)
 
     linux_it("ends the workers of ab --git, and removes the checkout", function()
@@ -133,7 +127,7 @@ for _, way in ipairs { { "TERM" }, { "HUP" }, { "TERM", true }, { "HUP", true },
       job.log = said
       local command = job:expect "pid (%d+)%."
       assert.equal(2, stop(job))
-      assert_ends(command)
+      platform.assert_ends(command)
     end)
 
     linux_it("ends a compiler, and removes a cache that is temporary", function()
@@ -143,7 +137,7 @@ for _, way in ipairs { { "TERM" }, { "HUP" }, { "TERM", true }, { "HUP", true },
       job.log = said
       local compiler = job:expect "pid (%d+)%."
       assert.equal(128 + NUMBERS[name], stop(job))
-      assert_ends(compiler)
+      platform.assert_ends(compiler)
     end)
 
     -- With a perf that may record nothing, only the program's presents are.
@@ -209,7 +203,7 @@ describe("a termination", function()
       type_in 'io.open("/proc/self/stat"):read "n" .. "!"\n'
       local pid = expect("%d!.*> "):match "(%d+)!"
       assert(process.output { "sh", "-c", 'kill "$0"', pid })
-      assert_ends(pid)
+      platform.assert_ends(pid)
     end)
     assert.equal(128 + NUMBERS.TERM, status)
   end)
@@ -229,7 +223,7 @@ describe("a termination", function()
       local ignored = files.read(("/proc/%d/status"):format(job.child:id())):match "SigIgn:%s*(%x+)"
       assert.equal(1, tonumber(ignored, 16) & 1)
       job:signal "KILL"
-      assert_ends(worker)
+      platform.assert_ends(worker)
     end
   )
 end)

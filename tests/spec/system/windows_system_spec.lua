@@ -75,13 +75,14 @@ describe("a Windows process", function()
 
   it("lives on when it is released, even from a group of its own", function()
     local start = [[local process = require "benchlab.system.process"
-      process.start { "sleep", "5", "pid", own_group = true, stdout = false }:release()]]
+      process.start { "sleep", "600", "pid", own_group = true, stdout = false }:release()]]
     local folder = scratch.folder { ["a.lua"] = start }
     cli.ok { "lua", "a.lua", cwd = folder }
     local pid = platform.await(function()
       return tonumber(files.read(folder .. "/pid") or "")
     end)
-    assert.equal(0, process.run({ "running", tostring(pid) }).status)
+    assert.is_true(platform.is_running(pid))
+    assert(process.output { "taskkill", "/f", "/pid", tostring(pid) })
   end)
 end)
 

@@ -1,4 +1,5 @@
 local cli = require "tests.support.cli"
+local clocks = require "tests.support.clocks"
 local files = require "benchlab.system.files"
 local json = require "benchlab.format.json"
 local output = require "benchlab.system.output"
@@ -7,11 +8,10 @@ local process = require "benchlab.system.process"
 local scratch = require "tests.support.scratch"
 local suites = require "tests.support.suites"
 
-local function looping(turns, more)
-  return ('bl.bench "loop" { run = function() for _ = 1, %s do end end } %s'):format(
-    turns,
-    more or ""
-  )
+-- A suite whose benchmark "loop" takes so many nanoseconds, given as Lua.
+local function taking(ns, more)
+  local benchmark = 'bl.bench "loop" { run = function() spend(%s) end } %s'
+  return clocks.suite(benchmark:format(ns, more or ""))
 end
 
 local function ab(arguments)
@@ -25,14 +25,11 @@ end
 local HANGING = platform.WINDOWS and 'bl.shell "sleep 600 pid"'
   or 'bl.shell "echo $$ >pid; exec sleep 600"'
 
-local function is_running(pid)
-  if platform.WINDOWS then return process.run({ "running", tostring(pid) }).status == 0 end
-  return not (files.read(("/proc/%d/stat"):format(pid)) or ") Z"):find "%) Z"
-end
+local NOTHING = "BL_EXPORT int64_t nothing(bl_case *c) { (void)c; return 0; }"
 
 describe("ab", function()
-  local fast = suites.write(looping(100, 'bl.bench "gone" { run = print }'))
-  local slow = suites.write(looping(1000, 'bl.bench "added" { run = print }'))
+  local fast = taking(1000, 'bl.bench "gone" { run = print }')
+  local slow = taking(10000, 'bl.bench "added" { run = print }')
 
   it("exits with 1 on a regression, and lists what is on one side only", function()
     local comparison, outcome = ab { fast, slow, "--seed=5" }
@@ -42,26 +39,26 @@ describe("ab", function()
       { outcome.status, comparison.format, comparison.version, comparison.seed }
     )
     assert.same({ "loop", "regressed" }, { result.name, result.verdict })
-    assert.is_true(
-      result.low <= result.change and result.change <= result.high and result.new_ns > result.old_ns
-    )
+    for member, value in pairs { old_ns = 1000, new_ns = 10000, low = 9, change = 9, high = 9 } do
+      assert.near(value, result[member], 1e-6, member)
+    end
     assert.same({ { "gone" }, { "added" } }, { comparison.only_old, comparison.only_new })
   end)
 
   it("takes a case's threshold from its suite, unless the command line has one", function()
-    local lenient = suites.write("bl.defaults { threshold = 5000 } " .. looping(1000))
+    local lenient = taking(10000, "bl.defaults { threshold = 5000 }")
     local result = ab({ fast, lenient, "loop" }).results[1]
     assert.same({ "unchanged", 50 }, { result.verdict, result.threshold })
     assert.equal("regressed", ab({ fast, lenient, "loop", "--threshold=5" }).results[1].verdict)
   end)
 
   it("says what both sides loaded from one file", function()
-    local shared = scratch.folder { ["turns.lua"] = "return 100" }
-    local path = suites.write(looping 'require "turns"')
+    local shared = scratch.folder { ["cost.lua"] = "return 1000" }
+    local path = taking 'require "cost"'
     local env = { LUA_PATH = shared .. "/?.lua" }
-    local other = suites.write("local turns = require 'turns' " .. looping "turns")
+    local other = taking('require "cost"', 'require "cost"')
     local said = table.concat(ab({ path, other, env = env }).results[1].warnings, "\n")
-    assert.matches("both sides loaded the same file[^\n]*turns%.lua", said)
+    assert.matches("both sides loaded the same file[^\n]*cost%.lua", said)
   end)
 
   it("runs each side's own library from pages that are not the file's", function()
@@ -76,7 +73,7 @@ describe("ab", function()
             assert(tonumber(copied) > 0, "the file's pages")
           end,
         }]]
-      return suites.write(lua, "BL_EXPORT int64_t nothing(bl_case *c) { (void)c; return 0; }")
+      return suites.write(lua, NOTHING)
     end
     local old, new = checking(), checking()
     assert.same({}, ab({ old, new, "--launches=2" }).failures)
@@ -112,11 +109,23 @@ describe("ab", function()
     assert.near(2, result.change, 1e-9)
   end)
 
+  it("says once that a body was optimised away", function()
+    local path = suites.write('bl.bench "a" { run = lib.nothing }', NOTHING)
+    local said = table.concat(ab({ path, path, "--launches=2" }).results[1].warnings, "\n")
+    assert.equal(1, select(2, said:gsub("optimised away", "")))
+  end)
+
   it("compares two commands", function()
-    -- Wine takes a tenth of a second to start the two programs, give or take as much again.
-    local slow_line = platform.WINDOWS and "sleep 0.5" or "sleep 0.05"
-    local comparison = ab { "--commands", "true", slow_line, "--alpha=0.05" }
-    assert.equal("regressed", comparison.results[1].verdict)
+    local folder = scratch.folder()
+    local old, new = "echo x>>old.txt", "echo x>>new.txt"
+    local comparison = ab { "--commands", old, new, "--launches=2", cwd = folder }
+    local result = comparison.results[1]
+    assert.same({ old, new, 2 }, { comparison.old, comparison.new, result.launches })
+    assert.is_true(result.old_ns > 0 and result.new_ns > 0)
+    assert.matches("^x%s+x", files.read(folder .. "/old.txt"))
+    assert.matches("^x%s+x", files.read(folder .. "/new.txt"))
+    local failed = ab({ "--commands", old, "exit 3", cwd = folder }).failures[1]
+    assert.matches("^exit 3: .*status 3", failed.error)
   end)
 
   it("fails only the case whose worker crashes or hangs, and leaves nothing running", function()
@@ -126,14 +135,19 @@ describe("ab", function()
       bl.bench "a" { run = function() io.stderr:write "last words\n" os.exit(9) end }
       bl.bench "b" { run = %s }
       bl.bench "c" { run = function() print "noise" io.read() end }]]):format(HANGING))
-    local comparison, outcome = ab { old, new, "--timeout=2s", "--launches=2" }
+    local pid_file = files.split(new) .. "/pid"
+    local outcome = clocks.run_with_jump(
+      pid_file,
+      { "ab", old, new, "--timeout=1800s", "--launches=2", "--max-time=1", "--json=-" }
+    )
+    local comparison = assert(json.decode(outcome.out, outcome.err))
     assert.same({ 2, "c" }, { outcome.status, comparison.results[1].name })
     assert.equal(
       new .. ": its process exited with status 9: last words",
       comparison.failures[1].error
     )
     assert.matches("hung", comparison.failures[2].error)
-    assert.is_false(is_running(tonumber(files.read(files.split(new) .. "/pid"))))
+    platform.assert_ends(tonumber(files.read(pid_file)))
   end)
 
   it("leaves nothing running when it is killed itself", function()
@@ -142,15 +156,13 @@ describe("ab", function()
     local pid = platform.await(function()
       return tonumber(files.read(files.split(path) .. "/pid") or "")
     end)
-    assert.is_true(is_running(pid))
+    assert.is_true(platform.is_running(pid))
     child:kill()
-    assert.is_true(platform.await(function()
-      return not is_running(pid)
-    end))
+    platform.assert_ends(pid)
   end)
 
   it("takes the old side from git, builds it, and changes nothing", function()
-    local folder = files.split(suites.write(looping 'require "turns"'))
+    local folder = files.split(taking 'require "cost"')
     local function shell(line)
       local program = platform.on_host { "sh", "-c", line }
       program.cwd, program.env = folder, { GIT_DIR = false, GIT_INDEX_FILE = false }
@@ -158,11 +170,11 @@ describe("ab", function()
     end
     shell "git init -q && git add ."
     shell "git -c user.name=test -c user.email=test@invalid commit -qm first"
-    output.save(folder .. "/suite.lua", 'local bl = require "benchlab" ' .. looping(5000))
+    output.save(folder .. "/suite.lua", files.read(taking(50000)))
     local snapshot = "find . -type f -exec cksum {} + | sort"
     local before = shell(snapshot)
     local comparison =
-      ab { "--git", "HEAD", "--build", "echo return 10 >turns.lua", "suite.lua", cwd = folder }
+      ab { "--git", "HEAD", "--build", "echo return 1000 >cost.lua", "suite.lua", cwd = folder }
     assert.equal("regressed", comparison.results[1].verdict)
     assert.equal(before, shell(snapshot))
     assert.matches(
@@ -173,20 +185,20 @@ describe("ab", function()
 
   it("gives no verdict when the old side reads a changed file of the working tree", function()
     local folder = require("tests.support.repository").new {
-      ["turns.lua"] = "return 10",
-      ["suite.lua"] = [[local bl = require "benchlab"
+      ["cost.lua"] = "return 1000",
+      ["suite.lua"] = clocks.suite_text [[local bl = require "benchlab"
         for _, name in ipairs { "PWD", "PROJECT" } do
           bl.bench(name, {
-            setup = function() return dofile(os.getenv(name) .. "/turns.lua") end,
-            run = function(turns) for _ = 1, turns do end end,
+            setup = function() return dofile(os.getenv(name) .. "/cost.lua") end,
+            run = spend,
           })
         end]],
     }
-    output.save(folder .. "/turns.lua", "return 5000")
+    output.save(folder .. "/cost.lua", "return 50000")
     local env = { PWD = folder, PROJECT = folder }
     local results = ab({ "--git", "HEAD", "suite.lua", cwd = folder, env = env }).results
     assert.same({ "regressed", "inconclusive" }, { results[1].verdict, results[2].verdict })
-    assert.matches("from the working tree.*turns.lua", table.concat(results[2].warnings))
+    assert.matches("from the working tree.*cost.lua", table.concat(results[2].warnings))
   end)
 
   it("refuses a broken suite with its file and line", function()

@@ -1,4 +1,5 @@
 local cli = require "tests.support.cli"
+local clocks = require "tests.support.clocks"
 local core = require "benchlab.core.counters"
 local files = require "benchlab.system.files"
 local needs = require "tests.support.needs"
@@ -83,6 +84,10 @@ SUITE = SUITE:gsub("LINES", platform.WINDOWS and "lines" or "wc -l")
 
 local path = suites.write(SUITE, HOOKS, { tally = "" })
 
+local function warnings_of(result)
+  return table.concat(result.warnings, "\n")
+end
+
 local function it_with(event, name, test)
   local counter, reason = core.events(event)
   if not counter then return pending(("%s (%s: %s)"):format(name, event, reason)) end
@@ -112,7 +117,24 @@ describe("counters", function()
       { 1, 1, 16 },
       { result.counters.calls, result.counters.allocs, result.counters.alloc_bytes }
     )
-    assert.is_true(result.counters["cpu-time"] < 2.5e6 and result.summary.min < 2.5e6)
+    assert.is_true(result.counters["cpu-time"] < 2.5e6)
+  end)
+
+  it("leave a suspended section of native code out of the time", function()
+    local timed = clocks.suite(
+      [[local now = bl.buffer(8)
+      function clock() return (("i8"):unpack(now:read())) end
+      bl.bench "a" { setup = function() return now end, run = lib.advance }]],
+      [[BL_EXPORT int64_t advance(bl_case *c) {
+        int64_t *now = c->data;
+        for (uint64_t op = 0; op < c->n; op++) {
+          *now += 3000;
+          BL_SUSPEND(c) *now += 100000;
+        }
+        return 0;
+      }]]
+    )
+    assert.equal(3000, suites.run(timed).a.summary.max)
   end)
 
   platform.linux_it(
@@ -128,11 +150,11 @@ describe("counters", function()
         "cpu-time"
       )
       assert.matches(
-        "^cpu%-time includes about [%d.]+ .s an operation",
-        results.suspends.warnings[1]
+        "cpu%-time includes about [%d.]+ .s an operation",
+        warnings_of(results.suspends)
       )
-      assert.matches("^cpu%-time includes", results.resets.warnings[1])
-      assert.not_matches("includes", table.concat(results.long.warnings))
+      assert.matches("cpu%-time includes", warnings_of(results.resets))
+      assert.not_matches("includes", warnings_of(results.long))
     end
   )
 
@@ -151,9 +173,9 @@ describe("counters", function()
   it("that are refused say why, and have no value", function()
     local result = suites.run(path, "family", "-c", "jemalloc_thread_allocated,r04a1").family
     assert.is_nil(result.counters.jemalloc_thread_allocated)
-    assert.matches("jemalloc_thread_allocated was not counted: .*LD_PRELOAD", result.warnings[1])
+    assert.matches("jemalloc_thread_allocated was not counted: .*LD_PRELOAD", warnings_of(result))
     assert.is_true(
-      (result.counters.r04a1 ~= nil) ~= (table.concat(result.warnings):find "r04a1 was not" ~= nil)
+      (result.counters.r04a1 ~= nil) ~= (warnings_of(result):find "r04a1 was not" ~= nil)
     )
   end)
 

@@ -205,17 +205,14 @@ describe("the formats of a run", function()
 
   it("include CSV, with quotes where a spreadsheet could split a formula off a name", function()
     local field = require("benchlab.bench.results.write.csv").text
-    assert.same(
-      { "a;b", "a,b", '"a;=1"', '"a, @b"', '"a""b"', "a\u{FFFD}b" },
-      {
-        field("a;b", ","),
-        field("a,b", ";"),
-        field("a;=1", ","),
-        field("a, @b", "\t"),
-        field('a"b', ","),
-        field("a\nb", ","),
-      }
-    )
+    assert.same({ "a;b", "a,b", '"a;=1"', '"a, @b"', '"a""b"', "a\u{FFFD}b" }, {
+      field("a;b", ","),
+      field("a,b", ";"),
+      field("a;=1", ","),
+      field("a, @b", "\t"),
+      field('a"b', ","),
+      field("a\nb", ","),
+    })
   end)
 
   it("include Markdown", function()

@@ -1,7 +1,6 @@
 -- Each suite here fails with the value that was compiled into it, so nothing is timed.
 
 local cli = require "tests.support.cli"
-local data = require "tests.support.data"
 local files = require "benchlab.system.files"
 local lfs = require "lfs"
 local output = require "benchlab.system.output"
@@ -212,13 +211,4 @@ describe("compiled hooks", function()
       assert.equal(1, p:value())
     end
   end)
-
-  -- The new side does ten and forty times the work.
-  for _, case in ipairs(platform.WINDOWS and {} or { "static-library", "git-shared-library" }) do
-    data.it("show the regression of " .. case, "../cases/ab/" .. case, function(folder)
-      local outcome = assert(process.run { "sh", folder .. "/run.sh", cli.path, "--json=-" })
-      local comparison = assert(require("benchlab.format.json").decode(outcome.out, outcome.err))
-      assert.is_true(comparison.results[1].change > 1)
-    end)
-  end
 end)

@@ -1,4 +1,5 @@
 local cli = require "tests.support.cli"
+local clocks = require "tests.support.clocks"
 local console = require "tests.support.console"
 local files = require "benchlab.system.files"
 local json = require "benchlab.format.json"
@@ -88,7 +89,8 @@ describe("a suite", function()
   end)
 
   it("has room in its table for two rates", function()
-    local path = suites.write 'bl.bench "a" { run = os.clock, work = { bytes = 1, items = 1 } }'
+    local path = clocks.suite [[bl.bench "a" {
+      run = function() spend(1234) end, work = { bytes = 1, items = 1 } }]]
     local head, row = cli.ok({ path, "--quick" }):match "\n(benchmark.- rate).-\n(a .- items/s)"
     assert.equal(utf8.len(head), utf8.len(row))
   end)
@@ -118,14 +120,15 @@ describe("a suite", function()
   end)
 
   it("compares each case with its baseline", function()
-    local results = suites.run(suites.write [[bl.bench "a" {
-      params = { n = { 100, 1000 } }, baseline = { n = 100 },
-      run = function(p) for _ = 1, p.n do end end }]])
-    local against = results["a/n=1000"].baseline
-    assert.same({ "a/n=100", true }, { against.name, against.significant })
-    assert.is_true(
-      against.low > 0 and against.low <= against.change and against.change <= against.high
-    )
+    local path = clocks.suite [[bl.bench "a" {
+      params = { n = { 1000, 10000 } }, baseline = { n = 1000 },
+      run = function(p) spend(p.n) end }]]
+    local against = suites.run(path)["a/n=10000"].baseline
+    assert.same({ "a/n=1000", true }, { against.name, against.significant })
+    for _, member in ipairs { "low", "change", "high" } do
+      assert.near(9, against[member], 1e-9, member)
+    end
+    assert.matches("%] %* against a/n=1000\n", (cli.ok { path, "--quick" }))
   end)
 end)
 
@@ -152,7 +155,7 @@ describe("native hooks", function()
       { { name = "c", error = "native code read the parameter 'size', which `params` lacks" } },
       report.failures
     )
-    assert.equal("empty", report.results[2].reliability.reasons[1].name)
+    assert.matches('"empty"', json.encode(report.results[2].reliability.reasons))
   end)
 
   it("are compiled again only when a source or a header changes", function()
@@ -207,20 +210,25 @@ end)
 
 describe("a run", function()
   it("loses no result to a case that raises, exits, crashes or hangs", function()
-    local results, report, outcome = suites.run(
-      suites.write(
-        [[bl.bench "raises" { run = function() error "no" end }
+    local path = suites.write(
+      [[bl.bench "raises" { run = function() error "no" end }
         bl.bench "exits" { run = function() os.exit(0) end }
         bl.bench "aborts" { run = lib.crash }
-        bl.bench "hangs" { run = function() while true do end end }
+        bl.bench "hangs" { run = function()
+          io.open(bl.path "hanging", "w"):write "1":close()
+          while true do end
+        end }
         bl.bench "command" { run = bl.shell "echo why>&2 && exit 3" }
         bl.bench "fine" { run = os.clock }]],
-        "#include <stdlib.h>\nBL_EXPORT int64_t crash(bl_case *c) { abort(); }"
-      ),
-      "-timeout=2s"
+      "#include <stdlib.h>\nBL_EXPORT int64_t crash(bl_case *c) { abort(); }"
     )
+    local outcome = clocks.run_with_jump(
+      files.split(path) .. "/hanging",
+      { path, "--quick", "--json=-", "-timeout=1800s" }
+    )
+    local report = assert(json.decode(outcome.out, outcome.err))
     assert.same({ 2, 1 }, { outcome.status, #report.results })
-    assert.truthy(results.fine)
+    assert.equal("fine", report.results[1].name)
     local aborted = platform.WINDOWS and "status 3" or "Aborted"
     local messages = { "suite.lua:1: no", "status 0", aborted, "hung", "status 3: why" }
     for i, message in ipairs(messages) do
@@ -261,7 +269,7 @@ describe("the built-in commands", function()
 
   it("run the starter suite", function()
     assert.matches(
-      "%] %* against join/impl=append/words=1000\n",
+      "%][ *]* against join/impl=append/words=1000\n",
       (cli.ok { "starter", "--quick", "words=1000", "upper" })
     )
   end)

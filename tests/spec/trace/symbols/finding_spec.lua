@@ -7,7 +7,6 @@ local platform = require "tests.support.platform"
 local process = require "benchlab.system.process"
 local recorder = require "benchlab.core.recorder"
 local scratch = require "tests.support.scratch"
-local system = require "benchlab.core.os"
 local traces = require "tests.support.traces"
 
 local MS = traces.MS
@@ -136,8 +135,8 @@ describe("--symbols", function()
 end)
 
 describe("a symbol server", function()
-  if system.platform == "windows" or not process.output { "curl", "--version" } then
-    return pending "is not tried here (no curl, or no loopback server)"
+  if platform.WINDOWS then
+    return pending "is not tried (on Windows: the test's server is for Linux)"
   end
   local server, url, log, env
 
@@ -240,6 +239,9 @@ describe("a symbol server", function()
     env.BENCHLAB_SYMBOL_SERVER = url .. "/silent"
     local _, err = run({ "lua", scratch.file("impatient.lua", script), write_trace() }, env)
     assert.matches("cannot fetch game.pdb.*curl: %(28%).*no symbols for 2 modules", err)
+    platform.await(function()
+      return requests() ~= ""
+    end)
     assert.equal("/silent/game.pdb", requests())
   end)
 

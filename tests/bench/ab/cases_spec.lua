@@ -1,12 +1,11 @@
 -- Real code on which a paired comparison is easily misled. The right values are a plain loop's.
+-- These judge real timings, so `make bench-ab-cases` runs them, and `make test` does not.
 
 local cli = require "tests.support.cli"
 local core_machine = require "benchlab.core.machine"
 local data = require "tests.support.data"
 local json = require "benchlab.format.json"
-local platform = require "tests.support.platform"
 local process = require "benchlab.system.process"
-local suites = require "tests.support.suites"
 
 local function first_result(outcome)
   local result = assert(json.decode(outcome.out, outcome.err)).results[1]
@@ -16,7 +15,6 @@ end
 
 -- The test gets two functions, which run `ab` on two suites of the folder, and its run.sh.
 local function case(name, title, test)
-  if platform.WINDOWS or suites.SANITIZED then return end
   data.it(title, "../cases/ab/" .. name, function(folder)
     local function ab(old, new, ...)
       return first_result(cli.run { "ab", old, new, "--json=-", cwd = folder, ... })
@@ -76,6 +74,13 @@ describe("ab on real code", function()
     assert_slower(0.2, result)
     assert.equal("proven", result.stalls)
   end)
+
+  -- The new side does ten and forty times the work.
+  for _, name in ipairs { "static-library", "git-shared-library" } do
+    case(name, "shows the regression of " .. name, function(_, run)
+      assert.is_true(run().change > 1)
+    end)
+  end
 
   case("optimised-away", "says once that a body was optimised away", function(ab)
     local _, count = ab("old.lua", "new.lua", "--max-time=1s").said:gsub("optimised away", "")
