@@ -1,6 +1,6 @@
 std = "lua54"
 max_line_length = 120 -- StyLua wraps code at 100, but cannot wrap a string or a comment
-exclude_files = { "build" }
+exclude_files = { "build", "tests/released" }
 
 -- A `<close>` variable is there to be closed, which luacheck takes for unused: such names start
 -- with an underscore.

@@ -7,8 +7,10 @@ TOOLS  ?= $(abspath $(BUILD))/tools
 STYLUA := $(TOOLS)/node_modules/.bin/stylua
 LUALS  := $(TOOLS)/luals/bin/lua-language-server
 
-C_FILES   := $(call find,src include tests,-name '*.[ch]' -o -name '*.cc')
-TIDY      := $(SOURCES) $(call find,src/record/hooks tests,-name '*.c')
+# The files of a release never change, so .styluaignore and .luacheckrc leave them out too.
+TESTS     := $(filter-out tests/released,$(wildcard tests/*))
+C_FILES   := $(call find,src include $(TESTS),-name '*.[ch]' -o -name '*.cc')
+TIDY      := $(SOURCES) $(call find,src/record/hooks $(TESTS),-name '*.c')
 LUA_TREES := lua scripts presets mk tests
 
 .PHONY: lint format lint-format lint-lua lint-types

@@ -97,6 +97,14 @@ describe("make install", function()
     does_both_jobs({ "lua5.4", scratch.file("main.lua", MAIN) }, lua_paths(prefix))
   end)
 
+  it("lets lua5.4 load the modules that a release's scripts require", function()
+    local release = system.resolve "tests/released/d90c604" .. "/"
+    local layout, rules =
+      "--layout=" .. release .. "layout.lua", "--rules=" .. release .. "rules.lua"
+    local text = stock_lua(prefix, MAIN, "trace", "analyze", release .. "game.etl", layout, rules)
+    assert.matches("My causes.*streaming.*Facts.*My frames", text)
+  end)
+
   it("lets a suite use the C modules of lua5.4", function()
     local module =
       "#include <lua.h>\nint luaopen_six(lua_State *L) { lua_pushinteger(L, 6); return 1; }"
