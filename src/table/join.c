@@ -1,15 +1,10 @@
 /* join and asof: each row gains a reference to at most one row of the other table. */
+#include "base/order.h"
 #include "table/join_index.h"
 
 static int32_t latest_at(const bl_join_row *rows, size_t count, int64_t ts) {
     size_t low = 0;
-    for (size_t high = ts == BL_NIL ? 0 : count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (rows[middle].ts <= ts)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BL_BISECT(low, ts == BL_NIL ? 0 : count, rows[middle].ts <= ts);
     return low ? (int32_t)rows[low - 1].row : BL_NIL32;
 }
 

@@ -1,5 +1,7 @@
 #include "table/timeline.h"
 
+#include "base/order.h"
+
 enum { FAN_BITS = 6, LEVELS = 6 };
 
 /* A span that began long ago can still be open, so bisection alone cannot find where to start. This
@@ -69,15 +71,9 @@ bool bl_table_is_in_time_order(const bl_table *table) {
 
 size_t bl_timeline_bisect(const bl_store *store, int64_t ts) {
     const bl_column *column = bl_store_column(store, "ts");
-    size_t low = 0, high = store->rows;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (bl_column_get(column, middle) < ts)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t row = 0;
+    BL_BISECT(row, store->rows, bl_column_get(column, middle) < ts);
+    return row;
 }
 
 typedef struct {

@@ -95,13 +95,7 @@ static position seek(const walker *w, const bl_state_index *index, size_t key, i
     if (key >= index->keys) return (position){0};
     position p = {index->rows + index->starts[key], .end = index->rows + index->starts[key + 1]};
     p.at = p.first;
-    for (const uint32_t *high = p.end; p.at < high;) {
-        const uint32_t *middle = p.at + (high - p.at) / 2;
-        if (end_of(w, *middle) <= ts)
-            p.at = middle + 1;
-        else
-            high = middle;
-    }
+    BL_BISECT(p.at, p.end, end_of(w, *middle) <= ts);
     return p;
 }
 
@@ -265,16 +259,10 @@ static void walk_runnable(walker *w, position p, int64_t from, int64_t to) {
 }
 
 static const bl_spin *first_spin(const bl_paths *paths, int32_t thread, int64_t ts) {
-    size_t low = 0;
-    for (size_t high = paths->spins.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const bl_spin *spin = &paths->spins.items[middle];
-        if (spin->thread < thread || (spin->thread == thread && spin->end <= ts))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return paths->spins.items + low;
+    const bl_spin *spin = paths->spins.items;
+    BL_BISECT(spin, spin + paths->spins.count,
+              middle->thread < thread || (middle->thread == thread && middle->end <= ts));
+    return spin;
 }
 
 static void walk_state(walker *w, position p, int64_t from, int64_t to) {

@@ -75,13 +75,7 @@ bl_lifetime *bl_history_find(const bl_history *history, uint64_t id, int64_t ts,
     if (!latest) return NULL;
     if (latest->from > ts) {
         bl_lifetime *low = history->lifetimes.items;
-        for (bl_lifetime *high = latest; low < high;) {
-            bl_lifetime *middle = low + (high - low) / 2;
-            if (middle->id != id || middle->from <= ts)
-                low = middle + 1;
-            else
-                high = middle;
-        }
+        BL_BISECT(low, latest, middle->id != id || middle->from <= ts);
         valid->until = low->from;
         found = low - 1;
     }

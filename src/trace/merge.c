@@ -47,13 +47,7 @@ static bl_run cut_before(bl_run *run, int64_t limit, size_t size) {
     bl_run piece = *run;
     uint32_t low = 0;
     if (bl_event_time(run->events + (run->count - 1) * size) < limit) low = run->count;
-    for (uint32_t high = run->count; low < high;) {
-        uint32_t middle = (low + high) / 2;
-        if (bl_event_time(run->events + middle * size) < limit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BL_BISECT(low, run->count, bl_event_time(run->events + middle * size) < limit);
     piece.count = low;
     run->events += low * size;
     run->count -= low;

@@ -67,13 +67,7 @@ static int compare_images(const void *a, const void *b) {
 static size_t images_up_to(const bl_builder *b, int32_t process, uint64_t address, int64_t ts) {
     const bl_image key = {address, .loaded.from = ts, .process = process, .row = INT32_MAX};
     size_t after = 0;
-    for (size_t high = b->images.count; after < high;) {
-        size_t middle = (after + high) / 2;
-        if (compare_images(&b->images.items[middle], &key) < 0)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    BL_BISECT(after, b->images.count, compare_images(&b->images.items[middle], &key) < 0);
     return after;
 }
 

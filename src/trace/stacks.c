@@ -146,16 +146,6 @@ static int32_t find_half(stack_builder *s, int worker, const bl_stack_event *eve
     return entry->value;
 }
 
-static void seek(stack_table *table, int64_t ts) {
-    for (size_t high = table->count; table->next < high;) {
-        size_t middle = (table->next + high) / 2;
-        if (table->ts[middle] < ts)
-            table->next = middle + 1;
-        else
-            high = middle;
-    }
-}
-
 /* Idle CPUs share a thread, and are often sampled on the same tick. */
 static void set_stack(const bl_builder *b, stack_table *table, const half_pair *pair,
                       int32_t stack) {
@@ -214,7 +204,8 @@ static void open_tables(const bl_builder *b, int64_t ts, stack_table *tables) {
                       0};
     tables[2] = (stack_table){
         m->ready.ts, m->ready.cpu, NULL, m->ready.stack, bl_model_rows(m, BL_WAKES), 0};
-    for (size_t t = 0; t < STACK_TABLES; t++) seek(&tables[t], ts);
+    for (size_t t = 0; t < STACK_TABLES; t++)
+        BL_BISECT(tables[t].next, tables[t].count, tables[t].ts[middle] < ts);
 }
 
 static void attach(stack_builder *s, int worker, stack_table *tables, const half_pair *pair) {
