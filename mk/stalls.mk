@@ -18,7 +18,7 @@ $(BUILD)/stalls/disturb: tests/bench/stalls/disturb.c
 $(BUILD)/stalls/d3d9.exe: STALL_CC = $(MINGW)-gcc
 $(BUILD)/stalls/d3d9.exe: tests/bench/stalls/d3d9.c
 
-$(STALLS): tests/bench/stalls/orders.h
+$(STALLS): tests/bench/stalls/requests.h
 	@mkdir -p $(@D)
 	$(STALL_CC) -std=c11 $(WARNINGS) -O2 -o $@ $(filter %.c,$^) $(if $(filter %.exe,$@),-ld3d9,-pthread -ldl)
 

@@ -9,7 +9,7 @@ local files = require "benchlab.system.files"
 local lfs = require "lfs"
 local output = require "benchlab.system.output"
 local process = require "benchlab.system.process"
-local race = require "tests.bench.race"
+local timing = require "tests.bench.timing"
 local system = require "benchlab.core.os"
 local units = require "benchlab.format.units"
 
@@ -159,13 +159,13 @@ for _, layout in ipairs(LAYOUTS) do
   programs[1] = { system.executable(), "trace", "frames", path }
   local other_reads_it = other and process.output { other, "trace", "frames", written(layout, 10) }
   programs[2] = other_reads_it and { other, "trace", "frames", path } or nil
-  local ours, theirs = race.run(1, programs)
+  local ours, theirs = timing.run(1, programs)
   print(("%s: %s rows in %s"):format(layout.name, units.count(rows), units.time(ours.time)))
   local peak = units.bytes(ours.peak)
-  race.show("peak resident size / the file's", peak, units.bytes(size), ours.peak / size, 1.5)
+  timing.show("peak resident size / the file's", peak, units.bytes(size), ours.peak / size, 1.5)
   if theirs then
-    race.show_times("time / the other's", ours, theirs, 1)
-    race.show("peak / the other's", peak, units.bytes(theirs.peak), ours.peak / theirs.peak, 1)
+    timing.show_times("time / the other's", ours, theirs, 1)
+    timing.show("peak / the other's", peak, units.bytes(theirs.peak), ours.peak / theirs.peak, 1)
   end
   output.flush()
 end

@@ -8,7 +8,7 @@ local failure = require "benchlab.system.failure"
 local lfs = require "lfs"
 local process = require "benchlab.system.process"
 local programs = require "tests.support.programs"
-local race = require "tests.bench.race"
+local timing = require "tests.bench.timing"
 local system = require "benchlab.core.os"
 local temporary = require "benchlab.system.temporary"
 local units = require "benchlab.format.units"
@@ -31,7 +31,7 @@ local function time_presents()
   local cost = time(env) - time(nil)
   assert(hooks.save(env.BENCHLAB_PRESENTS, scratch.path .. "/log") > PRESENTS)
   print "The present hook:"
-  race.show("logging a present / 2 us", units.time(cost), "2 us", cost / MOST_FOR_A_PRESENT, 1)
+  timing.show("logging a present / 2 us", units.time(cost), "2 us", cost / MOST_FOR_A_PRESENT, 1)
 end
 
 -- Two processes that wake each other as fast as they can, for as long as it takes.
@@ -71,15 +71,15 @@ print(
     units.count(counts.stacks)
   )
 )
-local timehist, tables, report, everything = race.run(5, {
+local timehist, tables, report, everything = timing.run(5, {
   { "perf", "sched", "timehist", "-s", "-i", path },
   { system.executable(), "trace", "analyze", path, FOCUS, "-s", "processes,threads,ready" },
   { "perf", "report", "--stdio", "-i", path },
   { system.executable(), "trace", "analyze", path, FOCUS },
 })
-race.show_times("three tables / perf sched timehist -s", tables, timehist, 0.5)
-race.show_times("every section / perf report --stdio", everything, report, 0.25)
-race.show(
+timing.show_times("three tables / perf sched timehist -s", tables, timehist, 0.5)
+timing.show_times("every section / perf report --stdio", everything, report, 0.25)
+timing.show(
   "its peak resident size / the file's",
   units.bytes(everything.peak),
   units.bytes(size),

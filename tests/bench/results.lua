@@ -10,7 +10,7 @@ local json = require "benchlab.format.json"
 local lfs = require "lfs"
 local output = require "benchlab.system.output"
 local process = require "benchlab.system.process"
-local race = require "tests.bench.race"
+local timing = require "tests.bench.timing"
 local report = require "benchlab.bench.results.report"
 local system = require "benchlab.core.os"
 local units = require "benchlab.format.units"
@@ -118,7 +118,7 @@ for _, format in ipairs(FORMATS) do
   local old, new = written(format, 1), written(format, 2)
   local size = lfs.attributes(old, "size") + lfs.attributes(new, "size")
   for _, command in ipairs { "stat", "compare" } do
-    local ours, theirs = race.run(ROUNDS, {
+    local ours, theirs = timing.run(ROUNDS, {
       { system.executable(), command, old, new },
       other and { other, command, old, new },
     })
@@ -132,10 +132,10 @@ for _, format in ipairs(FORMATS) do
         units.bytes(ours.peak)
       )
     )
-    if theirs then race.show_times("time / the other's", ours, theirs, 0.1) end
+    if theirs then timing.show_times("time / the other's", ours, theirs, 0.1) end
     local peer = { "benchstat", old, new }
     if command == "stat" and format.name == "go" and process.output(peer) then
-      race.show_times("time / benchstat's", ours, race.run(ROUNDS, { peer }), 1)
+      timing.show_times("time / benchstat's", ours, timing.run(ROUNDS, { peer }), 1)
     end
     output.flush()
   end

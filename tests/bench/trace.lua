@@ -9,7 +9,7 @@ local files = require "benchlab.system.files"
 local game = require "benchlab.trace.simulate.game"
 local lfs = require "lfs"
 local output = require "benchlab.system.output"
-local race = require "tests.bench.race"
+local timing = require "tests.bench.timing"
 local system = require "benchlab.core.os"
 local units = require "benchlab.format.units"
 
@@ -36,13 +36,13 @@ local function compare(path, rounds, report_target)
   local size = lfs.attributes(path, "size")
   local records = require("benchlab").open(path, { tables = {} }).info.counts.records
   print(("%s: %.0f MB, %s records"):format(path, size / 1e6, units.count(records)))
-  local md5, report, analysis = race.run(rounds, {
+  local md5, report, analysis = timing.run(rounds, {
     { "md5sum", path },
     { benchlab, "trace", "report", path },
     { benchlab, "trace", "analyze", "--no-presentmon", path },
   })
-  race.show_times("trace report / md5sum", report, md5, report_target)
-  race.show_times("trace analyze / md5sum", analysis, md5, 1)
+  timing.show_times("trace report / md5sum", report, md5, report_target)
+  timing.show_times("trace analyze / md5sum", analysis, md5, 1)
   analysis.size = size
   return analysis
 end
@@ -56,7 +56,7 @@ end
 if only == "small" then return end
 
 local large = compare(simulated(LARGE_FRAMES), 11, 0.25)
-race.show(
+timing.show(
   "its peak resident size / the file's",
   units.bytes(large.peak),
   units.bytes(large.size),
@@ -68,14 +68,14 @@ if only == "large" then return end
 -- Growth is judged for each byte, so linear is 1. A tenth more allows for noise.
 local huge = compare(simulated(10 * LARGE_FRAMES), 3, 0.25)
 local growth = huge.size / large.size
-race.show(
+timing.show(
   "analyze's time a byte, at ten times",
   units.time(huge.time),
   units.time(large.time),
   huge.time / large.time / growth,
   1.1
 )
-race.show(
+timing.show(
   "its memory a byte, at ten times",
   units.bytes(huge.peak),
   units.bytes(large.peak),

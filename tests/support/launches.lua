@@ -2,7 +2,7 @@
 --
 -- A side is a table: the `cost` of an operation in ns, or `costs(done, n)` for the n after the
 -- first `done`; the share of that which it `waits`, or leaves to a `helper` thread; and a `metric`.
--- The world has the two sides, the `luck` of a launch, the share of time that a `load` takes from
+-- The scenario has the two sides, the `bias` of a launch, the share of time that a `load` takes from
 -- a running side, the `refill_ns` in which a side wins back a cache that both share, and any of the
 -- PairedRules.
 
@@ -29,9 +29,9 @@ function launches.warming(cold, operations, warm)
   end
 end
 
-local function sample(world, side, n, ns)
+local function sample(scenario, side, n, ns)
   local cpu = ns * (1 - (side.waits or 0) - (side.helper or 0))
-  local is_preempted = math.random() < (world.load or 0) * cpu / SLICE_NS
+  local is_preempted = math.random() < (scenario.load or 0) * cpu / SLICE_NS
   local delay = is_preempted and SLICE_NS or 0
   return {
     n = n,
@@ -47,26 +47,26 @@ local function sample(world, side, n, ns)
   }
 end
 
-local function launcher(world, seen)
+local function launcher(scenario, seen)
   local speed = 1
   return function()
-    local luck, done, cached = {}, { 0, 0 }, { 0.5, 0.5 }
+    local bias, done, cached = {}, { 0, 0 }, { 0.5, 0.5 }
     for side = 1, 2 do
-      luck[side] = 1 + (world.luck or 0) * (2 * math.random() - 1)
+      bias[side] = 1 + (scenario.bias or 0) * (2 * math.random() - 1)
     end
     seen.now, seen.open = seen.now + 2 * LAUNCH_NS, seen.open + 1
     local launched = {}
     function launched.turn(_, which, n)
-      local side = world[which]
+      local side = scenario[which]
       speed = math.min(1.3, math.max(0.8, speed + (math.random() - 0.5) / 500))
       local ns = side.costs and side.costs(done[which], n) or (side.cost or 1000) * n
-      if world.refill_ns then
+      if scenario.refill_ns then
         local before = cached[which]
-        cached[3 - which] = cached[3 - which] * math.exp(-ns / world.refill_ns)
+        cached[3 - which] = cached[3 - which] * math.exp(-ns / scenario.refill_ns)
         cached[which] = 1 - cached[3 - which]
         ns = ns * (2 - (before + cached[which]) / 2)
       end
-      local taken = sample(world, side, n, ns * luck[which] * speed * (1 + math.random() / 200))
+      local taken = sample(scenario, side, n, ns * bias[which] * speed * (1 + math.random() / 200))
       seen.now, done[which] = seen.now + taken.elapsed, done[which] + n
       return taken
     end
@@ -77,7 +77,7 @@ local function launcher(world, seen)
       return false
     end
     function launched.is_machine_busy()
-      return world.load ~= nil
+      return scenario.load ~= nil
     end
     function launched.inspect()
       return {}
@@ -101,11 +101,11 @@ local RULES = {
 }
 
 ---@return Compared result with the `seconds` that it took, its `pinned` launches, and all it `said`
-function launches.compare(world)
+function launches.compare(scenario)
   local seen = { now = 0, open = 0, pinned = 0 }
-  local rules = setmetatable({ launch = launcher(world, seen) }, {
+  local rules = setmetatable({ launch = launcher(scenario, seen) }, {
     __index = function(_, key)
-      return world[key] or RULES[key]
+      return scenario[key] or RULES[key]
     end,
   })
   function rules.now()

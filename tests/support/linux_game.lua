@@ -131,12 +131,12 @@ function Game:run(thread, time, ...)
   thread.code = usual
 end
 
--- Without a rival, its CPU is left idle.
-function Game:preempt(thread, rival, time)
-  if rival and rival ~= self.load then self:make_ready(rival) end
-  self:switch(thread.cpu, rival)
+-- Without a preemptor, its CPU is left idle.
+function Game:preempt(thread, preemptor, time)
+  if preemptor and preemptor ~= self.load then self:make_ready(preemptor) end
+  self:switch(thread.cpu, preemptor)
   self:pass(time)
-  self:switch(thread.cpu, thread, rival and rival ~= self.load and "sleep" or nil)
+  self:switch(thread.cpu, thread, preemptor and preemptor ~= self.load and "sleep" or nil)
 end
 
 -- One thread waits while another does something.

@@ -38,12 +38,12 @@ function traces.game(options)
   return scratch.file("game.etl", table.concat(buffers)), starts
 end
 
-local tour
+local demo
 
 -- A game with one stall of each kind, shared by the tests that only read it.
-function traces.tour()
-  tour = tour or traces.game { frames = 400, stalls = game.touring(40) }
-  return tour
+function traces.demo()
+  demo = demo or traces.game { frames = 400, stalls = game.touring(40) }
+  return demo
 end
 
 -- Each row of a query as one string, to compare with what a test spells out.

@@ -1,4 +1,4 @@
-/* What the stand-ins for xperf, PresentMon, WPA and the ETW functions share. Their world is the
+/* What the stand-ins for xperf, PresentMon, WPA and the ETW functions share. Their state is the
  * folder STAND_IN: a log of calls, a file for each session that runs, and the files to hand out.
  * The call whose line begins with STAND_IN_FAIL fails at once, and with STAND_IN_FAIL_LATE once its
  * work is done. */

@@ -1,5 +1,5 @@
 /* A Direct3D 9 game for Wine, which stalls through Windows' own calls. */
-#include "orders.h"
+#include "requests.h"
 
 #include <d3d9.h>
 #include <stdlib.h>
@@ -104,21 +104,21 @@ static const struct {
     {"sleeper", wait_for_sleeper},
 };
 
-static void act(volatile stall_orders *orders) {
-    int64_t number = orders->ordered;
-    orders->frames++;
-    if (number == orders->done) return;
-    until = now() + orders->length;
+static void act(volatile stall_request *request) {
+    int64_t number = request->requested;
+    request->frames++;
+    if (number == request->done) return;
+    until = now() + request->length;
     for (size_t i = 0; i < sizeof stalls / sizeof *stalls; i++)
-        if (strcmp((const char *)orders->kind, stalls[i].kind) == 0) stalls[i].happen();
-    orders->done = number;
+        if (strcmp((const char *)request->kind, stalls[i].kind) == 0) stalls[i].happen();
+    request->done = number;
 }
 
 int main(void) {
-    HANDLE file = CreateFileA(getenv("BENCHLAB_STALL_ORDERS"), GENERIC_READ | GENERIC_WRITE,
+    HANDLE file = CreateFileA(getenv("BENCHLAB_STALL_REQUESTS"), GENERIC_READ | GENERIC_WRITE,
                               FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_EXISTING, 0, NULL);
-    stall_orders *orders = MapViewOfFile(CreateFileMappingA(file, NULL, PAGE_READWRITE, 0, 0, NULL),
-                                         FILE_MAP_WRITE, 0, 0, 0);
+    stall_request *request = MapViewOfFile(
+        CreateFileMappingA(file, NULL, PAGE_READWRITE, 0, 0, NULL), FILE_MAP_WRITE, 0, 0, 0);
     HWND window = CreateWindowA("static", "game", WS_OVERLAPPEDWINDOW | WS_VISIBLE, 0, 0, 320, 240,
                                 NULL, NULL, NULL, NULL);
     D3DPRESENT_PARAMETERS parameters = {.Windowed = TRUE,
@@ -126,7 +126,7 @@ int main(void) {
                                         .PresentationInterval = D3DPRESENT_INTERVAL_IMMEDIATE};
     IDirect3D9 *direct3d = Direct3DCreate9(D3D_SDK_VERSION);
     IDirect3DDevice9 *device;
-    if (!orders || !direct3d ||
+    if (!request || !direct3d ||
         FAILED(IDirect3D9_CreateDevice(direct3d, 0, D3DDEVTYPE_HAL, window,
                                        D3DCREATE_SOFTWARE_VERTEXPROCESSING, &parameters, &device)))
         return 1;
@@ -139,8 +139,8 @@ int main(void) {
             DispatchMessageA(&message);
         for (int i = 0; i < 200; i++) compute();
         Sleep(2);
-        act(orders);
-        IDirect3DDevice9_Clear(device, 0, NULL, D3DCLEAR_TARGET, (D3DCOLOR)orders->frames, 1, 0);
+        act(request);
+        IDirect3DDevice9_Clear(device, 0, NULL, D3DCLEAR_TARGET, (D3DCOLOR)request->frames, 1, 0);
         IDirect3DDevice9_Present(device, NULL, NULL, NULL, NULL);
     }
 }

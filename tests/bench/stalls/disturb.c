@@ -4,7 +4,7 @@
  * and load spin on the game's CPUs, with many threads or with one for each. They join CGROUP if it
  * is given, since the scheduler shares a CPU out among groups before it does among threads. */
 #define _GNU_SOURCE
-#include "orders.h"
+#include "requests.h"
 
 #include <pthread.h>
 #include <sched.h>

@@ -2,7 +2,7 @@
  * call that BENCHLAB_STALL_CALL names, and acts on the first such call of each frame.
  * BENCHLAB_STALL_STEADY_WORK adds that many rounds of work to every frame. */
 #define _GNU_SOURCE
-#include "orders.h"
+#include "requests.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -17,7 +17,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static volatile stall_orders *orders;
+static volatile stall_request *request;
 static int64_t until;
 
 /* A game may change its folder once it has started. */
@@ -169,9 +169,9 @@ static const struct {
 };
 
 static void start(void) {
-    const char *path = getenv("BENCHLAB_STALL_ORDERS");
+    const char *path = getenv("BENCHLAB_STALL_REQUESTS");
     if (!path || pipe(requests) != 0 || pipe(replies) != 0) abort();
-    orders = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, open(path, O_RDWR), 0);
+    request = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, open(path, O_RDWR), 0);
     if (fork() == 0) serve();
     pthread_create(&(pthread_t){0}, NULL, help, &physics);
     pthread_create(&(pthread_t){0}, NULL, help, &loader);
@@ -182,24 +182,24 @@ static bool is_new_frame(void) {
     static const volatile int64_t *log;
     const char *path = log ? NULL : getenv("BENCHLAB_PRESENTS");
     if (path) log = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, open(path, O_RDONLY), 0);
-    if (!log || orders->frames == log[1]) return false;
-    orders->frames = log[1];
+    if (!log || request->frames == log[1]) return false;
+    request->frames = log[1];
     return true;
 }
 
 static void act(const char *call) {
     const char *wanted = getenv("BENCHLAB_STALL_CALL");
     if (!wanted || strcmp(call, wanted) != 0) return;
-    if (!orders) start();
+    if (!request) start();
     if (!is_new_frame()) return;
     const char *steady = getenv("BENCHLAB_STALL_STEADY_WORK");
     for (long rounds = steady ? strtol(steady, NULL, 10) : 0; rounds > 0; rounds--) compute();
-    int64_t number = orders->ordered;
-    until = now() + orders->length;
-    for (size_t i = 0; number != orders->done && i < sizeof stalls / sizeof *stalls; i++)
-        if (strcmp((const char *)orders->kind, stalls[i].kind) == 0) stalls[i].happen();
-    if (orders->refresh) sleep_until((now() / orders->refresh + 1) * orders->refresh);
-    orders->done = number;
+    int64_t number = request->requested;
+    until = now() + request->length;
+    for (size_t i = 0; number != request->done && i < sizeof stalls / sizeof *stalls; i++)
+        if (strcmp((const char *)request->kind, stalls[i].kind) == 0) stalls[i].happen();
+    if (request->refresh) sleep_until((now() / request->refresh + 1) * request->refresh);
+    request->done = number;
 }
 
 /* Each of these takes at most four integers or pointers, and so can be called as this. */

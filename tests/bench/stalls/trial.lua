@@ -12,9 +12,9 @@ local failure = require "benchlab.system.failure"
 local files = require "benchlab.system.files"
 local json = require "benchlab.format.json"
 local output = require "benchlab.system.output"
-local play = require "tests.bench.stalls.play"
+local record = require "tests.bench.stalls.record"
 local score = require "tests.bench.stalls.score"
-local new_stage = require "tests.bench.stalls.stage"
+local new_environment = require "tests.bench.stalls.environment"
 local system = require "benchlab.core.os"
 local temporary = require "benchlab.system.temporary"
 
@@ -51,7 +51,7 @@ end
 
 -- The data must be on a disk, which a temporary folder may not be.
 local scratch <close> = temporary.folder(files.split(system.executable()) .. "/stalls")
-local stage <close> = new_stage(scratch.path)
+local environment <close> = new_environment(scratch.path)
 local kept = os.getenv "BENCHLAB_STALL_CAPTURES"
 local all, other_hitches, frames = {}, 0, 0
 math.randomseed(seed)
@@ -70,7 +70,7 @@ for _, run in ipairs(runs) do
   local capture = (kept or scratch.path) .. "/" .. run.name
   local stalls = json.read(capture .. ".json")
   if not stalls then
-    stalls = play(stage, run, capture)
+    stalls = record(environment, run, capture)
     output.save(capture .. ".json", json.encode(stalls))
   end
   local others, counted = score.capture(capture, run, stalls)

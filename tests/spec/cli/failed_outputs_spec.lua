@@ -47,7 +47,7 @@ describe("a command that fails", function()
     local layout = scratch.file("layout.lua", section)
     local options = { "out", "json", "html", "folded", "perfetto" }
     assert_writes_nothing(
-      { "trace", "analyze", traces.tour(), "--layout", layout, "-s", "bad" },
+      { "trace", "analyze", traces.demo(), "--layout", layout, "-s", "bad" },
       options
     )
   end)

@@ -146,11 +146,11 @@ describe("a machine that runs short", function()
   platform.linux_it("it needs ulimit", "of disk leaves the earlier report whole", function()
     local folder = scratch.folder { ["report.html"] = "earlier" }
     local result =
-      limited("-f 64", { "trace", "analyze", traces.tour(), "--html=report.html", cwd = folder })
+      limited("-f 64", { "trace", "analyze", traces.demo(), "--html=report.html", cwd = folder })
     assert.same({ 2, "earlier" }, { result.status, files.read(folder .. "/report.html") })
     assert.matches("^benchlab: cannot write report.html: File too large\n$", result.err)
     assert.equal("report.html\n", process.output { "ls", folder })
-    local full = cli.refusal { "trace", "report", traces.tour(), "--out=/dev/full" }
+    local full = cli.refusal { "trace", "report", traces.demo(), "--out=/dev/full" }
     assert.matches("No space left on device", full)
   end)
 
@@ -159,7 +159,7 @@ describe("a machine that runs short", function()
 
   memory_it("it needs ulimit", "of memory says so at any point, and spoils no file", function()
     local folder = scratch.folder()
-    local command = { "trace", "analyze", traces.tour(), "--json=out.json", cwd = folder }
+    local command = { "trace", "analyze", traces.demo(), "--json=out.json", cwd = folder }
     cli.ok(command)
     local whole, endings = files.read(folder .. "/out.json"), {}
     for mebibytes = 12, 300, 8 do

@@ -16,7 +16,7 @@ local function warnings_of(arguments)
 end
 
 local function query(...)
-  return warnings_of { "trace", "query", traces.tour(), ... }
+  return warnings_of { "trace", "query", traces.demo(), ... }
 end
 
 describe("a string that matches no value of its column", function()
@@ -34,10 +34,10 @@ describe("a string that matches no value of its column", function()
 
   it("is noticed at the prompt, in scripts, and in a shipped query's argument", function()
     local code = 'tr.frames:where("process.name == $exe", { exe = "demo-gmae.exe" })'
-    assert.same({ NO_SUCH_GAME }, (warnings_of { "-i", traces.tour(), input = code .. "\n" }))
+    assert.same({ NO_SUCH_GAME }, (warnings_of { "-i", traces.demo(), input = code .. "\n" }))
     assert.same({ NO_SUCH_GAME }, (query(scratch.file("mine.lua", "return " .. code))))
     local script = scratch.file("own.lua", 'local tr = require("benchlab").open(...); ' .. code)
-    assert.same({ NO_SUCH_GAME }, (warnings_of { "lua", script, traces.tour() }))
+    assert.same({ NO_SUCH_GAME }, (warnings_of { "lua", script, traces.demo() }))
     assert.same({ NO_SUCH_GAME }, (query("wakers", "demo-gmae.exe")))
   end)
 
@@ -48,7 +48,7 @@ describe("a string that matches no value of its column", function()
 
   it("passes in rules and layouts, and in the text of shipped queries", function()
     assert.same({}, (query("-e", "tr.hitches, tr:explain(tr.hitches[1])")))
-    assert.same({}, (warnings_of { "trace", "analyze", traces.tour(), "--no-presentmon" }))
+    assert.same({}, (warnings_of { "trace", "analyze", traces.demo(), "--no-presentmon" }))
     local no_waits = traces.file(function(w)
       w:switch(0, 1000, 0, 1, traces.READY, 0)
       w:switch(0, 2000, 1, 0, traces.TERMINATED, 0)

@@ -138,7 +138,7 @@ describe("a locale with decimal commas", function()
     local log = scratch.file("log.csv", "Application,FrameTime\n\xC9a,5.5\n\xE9b,6.25\n")
     local results = scratch.file("go.txt", "BenchmarkB 1 2.5 ns/op\nBenchmarka 1 0.5 ns/op\n")
     for _, command in ipairs {
-      { "trace", "analyze", traces.tour(), "--html=-" },
+      { "trace", "analyze", traces.demo(), "--html=-" },
       { "trace", "frames", log },
       { "stat", results },
     } do
@@ -146,7 +146,7 @@ describe("a locale with decimal commas", function()
       command.env = env
       assert.equal(usual, (cli.ok(command)))
     end
-    local typed = { "-i", traces.tour(), input = "tr.frames:value 'p50(dur) / 1.5ms', 0.5\n" }
+    local typed = { "-i", traces.demo(), input = "tr.frames:value 'p50(dur) / 1.5ms', 0.5\n" }
     local usual = cli.ok(typed)
     typed.env = env
     assert.equal(usual, (cli.ok(typed)))
@@ -163,11 +163,11 @@ describe("Lua and JSON as Windows saves them", function()
       saved("rules.lua", 'local rules = require "benchlab.rules"\nrules.remove "sleep"\n')
     assert.not_matches("\n *sleep ", cli.ok { "rules", "--rules", rules })
     local layout = saved("layout.lua", 'require("benchlab.layout").remove "disk"\n-- end\n')
-    assert.is_nil(cli.json({ "trace", "analyze", traces.tour(), "--layout", layout }).disk)
+    assert.is_nil(cli.json({ "trace", "analyze", traces.demo(), "--layout", layout }).disk)
     local preset = saved("preset.lua", "return {\n windows = { flags = [[DPC+\nTIMER]] },\n}\n")
     assert.matches("DPC%+TIMER", cli.ok { "trace", "presets", preset })
     local query = saved("query.lua", "return tr.frames:value [[count(),\n  count(ts)]]\n")
-    assert.equal("400\t400\n", cli.ok { "trace", "query", traces.tour(), query })
+    assert.equal("400\t400\n", cli.ok { "trace", "query", traces.demo(), query })
     local suite =
       saved("suite.lua", 'require("benchlab").bench "a" {\n  run = function() end,\n}\n')
     local report = scratch.file "report.json"

@@ -9,7 +9,7 @@ describe("the prompt", function()
   it("prints tables with units, completes, recalls, and survives Ctrl-C", function()
     local cache = scratch.folder()
     local status = converse(
-      { "-i", traces.tour(), env = { XDG_CACHE_HOME = cache } },
+      { "-i", traces.demo(), env = { XDG_CACHE_HOME = cache } },
       function(type_in, expect)
         local function enter(keys, pattern)
           expect "> "
@@ -55,7 +55,7 @@ describe("the prompt", function()
 
   it("reads lines from a pipe", function()
     local result =
-      cli.run { "-i", traces.tour(), input = "local x = #tr.faults\nx + 1\nnope()\nx\n" }
+      cli.run { "-i", traces.demo(), input = "local x = #tr.faults\nx + 1\nnope()\nx\n" }
     assert.same({ 2, "2\n1\n" }, { result.status, result.out })
   end)
 end)
@@ -64,7 +64,7 @@ describe("colour", function()
   it("shows on a terminal, but never with NO_COLOR", function()
     for no_color, coloured in pairs { [""] = true, ["1"] = false } do
       converse(
-        { "trace", "report", traces.tour(), env = { NO_COLOR = no_color } },
+        { "trace", "report", traces.demo(), env = { NO_COLOR = no_color } },
         function(_, expect)
           assert.equal(coloured, expect "The longest calls":find "\27%[" ~= nil)
         end

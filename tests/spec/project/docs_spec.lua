@@ -19,7 +19,7 @@ local LOG = "Application,ProcessID,MsBetweenPresents\n" .. ("game.exe,1,9\n"):re
 
 -- A folder with the files that examples take for granted, which is a repository too.
 local function workplace()
-  local trace = files.read(traces.tour())
+  local trace = files.read(traces.demo())
   local folder = scratch.folder {
     ["game.etl"] = trace,
     ["trace.etl"] = trace,

@@ -89,7 +89,7 @@ describe("make install", function()
     local source = [[
       local tr = assert(require("benchlab").open(...))
       io.write(#tr.frames, " ", tr.frames:sort("-dur"):value "first(process.name)")]]
-    local trace = require("tests.support.traces").tour()
+    local trace = require("tests.support.traces").demo()
     assert.equal("400 demo-game.exe", stock_lua(prefix, source, trace))
   end)
 

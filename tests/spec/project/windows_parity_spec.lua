@@ -27,7 +27,7 @@ end
 describe("the Windows build gives the Linux build's bytes", function()
   it("for a simulated game, as JSON, text and a page", function()
     for _, output in ipairs { "--json", "--out", "--html" } do
-      assert_same_output(analysis(traces.tour(), output))
+      assert_same_output(analysis(traces.demo(), output))
     end
   end)
 

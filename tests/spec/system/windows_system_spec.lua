@@ -180,7 +180,7 @@ describe("a file on Windows", function()
   it("may have any name, and lie in a folder of any name", function()
     local folder = scratch.folder() .. "/é 日本😀"
     on_host("mkdir", folder)
-    on_host("cp", traces.tour(), folder .. "/игра.etl")
+    on_host("cp", traces.demo(), folder .. "/игра.etl")
     cli.ok { "trace", "report", "игра.etl", "--json", "отчёт.json", cwd = folder }
     assert.matches('"benchlab%-trace"', on_host("cat", folder .. "/отчёт.json"))
 
@@ -215,7 +215,7 @@ describe("a file on Windows", function()
 
   it("may be NUL, a drive's root, or a folder that ends in a backslash", function()
     local folder = scratch.folder()
-    assert.equal("", (cli.ok { "trace", "report", traces.tour(), "-o", "NUL", "--json", "NUL" }))
+    assert.equal("", (cli.ok { "trace", "report", traces.demo(), "-o", "NUL", "--json", "NUL" }))
     assert.same({ "C:/", "a.lua" }, { files.split "C:\\a.lua" })
     assert.is_true(files.make_folder(system.resolve(folder) .. "\\new\\"))
     assert.equal("directory", lfs.attributes(folder .. "/new\\", "mode"))

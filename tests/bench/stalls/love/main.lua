@@ -1,18 +1,18 @@
--- A LÖVE game that stalls through the engine's own functions. orders.h describes what it shares.
+-- A LÖVE game that stalls through the engine's own functions. requests.h describes what it shares.
 
 local ffi = require "ffi"
 
 ffi.cdef [[
-  typedef struct { char kind[16]; int64_t length, ordered, done, frames, refresh; } stall_orders;
-  stall_orders *mmap(void *at, size_t size, int access, int flags, int file, int64_t offset);
+  typedef struct { char kind[16]; int64_t length, requested, done, frames, refresh; } stall_request;
+  stall_request *mmap(void *at, size_t size, int access, int flags, int file, int64_t offset);
   int open(const char *path, int flags);
   int fileno(void *file);
   int fsync(int file);
 ]]
 
 local PAGE, PAGES, READ_WRITE, SHARED = 4096, 32768, 2, 1
-local orders =
-  ffi.C.mmap(nil, PAGE, 3, SHARED, ffi.C.open(os.getenv "BENCHLAB_STALL_ORDERS", READ_WRITE), 0)
+local request =
+  ffi.C.mmap(nil, PAGE, 3, SHARED, ffi.C.open(os.getenv "BENCHLAB_STALL_REQUESTS", READ_WRITE), 0)
 local now, kept, reads = love.timer.getTime, {}, 0
 
 local jobs, replies = love.thread.getChannel "jobs", love.thread.getChannel "replies"
@@ -95,13 +95,13 @@ function stalls.shader(stop)
 end
 
 function love.draw()
-  orders.frames = orders.frames + 1
+  request.frames = request.frames + 1
   for i = 1, 100 do
     love.graphics.setColor(i % 3 / 2, i % 5 / 4, i % 7 / 6, 0.5)
     love.graphics.circle("fill", 240 + 200 * math.sin(now() + i), 150 + 120 * math.cos(i), 20)
   end
-  local number = orders.ordered
-  if number == orders.done then return end
-  stalls[ffi.string(orders.kind)](now() + tonumber(orders.length) / 1e9)
-  orders.done = number
+  local number = request.requested
+  if number == request.done then return end
+  stalls[ffi.string(request.kind)](now() + tonumber(request.length) / 1e9)
+  request.done = number
 end

@@ -21,13 +21,13 @@ describe("a paired comparison", function()
   end)
 
   it("goes on while it is undecided, up to its limit", function()
-    local clear, close = compare { {}, { cost = 1002 } }, compare { {}, {}, luck = 0.03 }
+    local clear, close = compare { {}, { cost = 1002 } }, compare { {}, {}, bias = 0.03 }
     assert.same({ "unchanged", "unchanged" }, { clear.verdict, close.verdict })
     assert.is_true(close.launches > 2 * clear.launches)
-    local hopeless = compare { {}, {}, luck = 0.4, limit_ns = 5e9 }
-    assert.equal("inconclusive", hopeless.verdict)
-    assert.near(5, hopeless.seconds, 0.1)
-    assert.is_true(hopeless.settle_ns > 10e9)
+    local too_noisy = compare { {}, {}, bias = 0.4, limit_ns = 5e9 }
+    assert.equal("inconclusive", too_noisy.verdict)
+    assert.near(5, too_noisy.seconds, 0.1)
+    assert.is_true(too_noisy.settle_ns > 10e9)
   end)
 
   it("does not say unchanged when the interval leaves the threshold on either side", function()
@@ -40,9 +40,9 @@ describe("a paired comparison", function()
   it("keeps to its rate of false alarms, however often it looks", function()
     local alarms, side = 0, { cost = 5e6 }
     for seed = 1, 200 do
-      local world = { side, side, luck = 0.1, threshold = 0.001, alpha = 0.1, seed = seed }
-      world.limit_ns = 8e9
-      local word = compare(world).verdict
+      local scenario = { side, side, bias = 0.1, threshold = 0.001, alpha = 0.1, seed = seed }
+      scenario.limit_ns = 8e9
+      local word = compare(scenario).verdict
       alarms = alarms + ((word == "regressed" or word == "improved") and 1 or 0)
     end
     assert.is_true(alarms <= 20, alarms)
@@ -50,7 +50,7 @@ describe("a paired comparison", function()
 
   it("raises its p for the number of cases", function()
     local function among(cases)
-      return compare { {}, { cost = 1030 }, luck = 0.03, launches = 30, cases = cases }
+      return compare { {}, { cost = 1030 }, bias = 0.03, launches = 30, cases = cases }
     end
     assert.near(50 * among(1).p, among(50).p, 1e-12)
   end)
@@ -64,9 +64,9 @@ describe("a paired comparison", function()
 
   it("leaves neither side with cold caches after a long warm-up", function()
     for _, limit_ns in ipairs { 20e9, 1e8 } do
-      local world =
+      local scenario =
         { {}, { cost = 1030 }, refill_ns = 50e6, warmup_ns = 200e6, limit_ns = limit_ns }
-      local result = compare(world)
+      local result = compare(scenario)
       assert.equal("regressed", result.verdict)
       assert.is_true(result.low > 0.01 and result.high < 0.04)
     end

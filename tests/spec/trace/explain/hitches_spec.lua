@@ -272,11 +272,11 @@ describe("a report", function()
   end)
 
   it("agrees with itself in a window, whatever --stutter says", function()
-    local whole = cli.json { "trace", "analyze", traces.tour(), "--explain=99" }
+    local whole = cli.json { "trace", "analyze", traces.demo(), "--explain=99" }
     local part = cli.json {
       "trace",
       "analyze",
-      traces.tour(),
+      traces.demo(),
       "--explain=99",
       "--from=1",
       "--to=2.5",
@@ -317,7 +317,7 @@ describe("a report", function()
           out:data(nil, #require("benchlab.trace.explain").start(tr, options):stutters())
         end }]]
     )
-    local report = cli.json { "trace", "analyze", traces.tour(), "--layout", layout, "--stutter=4" }
+    local report = cli.json { "trace", "analyze", traces.demo(), "--layout", layout, "--stutter=4" }
     assert.is_true(report.mine > 0 and report.mine < report.frames[1].hitches)
     assert.equal(report.frames[1].stutters, report.mine)
   end)
@@ -331,7 +331,7 @@ describe("a report", function()
     local result = cli.run {
       "trace",
       "analyze",
-      traces.tour(),
+      traces.demo(),
       "-s",
       "frames",
       "--rules",
@@ -350,7 +350,7 @@ end)
 
 describe("at the prompt,", function()
   local function ask(code)
-    return cli.ok { "trace", "query", traces.tour(), "-e", code }
+    return cli.ok { "trace", "query", traces.demo(), "-e", code }
   end
 
   it("tr.hitches has each hitch with its cause and culprit", function()
@@ -360,11 +360,11 @@ describe("at the prompt,", function()
     end
     assert.same(
       expected,
-      traces.lines(bl.open(traces.tour()).hitches, "process.name, cause, culprit")
+      traces.lines(bl.open(traces.demo()).hitches, "process.name, cause, culprit")
     )
     assert.matches(
       "^ts,dur,thread.*cause,culprit\r?\n.*,shader_compile,d3dcompiler_47.dll",
-      cli.ok { "trace", "export", traces.tour(), "--table", "hitches" }
+      cli.ok { "trace", "export", traces.demo(), "--table", "hitches" }
     )
   end)
 
@@ -377,7 +377,7 @@ describe("at the prompt,", function()
     assert.matches("about as long as the frames around it", ask "tr:explain(tr.frames[2])")
     assert.matches(
       "needs one row",
-      cli.refusal { "trace", "query", traces.tour(), "-e", "tr:explain(3)" }
+      cli.refusal { "trace", "query", traces.demo(), "-e", "tr:explain(3)" }
     )
   end)
 end)

@@ -129,9 +129,9 @@ describe("a shipped rule", function()
   end)
 
   it("keeps its baseline in a window that holds only the slow frame", function()
-    local whole = analyse(traces.tour()).explain[1]
+    local whole = analyse(traces.demo()).explain[1]
     local from = whole.ts_ns / 1e9
-    assert.same({ whole }, analyse(traces.tour(), "--from", from, "--to", from + 0.001).explain)
+    assert.same({ whole }, analyse(traces.demo(), "--from", from, "--to", from + 0.001).explain)
   end)
 
   it("passes over a frame whose present names no thread", function()
@@ -293,7 +293,7 @@ describe("a user's rules", function()
           end
         end,
       }]])
-    local report = analyse(traces.tour(), "--rules", path, "--explain", "10")
+    local report = analyse(traces.demo(), "--rules", path, "--explain", "10")
     assert.same(
       { "mine", "found", "d3dcompiler_47.dll" },
       { report.explain[1].cause, report.explain[1].says, report.explain[1].evidence[1].module }
@@ -347,7 +347,7 @@ describe("a user's rules", function()
     local removal = HEAD .. 'rules.remove "shader_compile"'
     local here = scratch.folder {
       ["rules.lua"] = removal,
-      ["game.etl"] = require("benchlab.system.files").read(traces.tour()),
+      ["game.etl"] = require("benchlab.system.files").read(traces.demo()),
     }
     assert.equal(
       "shader_compile",
@@ -356,14 +356,14 @@ describe("a user's rules", function()
     local env = { XDG_CONFIG_HOME = scratch.folder { ["benchlab/rules.lua"] = removal } }
     assert.equal(
       "cpu_bound",
-      cli.json { "trace", "analyze", traces.tour(), env = env }.explain[1].cause
+      cli.json { "trace", "analyze", traces.demo(), env = env }.explain[1].cause
     )
   end)
 
   it("can be a whole copy of the shipped file", function()
     local path = scratch.file "rules.lua"
     cli.ok { "init", "rules", "-o", path }
-    assert.same(analyse(traces.tour()), analyse(traces.tour(), "--rules", path))
+    assert.same(analyse(traces.demo()), analyse(traces.demo(), "--rules", path))
   end)
 
   it("can be a changed copy of one cause, which keeps its place in the order", function()
@@ -373,8 +373,8 @@ describe("a user's rules", function()
     local env =
       { XDG_CONFIG_HOME = scratch.folder { ["benchlab/causes/shader_compile.lua"] = changed } }
     for _, report in ipairs {
-      analyse(traces.tour(), "--rules", path),
-      cli.json { "trace", "analyze", traces.tour(), env = env },
+      analyse(traces.demo(), "--rules", path),
+      cli.json { "trace", "analyze", traces.demo(), env = env },
     } do
       assert.matches("building pipelines in", report.explain[1].says)
     end
@@ -405,7 +405,7 @@ describe("a user's rules", function()
       HEAD
         .. 'rules.add "bad" { before = "hard_faults", test = function(frame)\nreturn frame.sampels end }'
     )
-    local result = cli.run { "trace", "analyze", traces.tour(), "--rules", path }
+    local result = cli.run { "trace", "analyze", traces.demo(), "--rules", path }
     assert.equal(2, result.status)
     assert.matches(
       "^benchlab: rule 'bad' [^\n]*r.lua:3: unknown field 'sampels' %(did you mean 'samples'%?%)\n$",

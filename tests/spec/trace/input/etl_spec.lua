@@ -312,14 +312,14 @@ describe("a bad trace", function()
       "use 'benchlab trace frames'",
       refusal "Application,ProcessID,MsBetweenPresents\n"
     )
-    assert.matches("cut off inside its header", refusal(files.read(traces.tour()):sub(1, 200)))
+    assert.matches("cut off inside its header", refusal(files.read(traces.demo()):sub(1, 200)))
     local huffman = traces.buffers(everything, { compression = 4, compress = compress.xpress })
     assert.matches("XPRESS Huffman", refusal(table.concat(huffman)))
     assert.matches("this is a folder", cli.refusal { "trace", "report", scratch.folder() })
   end)
 
   it("is analysed as far as it goes when it is cut off", function()
-    local whole = files.read(traces.tour())
+    local whole = files.read(traces.demo())
     local path = scratch.file("cut.etl", whole:sub(1, #whole // 2 + 1001))
     local _, warning = cli.ok { "trace", "analyze", path }
     assert.matches("warning: the file is cut off", warning)

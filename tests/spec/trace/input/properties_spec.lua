@@ -21,23 +21,24 @@ local function introduce(w, threads)
 end
 
 -- Takes the CPU's thread off, and puts on another, or idle. Odd seeds lose some of these.
-local function reschedule(w, world, cpu, now)
-  local old, new = world.running[cpu] or 0, random(0, world.threads)
-  if new == old or (new ~= 0 and world.state[new] ~= "ready") then new = 0 end
+local function reschedule(w, scheduler, cpu, now)
+  local old, new = scheduler.running[cpu] or 0, random(0, scheduler.threads)
+  if new == old or (new ~= 0 and scheduler.state[new] ~= "ready") then new = 0 end
   if new == old then return end
   local waits = random() < 0.6
-  world.running[cpu], world.state[old], world.state[new] = new, waits and "waiting" or "ready", nil
-  if world.loses and random() < 0.02 then return end
+  scheduler.running[cpu], scheduler.state[old], scheduler.state[new] =
+    new, waits and "waiting" or "ready", nil
+  if scheduler.loses and random() < 0.02 then return end
   w:switch(cpu, now, old, new, waits and traces.WAITING or traces.READY, random(0, 37))
 end
 
-local function step(w, world, now)
-  local cpu, tid, choice = random(0, w.cpus - 1), random(world.threads), random(10)
-  local current = world.running[cpu] or 0
+local function step(w, scheduler, now)
+  local cpu, tid, choice = random(0, w.cpus - 1), random(scheduler.threads), random(10)
+  local current = scheduler.running[cpu] or 0
   if choice <= 4 then
-    reschedule(w, world, cpu, now)
-  elseif choice <= 6 and world.state[tid] == "waiting" then
-    world.state[tid] = "ready"
+    reschedule(w, scheduler, cpu, now)
+  elseif choice <= 6 and scheduler.state[tid] == "waiting" then
+    scheduler.state[tid] = "ready"
     w:ready(cpu, now, tid)
   elseif choice == 7 then
     w:sample(cpu, now, current, KERNEL + random(9))
@@ -61,16 +62,16 @@ end
 
 local function random_buffers(seed)
   math.randomseed(seed)
-  local world = { threads = random(4, 12), running = {}, state = {}, loses = seed % 2 == 1 }
-  for tid = 1, world.threads do
-    world.state[tid] = "ready"
+  local scheduler = { threads = random(4, 12), running = {}, state = {}, loses = seed % 2 == 1 }
+  for tid = 1, scheduler.threads do
+    scheduler.state[tid] = "ready"
   end
   return traces.buffers(function(w)
-    introduce(w, world.threads)
+    introduce(w, scheduler.threads)
     local now = 0
     for _ = 1, 10000 do
       now = now + random(random(300)) * US
-      step(w, world, now)
+      step(w, scheduler, now)
     end
   end, { cpus = random(1, 6), buffer_size = 4096 })
 end

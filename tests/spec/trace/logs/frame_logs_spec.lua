@@ -229,7 +229,7 @@ describe("trace compare", function()
   end)
 
   it("shows causes and drivers of two traces side by side", function()
-    local report = cli.json { "trace", "compare", traces.game { frames = 100 }, traces.tour() }
+    local report = cli.json { "trace", "compare", traces.game { frames = 100 }, traces.demo() }
     local cause = report.stutters[1]
     assert.same({ "shader_compile", 0, 1 }, { cause.cause, cause.old_count, cause.new_count })
     assert.same({ "dpc", "ndis.sys" }, { report.dpc[1].kind, report.dpc[1].driver })
@@ -306,7 +306,7 @@ describe("PresentMon", function()
       local result = cli.run {
         "trace",
         "analyze",
-        traces.tour(),
+        traces.demo(),
         "--presentmon",
         scratch.file "PresentMon-2.0.0-x64",
       }

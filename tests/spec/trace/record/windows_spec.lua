@@ -15,11 +15,11 @@ if not platform.WINDOWS then return end
 
 -- Ctrl-C is simulated: it counts as pressed once the log has the words in STAND_IN_STOP.
 local DRIVER = [[
-local core, world = require "benchlab.core.recorder", os.getenv "STAND_IN"
+local core, state = require "benchlab.core.recorder", os.getenv "STAND_IN"
 require("benchlab.trace.record.graphics").library = os.getenv "STAND_IN_ETW"
 function core.is_elevated() return not os.getenv "STAND_IN_USER" end
 function core.stop_requested()
-  local words, log = os.getenv "STAND_IN_STOP", require("benchlab.system.files").read(world .. "/log")
+  local words, log = os.getenv "STAND_IN_STOP", require("benchlab.system.files").read(state .. "/log")
   return words and (log or ""):find(words, 1, true) ~= nil
 end
 os.exit(require("benchlab.cli").main { "trace", ... })
@@ -28,7 +28,7 @@ os.exit(require("benchlab.cli").main { "trace", ... })
 local FRAMES = "Application,ProcessID,SwapChainAddress,TimeInSeconds,MsBetweenPresents\n"
   .. ("live.exe,7,0x1,1,10\n"):rep(5)
 
-local tools, world, captures
+local tools, state, captures
 
 local function listing(folder, pattern)
   local names = {}
@@ -41,7 +41,7 @@ local function listing(folder, pattern)
 end
 
 local function sessions()
-  return listing(world, "^session%-(.*)")
+  return listing(state, "^session%-(.*)")
 end
 
 local function captured()
@@ -49,7 +49,7 @@ local function captured()
 end
 
 local function log()
-  local text = files.read(world .. "/log") or ""
+  local text = files.read(state .. "/log") or ""
   return (text:gsub((captures .. "\\s\\"):gsub("%p", "%%%0"), ""))
 end
 
@@ -61,7 +61,7 @@ local function calls()
 end
 
 local function trace(env, ...)
-  env.STAND_IN, env.BENCHLAB_WPT = world, env.BENCHLAB_WPT or tools
+  env.STAND_IN, env.BENCHLAB_WPT = state, env.BENCHLAB_WPT or tools
   env.STAND_IN_ETW = platform.build("tests/windows/stand_in_etw.c", "-shared")
   env.BENCHLAB_SYMBOL_SERVER = env.BENCHLAB_SYMBOL_SERVER or "none"
   local input = env.input
@@ -93,17 +93,17 @@ describe("recording on Windows", function()
       ["PresentMon-2.3.0-x64.exe"] = program,
       ["driver.lua"] = DRIVER,
     })
-    game, graphics = files.read(traces.tour()), files.read(traces.file(function() end))
+    game, graphics = files.read(traces.demo()), files.read(traces.file(function() end))
   end)
 
   before_each(function()
-    world = system.resolve(scratch.folder {
+    state = system.resolve(scratch.folder {
       ["kernel.etl"] = game,
       ["merged.etl"] = game,
       ["graphics.etl"] = graphics,
       ["frames.csv"] = FRAMES,
     })
-    captures = world .. "\\mes tracés"
+    captures = state .. "\\mes tracés"
   end)
 
   it("captures a game in one command, and leaves its folder of reports", function()
@@ -237,7 +237,7 @@ PresentMon-2.3.0-x64 --etl_file trace.etl --output_file presentmon.csv --no_cons
   end)
 
   it("leaves another tool's kernel logger alone, unless forced", function()
-    output.save(world .. "/session-NT Kernel Logger", "")
+    output.save(state .. "/session-NT Kernel Logger", "")
     for _, env in ipairs { {}, { STAND_IN_HIDDEN = "1" } } do
       assert.matches("another tool.*%-%-force", record(env, "--timed=0.01").err)
       assert.same({ "NT Kernel Logger", "" }, { sessions(), listing(captures) })
@@ -245,8 +245,8 @@ PresentMon-2.3.0-x64 --etl_file trace.etl --output_file presentmon.csv --no_cons
     local check = trace({}, "check")
     assert.equal(2, check.status)
     assert.matches("problem +kernel logger +another tool", check.out)
-    os.remove(world .. "/log")
-    output.save(world .. "/session-benchlab-graphics", "")
+    os.remove(state .. "/log")
+    output.save(state .. "/session-benchlab-graphics", "")
     assert.equal(0, record({}, "--timed=0.01", "--force", "--graphics").status)
     assert.matches(
       "^xperf %-loggers; xperf %-stop; start %S+; stop %S+; start %S+; enable",
@@ -255,7 +255,7 @@ PresentMon-2.3.0-x64 --etl_file trace.etl --output_file presentmon.csv --no_cons
   end)
 
   it("says what to do without xperf or elevation", function()
-    local absent = record { BENCHLAB_WPT = world }
+    local absent = record { BENCHLAB_WPT = state }
     assert.matches("xperf.exe was not found: install the Windows Performance Toolkit", absent.err)
     assert.matches("Run as administrator", record { STAND_IN_USER = "1" }.err)
     assert.same({ 2, "", "" }, { absent.status, calls(), listing(captures) })
@@ -268,7 +268,7 @@ PresentMon-2.3.0-x64 --etl_file trace.etl --output_file presentmon.csv --no_cons
   end)
 
   it("merges into a new file only", function()
-    local a, b, out = world .. "\\kernel.etl", world .. "\\graphics.etl", world .. "\\both.etl"
+    local a, b, out = state .. "\\kernel.etl", state .. "\\graphics.etl", state .. "\\both.etl"
     assert.equal(0, trace({}, "merge", a, b, "-o", out).status)
     assert.equal(("xperf -merge %s %s %s\n"):format(a, b, out), log())
     assert.matches("is there already", trace({}, "merge", a, b, "-o", b).err)
@@ -277,7 +277,7 @@ PresentMon-2.3.0-x64 --etl_file trace.etl --output_file presentmon.csv --no_cons
 
   it("opens WPA, with a symbol path unless the user has one", function()
     local env = { BENCHLAB_SYMBOL_SERVER = "http://127.0.0.1:1" }
-    trace(env, "open", world .. "/kernel.etl", "--symbols")
+    trace(env, "open", state .. "/kernel.etl", "--symbols")
     assert.matches(
       "^srv%*.*\\benchlab\\symbols%*http://127.0.0.1:1$",
       await_call "wpa %-i %S+kernel.etl (.*)\n"

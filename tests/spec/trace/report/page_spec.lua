@@ -25,7 +25,7 @@ describe("the page", function()
   browser.it(
     "explains a clicked spike, zooms all charts together, sorts, and has a flame graph",
     function()
-      local seen = browser.evaluate(page_of("analyze", traces.tour()), MOUSE .. [[
+      local seen = browser.evaluate(page_of("analyze", traces.demo()), MOUSE .. [[
       const seen = { verdict: texts(".verdict")[0], charts: texts(".chart-head b") };
       click(benchlab.data.slow[1].at + 0.02);
       seen.title = texts("#frame h3")[0];

@@ -92,9 +92,9 @@ describe("trace analyze", function()
 
   it("clips spans to a window, so that two windows add up to the whole", function()
     local whole, early, late =
-      analyse(traces.tour()),
-      analyse(traces.tour(), "--to", "1.2345"),
-      analyse(traces.tour(), "--from", "1.2345")
+      analyse(traces.demo()),
+      analyse(traces.demo(), "--to", "1.2345"),
+      analyse(traces.demo(), "--from", "1.2345")
     assert.equal(1234500000, early.overview.duration_ns)
     for pid, process in pairs(by("pid", whole.processes)) do
       for _, member in ipairs { "cpu_ns", "samples", "ready_ns", "switch_ins" } do
@@ -124,14 +124,14 @@ describe("trace analyze", function()
   it("shortens text with --top, but not JSON", function()
     assert.matches(
       "and 4 more %(%-%-top N%)",
-      (cli.ok { "trace", "analyze", traces.tour(), "-s", "processes", "--top", "2" })
+      (cli.ok { "trace", "analyze", traces.demo(), "-s", "processes", "--top", "2" })
     )
-    assert.equal(6, #analyse(traces.tour(), "-s", "processes", "--top", "2").processes)
+    assert.equal(6, #analyse(traces.demo(), "-s", "processes", "--top", "2").processes)
   end)
 
   it("names the nearest valid choice", function()
     local function refusal(...)
-      return cli.refusal { "trace", "analyze", traces.tour(), ... }
+      return cli.refusal { "trace", "analyze", traces.demo(), ... }
     end
     assert.equal(
       "unknown section 'thraeds' (did you mean 'threads'?)",
@@ -145,10 +145,10 @@ describe("trace analyze", function()
       "^that window is outside the trace, which is 3%.%d+ s long",
       refusal("--from", "60")
     )
-    assert.matches("is also an input", refusal("--out", traces.tour()))
+    assert.matches("is also an input", refusal("--out", traces.demo()))
     assert.equal(
       "unknown table 'sample' (did you mean 'samples'?)",
-      cli.refusal { "trace", "export", traces.tour(), "--table", "sample" }
+      cli.refusal { "trace", "export", traces.demo(), "--table", "sample" }
     )
   end)
 
@@ -184,7 +184,7 @@ describe("trace analyze", function()
       pid = 40,
       tid = 44,
     }, events["waiting: UserRequest"])
-    cli.ok { "trace", "analyze", traces.tour(), "--perfetto", "p", cwd = folder }
+    cli.ok { "trace", "analyze", traces.demo(), "--perfetto", "p", cwd = folder }
     local kinds = {}
     for _, event in ipairs(json.read(folder .. "/p").traceEvents) do
       kinds[event.cat or event.ph] = true
@@ -270,7 +270,7 @@ describe("a layout", function()
     function()
       local config = { XDG_CONFIG_HOME = scratch.folder { ["benchlab/layout.lua"] = LAYOUT } }
       for _, run in ipairs { { "--layout", scratch.file("l.lua", LAYOUT) }, { env = config } } do
-        local text = cli.ok { "trace", "analyze", traces.tour(), run[1], run[2], env = run.env }
+        local text = cli.ok { "trace", "analyze", traces.demo(), run[1], run[2], env = run.env }
         assert.matches(
           "^DPCs and ISRs.*%(overview%).*%(mine%).*forest.pak.*%(frames%).*replaced",
           text
@@ -284,7 +284,7 @@ describe("a layout", function()
     local folder = scratch.folder()
     assert.matches("%-%-layout cpus.lua", (cli.ok { "init", "cpus", cwd = folder }))
     assert.matches("already there", cli.refusal { "init", "reports/cpus", cwd = folder })
-    assert.same(analyse(traces.tour()), analyse(traces.tour(), "--layout", folder .. "/cpus.lua"))
+    assert.same(analyse(traces.demo()), analyse(traces.demo(), "--layout", folder .. "/cpus.lua"))
   end)
 
   it("has a failing section named, while the others print", function()
@@ -292,7 +292,7 @@ describe("a layout", function()
       "l.lua",
       'require("benchlab.layout").section "bad" { build = function(tr)\ntr.frames:where "x" end }'
     )
-    local result = cli.run { "trace", "analyze", traces.tour(), "--layout", path }
+    local result = cli.run { "trace", "analyze", traces.demo(), "--layout", path }
     assert.equal(2, result.status)
     assert.matches("section 'bad' failed: .*l.lua:2: unknown column 'x'", result.err)
     assert.matches("Processes", result.out)
@@ -303,14 +303,14 @@ describe("trace query", function()
   it("prints what a line returns", function()
     assert.equal(
       "400\tdemo-game.exe\n",
-      cli.ok { "trace", "query", traces.tour(), "-e", "#tr.frames, tr.frames[1].process.name" }
+      cli.ok { "trace", "query", traces.demo(), "-e", "#tr.frames, tr.frames[1].process.name" }
     )
     assert.equal(
       "n\r\n400\r\n",
       cli.ok {
         "trace",
         "query",
-        traces.tour(),
+        traces.demo(),
         "-e",
         'tr.frames:group("", "n = count()")',
         "--csv",
@@ -321,7 +321,7 @@ describe("trace query", function()
 
   it("runs a script with its arguments", function()
     local script = scratch.file("q.lua", "print(#tr.faults, ..., arg[2])")
-    assert.equal("1\ta\tb\n", cli.ok { "trace", "query", traces.tour(), script, "a", "b" })
+    assert.equal("1\ta\tb\n", cli.ok { "trace", "query", traces.demo(), script, "a", "b" })
   end)
 
   it("ships eight queries, which find what was planted", function()
@@ -338,7 +338,7 @@ describe("trace query", function()
     assert.same(fields.names(expected), require("benchlab.script").embedded_names "query")
     expected.callers = nil
     for name, pattern in pairs(expected) do
-      assert.matches(pattern, (cli.ok { "trace", "query", traces.tour(), name }))
+      assert.matches(pattern, (cli.ok { "trace", "query", traces.demo(), name }))
     end
     local path = traces.file(function(w)
       small_program(w)
@@ -381,12 +381,12 @@ describe("trace export", function()
     for _, name in ipairs { "dpc", table.unpack(require("benchlab.trace.catalog").NAMES) } do
       assert.matches(
         "^[%w_,]+\r\n.+\r\n$",
-        (cli.ok { "trace", "export", traces.tour(), "--table", name })
+        (cli.ok { "trace", "export", traces.demo(), "--table", name })
       )
     end
     local reader, writer = require("benchlab.core.channel").open()
     reader:close()
-    local program = cli.program { "trace", "export", traces.tour(), "--table", "states" }
+    local program = cli.program { "trace", "export", traces.demo(), "--table", "states" }
     program.stdout = writer
     local outcome = require("benchlab.system.process").run(program)
     writer:close()

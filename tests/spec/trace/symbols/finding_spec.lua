@@ -104,7 +104,7 @@ describe("--symbols", function()
   end)
 
   it("says that an unmerged trace has no identities", function()
-    assert.matches("trace merge", select(2, run { "trace", "report", traces.tour(), "--symbols" }))
+    assert.matches("trace merge", select(2, run { "trace", "report", traces.demo(), "--symbols" }))
     assert.equal(
       "--symbol-path needs --symbols",
       cli.refusal { "trace", "report", "x", "--symbol-path=y" }

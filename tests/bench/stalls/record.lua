@@ -12,8 +12,8 @@ local DISTURB = files.split(system.executable()) .. "/stalls/disturb"
 local SMALLEST, LARGEST = 1.6, 20 -- a stalled frame, in ordinary frames
 local REFRESH, SETTLED_AFTER, PATIENCE = 16666667, 300, 60e9
 
--- The places in orders.h.
-local KIND, ORDERED, DONE, FRAMES, PACE = 0, 24, 32, 40, 48
+-- The places in requests.h.
+local KIND, REQUESTED, DONE, FRAMES, PACE = 0, 24, 32, 40, 48
 
 local LAUNCH = [[
   echo $$ >pid
@@ -24,13 +24,13 @@ local Game = {}
 Game.__index = Game
 
 function Game:put(place, format, ...)
-  self.orders:seek("set", place)
-  self.orders:write(format:pack(...))
+  self.request:seek("set", place)
+  self.request:write(format:pack(...))
 end
 
 function Game:get(place)
-  self.orders:seek("set", place)
-  return (("i8"):unpack(self.orders:read(8)))
+  self.request:seek("set", place)
+  return (("i8"):unpack(self.request:read(8)))
 end
 
 function Game:wait_for(place, least)
@@ -52,7 +52,7 @@ function Game:rest()
 end
 
 function Game:disturbance(name, length, cgroup)
-  local cpu, nanoseconds = self.stage.other_cpu, ("%.0f"):format(length)
+  local cpu, nanoseconds = self.environment.other_cpu, ("%.0f"):format(length)
   return { "taskset", "-c", cpu, DISTURB, name, self.pid, nanoseconds, cgroup }
 end
 
@@ -61,12 +61,12 @@ function Game:plant(kind)
   local length = (SMALLEST * (LARGEST / SMALLEST) ^ math.random() - 1) * frame // 1
   local stall = { kind = kind.name, start = system.now() }
   if kind.outside then
-    local cgroup = self.stage.cgroups[kind.controller]
+    local cgroup = self.environment.cgroups[kind.controller]
     failure.check(process.output(self:disturbance(kind.name, length, cgroup)))
   else
     self.number = self.number + 1
     self:put(KIND, "c16i8", kind.name, kind.is_open and PATIENCE or length)
-    self:put(ORDERED, "i8", self.number)
+    self:put(REQUESTED, "i8", self.number)
     if kind.is_open then recorder.pause(math.random(500, 1500)) end
     if not kind.is_open then self:wait_for(DONE, self.number) end
   end
@@ -77,24 +77,25 @@ end
 -- The recording ends with the game, and is whole once benchlab has ended too.
 function Game:__close()
   if self.load then self.load:kill() end
-  self.stage:run("sh", "-c", 'kill -KILL "$(cat pid)"; rm pid')
+  self.environment:run("sh", "-c", 'kill -KILL "$(cat pid)"; rm pid')
   self.recording:wait(PATIENCE)
-  self.stage:run("wineserver", "-k")
+  self.environment:run("wineserver", "-k")
 end
 
-local function launch(stage, run, capture, orders)
-  local self = { stage = stage, name = run.engine.name, log = capture .. ".log", number = 0 }
-  self.orders = assert(io.open(orders, "w+b"))
-  self.orders:setvbuf "no"
+local function launch(environment, run, capture, request)
+  local self =
+    { environment = environment, name = run.engine.name, log = capture .. ".log", number = 0 }
+  self.request = assert(io.open(request, "w+b"))
+  self.request:setvbuf "no"
   setmetatable(self, Game):put(0, "c4096", "")
   self:put(PACE, "i8", run.is_paced and REFRESH or 0)
 
   local env = {
-    BENCHLAB_STALL_ORDERS = orders,
-    CGROUPS = (stage.cgroups.freezer or "") .. " " .. (stage.cgroups.cpu or ""),
+    BENCHLAB_STALL_REQUESTS = request,
+    CGROUPS = (environment.cgroups.freezer or "") .. " " .. (environment.cgroups.cpu or ""),
     PLANT = run.engine.preload,
   }
-  for _, more in ipairs { stage.env, run.engine.env } do
+  for _, more in ipairs { environment.env, run.engine.env } do
     for name, value in pairs(more) do
       env[name] = value
     end
@@ -104,22 +105,22 @@ local function launch(stage, run, capture, orders)
   local program = { system.executable(), "trace", "record", "--preset=game" }
   for _, words in ipairs {
     { "--out-dir=" .. folder, "--session=" .. session, "--", "sh", "-c", LAUNCH, "-" },
-    run.is_free and {} or { "taskset", "-c", stage.game_cpu },
+    run.is_free and {} or { "taskset", "-c", environment.game_cpu },
     run.engine.command,
   } do
     table.move(words, 1, #words, #program + 1, program)
   end
-  program.env, program.cwd, program.stdout, program.stderr = env, stage.folder, log, log
+  program.env, program.cwd, program.stdout, program.stderr = env, environment.folder, log, log
   self.recording = failure.check(process.start(program))
   return self
 end
 
 -- Each kind that the engine and the machine allow, once, in random order.
-local function choose(stage, engine)
+local function choose(environment, engine)
   local chosen = {}
   for _, kind in ipairs(kinds) do
     local is_possible = engine.kinds[kind.name]
-      or kind.outside and (not kind.controller or stage.cgroups[kind.controller])
+      or kind.outside and (not kind.controller or environment.cgroups[kind.controller])
     if is_possible then
       table.insert(chosen, kind.is_open and #chosen + 1 or math.random(#chosen + 1), kind)
     end
@@ -128,15 +129,15 @@ local function choose(stage, engine)
 end
 
 -- Returns a list of { kind, start, stop }, on the monotonic clock.
-return function(stage, run, capture)
-  stage:prepare(run.engine)
+return function(environment, run, capture)
+  environment:prepare(run.engine)
   local shared <close> = temporary.folder "/dev/shm"
-  local game <close>, stalls = launch(stage, run, capture, shared.path .. "/orders"), {}
+  local game <close>, stalls = launch(environment, run, capture, shared.path .. "/request"), {}
   game:wait_for(FRAMES, 1)
-  game.pid = files.read(stage.folder .. "/pid"):match "%d+"
+  game.pid = files.read(environment.folder .. "/pid"):match "%d+"
   game.load = run.has_load and failure.check(process.start(game:disturbance("load", 600e9)))
   game:wait_for(FRAMES, SETTLED_AFTER)
-  for i, kind in ipairs(choose(stage, run.engine)) do
+  for i, kind in ipairs(choose(environment, run.engine)) do
     stalls[i] = game:plant(kind)
   end
   return stalls

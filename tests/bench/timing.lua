@@ -5,10 +5,10 @@ local process = require "benchlab.system.process"
 local system = require "benchlab.core.os"
 local units = require "benchlab.format.units"
 
-local race = {}
+local timing = {}
 
 -- The median time and the greatest peak resident size of each program.
-function race.run(rounds, programs)
+function timing.run(rounds, programs)
   local results = {}
   for round = 0, rounds do
     for i, program in ipairs(programs) do
@@ -28,7 +28,7 @@ function race.run(rounds, programs)
   return table.unpack(results)
 end
 
-function race.show(what, ours, theirs, ratio, target)
+function timing.show(what, ours, theirs, ratio, target)
   local verdict = ratio <= target and "met" or "MISSED"
   print(
     ("  %-38s %9s / %-9s = %5.2f   target %.2f  %s"):format(
@@ -42,8 +42,8 @@ function race.show(what, ours, theirs, ratio, target)
   )
 end
 
-function race.show_times(what, ours, theirs, target)
-  race.show(what, units.time(ours.time), units.time(theirs.time), ours.time / theirs.time, target)
+function timing.show_times(what, ours, theirs, target)
+  timing.show(what, units.time(ours.time), units.time(theirs.time), ours.time / theirs.time, target)
 end
 
-return race
+return timing

@@ -8,8 +8,8 @@ local output = require "benchlab.system.output"
 local process = require "benchlab.system.process"
 local recorder = require "benchlab.core.recorder"
 
-local Stage = {}
-Stage.__index = Stage
+local Environment = {}
+Environment.__index = Environment
 
 local DATA, DATA_SIZE = { "level.pak", "music.pak", "textures.pak" }, 128 << 20
 local NEVERBALL =
@@ -30,7 +30,7 @@ local function make_cgroup(controller, name)
   return path and files.make_folder(path) and path or nil
 end
 
-function Stage:start_display()
+function Environment:start_display()
   local path = self.folder .. "/display"
   local number <close> = assert(io.open(path, "w"))
   self.server = failure.check(process.start {
@@ -55,11 +55,11 @@ function Stage:start_display()
   self.env.DISPLAY = ":" .. files.read(path):match "%d+"
 end
 
-function Stage:run(...)
+function Environment:run(...)
   return process.run { env = self.env, cwd = self.folder, ... }
 end
 
-function Stage:set_up()
+function Environment:set_up()
   files.make_folder(self.folder .. "/.neverball")
   output.save(self.folder .. "/.neverball/neverballrc", NEVERBALL)
   for _, name in ipairs(DATA) do
@@ -70,7 +70,7 @@ function Stage:set_up()
 end
 
 -- Leaves the data files out of the page cache, and Wine ready but not running.
-function Stage:prepare(engine)
+function Environment:prepare(engine)
   if not self.server then self:set_up() end
   for _, name in ipairs(DATA) do
     self:run("dd", "if=" .. name, "iflag=nocache", "count=0")
@@ -83,7 +83,7 @@ function Stage:prepare(engine)
   self:run "sync"
 end
 
-function Stage:__close()
+function Environment:__close()
   if self.server then self.server:interrupt() end
   if lfs.attributes(self.env.WINEPREFIX) then self:run("wineserver", "-k") end
   recorder.pause(300)
@@ -112,6 +112,6 @@ return function(folder)
       WINEDEBUG = "-all",
       WINEDLLOVERRIDES = "mscoree,mshtml,winedbg.exe,winemenubuilder.exe=",
     },
-  }, Stage)
+  }, Environment)
   return self
 end

@@ -1,17 +1,17 @@
-/* The file that the trial and a game share, which BENCHLAB_STALL_ORDERS names. The trial writes a
+/* The file that the trial and a game share, which BENCHLAB_STALL_REQUESTS names. The trial writes a
  * stall and then its number. The game stalls in its next frame, and then copies the number. */
-#ifndef STALLS_ORDERS_H
-#define STALLS_ORDERS_H
+#ifndef STALLS_REQUESTS_H
+#define STALLS_REQUESTS_H
 
 #include <stdint.h>
 
 typedef struct {
     char kind[16];
     int64_t length; /* nanoseconds */
-    int64_t ordered, done;
+    int64_t requested, done;
     int64_t frames;  /* so far */
     int64_t refresh; /* if not 0, each frame waits for the next multiple of this */
-} stall_orders;
+} stall_request;
 
 /* The data files are in the current folder, and are not in the page cache when a game starts. */
 enum { PAGE = 4096, DATA_SIZE = 128 << 20, FRESH_MEMORY = 256 << 10 };
