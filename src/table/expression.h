@@ -98,10 +98,6 @@ bool bl_program_parse(bl_program *program, const char *source, bl_grammar gramma
                       const bl_store *store, bl_host *host);
 void bl_program_free(bl_program *program);
 
-/* Fails when an item has the name of an earlier one, or of one in `before`, which may be NULL. If
- * the host takes columns by position, the item is renamed instead. */
-bool bl_program_check_names(bl_program *program, const bl_program *before, bl_host *host);
-
 /* Fails with a message that points at a place in the source. */
 bool bl_program_fail(const bl_program *program, bl_host *host, const char *at, const char *format,
                      ...) __attribute__((format(printf, 4, 5)));

@@ -24,9 +24,7 @@ static bool note_new_groups(grouping *g, const bl_value **values, const uint32_t
 static bool prepare(grouping *g, const bl_table *table, const char *keys, const char *aggregates,
                     bl_host *host) {
     if (!bl_program_parse(&g->keys, keys, BL_KEYS, table->store, host) ||
-        !bl_program_parse(&g->outputs, aggregates, BL_AGGREGATES, table->store, host) ||
-        !bl_program_check_names(&g->keys, NULL, host) ||
-        !bl_program_check_names(&g->outputs, &g->keys, host))
+        !bl_program_parse(&g->outputs, aggregates, BL_AGGREGATES, table->store, host))
         return false;
     size_t count = g->outputs.aggregates.count;
     g->aggregates = bl_alloc(count, sizeof *g->aggregates);

@@ -15,7 +15,7 @@ typedef struct {
     bl_token token;
     const char *consumed; /* the end of the previous token */
     int nesting;
-    bool has_star;
+    bl_grammar grammar;
     bool wants_aggregate; /* here a column may appear only inside an aggregate */
 } parser;
 
@@ -349,21 +349,32 @@ static bl_node *expression(parser *p, int priority) {
     return left;
 }
 
-/* Among the first `count` items. */
-static bl_item *find_item(const bl_program *program, size_t count, const char *name) {
-    for (size_t i = 0; i < count; i++) {
+static bool set_name(bl_item *item, const char *name, bl_host *host) {
+    int32_t number = bl_pool_intern(host->pool, name, strlen(name));
+    if (number < 0) return bl_out_of_memory(&host->error);
+    item->name = bl_pool_get(host->pool, number).bytes;
+    return true;
+}
+
+static bl_item *find_item(const bl_program *program, const char *name) {
+    for (size_t i = 0; name && i < program->items.count; i++) {
         bl_item *item = &program->items.items[i];
         if (item->name[0] == name[0] && strcmp(item->name, name) == 0) return item;
     }
     return NULL;
 }
 
-/* A column that is spelled out overrides the one of that name from `*`, whichever comes first. */
+/* A column takes the place of an earlier one of its name, except that `*` replaces nothing. A
+ * caller that takes results by position gets them all. */
 static bool add_item(parser *p, bl_item item) {
     if (!item.node) return false;
     size_t count = p->program->items.count;
-    bl_item *same = p->has_star ? find_item(p->program, count, item.name) : NULL;
-    if (same && (same->implicit || item.implicit)) {
+    bl_item *same = find_item(p->program, item.name);
+    if (same && p->host->by_position && !same->implicit && !item.implicit) {
+        char unique[BL_NUMBER_SIZE];
+        snprintf(unique, sizeof unique, "#%d", (int)count + 1);
+        if (!set_name(&item, unique, p->host)) return false;
+    } else if (same && p->grammar == BL_COLUMNS) {
         if (!item.implicit) *same = item;
         return true;
     }
@@ -374,20 +385,12 @@ static bool add_item(parser *p, bl_item item) {
 }
 
 static bool every_column(parser *p) {
-    p->has_star = true;
     for (size_t i = 0; i < p->store->fields.count; i++) {
         const bl_field *field = &p->store->fields.items[i];
         if (!add_item(p, (bl_item){field->name, column(p, p->token.text, field), .implicit = true}))
             return false;
     }
     return advance(p);
-}
-
-static bool set_name(bl_item *item, const char *name, bl_host *host) {
-    int32_t number = bl_pool_intern(host->pool, name, strlen(name));
-    if (number < 0) return bl_out_of_memory(&host->error);
-    item->name = bl_pool_get(host->pool, number).bytes;
-    return true;
 }
 
 static bool named_item(parser *p) {
@@ -457,26 +460,13 @@ bool bl_program_parse(bl_program *program, const char *source, bl_grammar gramma
     *program = (bl_program){0};
     program->source = bl_arena_copy(&program->arena, source, strlen(source));
     if (!program->source) return bl_out_of_memory(&host->error);
-    parser p = {program, host, store, .token.end = program->source,
+    parser p = {.grammar = grammar,
+                program,
+                host,
+                store,
+                .token.end = program->source,
                 .wants_aggregate = grammar == BL_AGGREGATES};
     return advance(&p) && items(&p, grammar) && check_context(program, grammar, host);
-}
-
-bool bl_program_check_names(bl_program *program, const bl_program *before, bl_host *host) {
-    for (size_t i = 0; i < program->items.count; i++) {
-        bl_item *item = &program->items.items[i];
-        if (item->implicit || (!find_item(program, i, item->name) &&
-                               !(before && find_item(before, before->items.count, item->name))))
-            continue;
-        if (!host->by_position)
-            return bl_program_fail(program, host, item->node->at,
-                                   "two columns are named '%.80s' (rename one: other = ...)",
-                                   item->name);
-        char unique[BL_NUMBER_SIZE];
-        snprintf(unique, sizeof unique, "#%d", (int)i + 1);
-        if (!set_name(item, unique, host)) return false;
-    }
-    return true;
 }
 
 void bl_program_free(bl_program *program) {

@@ -45,7 +45,6 @@ static bool moves_stop(const bl_program *program) {
 bool bl_query_select(const bl_table *table, const char *columns, bl_host *host, bl_table *out) {
     bl_program program;
     bool done = bl_program_parse(&program, columns, BL_COLUMNS, table->store, host) &&
-                bl_program_check_names(&program, NULL, host) &&
                 share_columns(table, &program, host, out);
     for (size_t i = 0; done && i < program.items.count; i++) {
         const bl_item *item = &program.items.items[i];

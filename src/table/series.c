@@ -25,7 +25,6 @@ static bl_column *compute(const bl_program *program, bl_node *node, const bl_tab
 bool bl_series_select(const bl_table *table, const char *columns, bl_host *host, bl_table *out) {
     bl_program program;
     bool done = bl_program_parse(&program, columns, BL_COLUMNS, table->store, host) &&
-                bl_program_check_names(&program, NULL, host) &&
                 bl_query_result(bl_store_new(table->count), host, out);
     for (size_t i = 0; done && i < program.items.count; i++) {
         const bl_item *item = &program.items.items[i];

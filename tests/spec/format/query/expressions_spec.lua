@@ -73,16 +73,11 @@ describe("a query", function()
     assert.same({ { 0 }, { 0 }, { 1 } }, { calls:take(1):values "cpu, cpu, cpu = cpu + 1" })
   end)
 
-  it("refuses two columns of one name", function()
-    for _, message in ipairs {
-      error_of("select", "cpu, cpu"),
-      error_of("select", "*, cpu = 1, cpu = 2"),
-      error_of("group", "cpu, cpu = module"),
-      error_of("group", "cpu", "cpu = count()"),
-      error_of("group", "", "cpu = min(cpu), cpu = max(cpu)"),
-    } do
-      assert.matches("two columns are named 'cpu'", message)
-    end
+  it("keeps the later of two columns of one name", function()
+    assert.equal("cpu\r\n0\r\n", csv(calls:take(1):select "cpu, cpu"))
+    assert.equal(2, calls:select "*, cpu = 1, cpu = 2"[1].cpu)
+    assert.equal(0, calls:select "cpu = 1, cpu"[1].cpu)
+    assert.equal(1, calls:group("", "cpu = min(cpu), cpu = max(cpu)")[1].cpu)
   end)
 
   it("lets a column that is spelled out override the one from *", function()
