@@ -460,11 +460,11 @@ bool bl_program_parse(bl_program *program, const char *source, bl_grammar gramma
     *program = (bl_program){0};
     program->source = bl_arena_copy(&program->arena, source, strlen(source));
     if (!program->source) return bl_out_of_memory(&host->error);
-    parser p = {.grammar = grammar,
-                program,
+    parser p = {program,
                 host,
                 store,
                 .token.end = program->source,
+                .grammar = grammar,
                 .wants_aggregate = grammar == BL_AGGREGATES};
     return advance(&p) && items(&p, grammar) && check_context(program, grammar, host);
 }
