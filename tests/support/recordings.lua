@@ -1,5 +1,6 @@
 -- Small perf.data files, written by the test that reads them.
 
+local cli = require "tests.support.cli"
 local perf = require "benchlab.trace.export.perf_data"
 local scratch = require "tests.support.scratch"
 
@@ -51,6 +52,11 @@ end
 
 function recordings.open(...)
   return assert(require("benchlab").open(recordings.folder(...)))
+end
+
+-- The warnings of its report, as lines.
+function recordings.warnings(path)
+  return table.concat(cli.json({ "trace", "analyze", path }).overview.warnings, "\n")
 end
 
 -- A log of presents, from a list of { start, end, swap chain, tid, api } with times as for `at`.

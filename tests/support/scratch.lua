@@ -1,6 +1,7 @@
 -- Files and folders that last until the tests end.
 
 local files = require "benchlab.system.files"
+local lfs = require "lfs"
 local output = require "benchlab.system.output"
 local system = require "benchlab.core.os"
 
@@ -26,6 +27,16 @@ end
 -- The path of a file in a new folder. Without content, nothing is there yet.
 function scratch.file(name, content)
   return scratch.folder { [name] = content } .. "/" .. name
+end
+
+-- What a folder holds, sorted.
+function scratch.names_in(folder)
+  local names = {}
+  for name in lfs.dir(folder) do
+    names[#names + 1] = not name:find "^%.%.?$" and name or nil
+  end
+  table.sort(names)
+  return names
 end
 
 function scratch.remove_all()

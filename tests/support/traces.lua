@@ -38,6 +38,29 @@ function traces.game(options)
   return scratch.file("game.etl", table.concat(buffers)), starts
 end
 
+-- For `traces.file`: a thread that recurses, waits in the system's code, and is preempted.
+function traces.small_program(w)
+  local MS = traces.MS
+  w:process(0, "first_rundown", 40, "app.exe")
+  w:process(0, "first_rundown", 50, "hog.exe")
+  w:thread(0, "first_rundown", 40, 44, "Main")
+  w:thread(0, "first_rundown", 50, 54)
+  w:image(0, "first_rundown", 40, 0x1000, 0x1000, "\\app.exe")
+  w:image(0, "first_rundown", 40, 0x2000, 0x1000, "\\ntdll.dll")
+  w:switch(0, 1 * MS, 0, 44, traces.RUNNING, 0)
+  for i, stack in ipairs { { 0x1010, 0x1020, 0x1020, 0x1030 }, { 0x1020, 0x1030 } } do
+    w:sample(0, (1 + i) * MS, 44, stack[1])
+    w:stack(0, (1 + i) * MS, 44, w:frames(stack))
+  end
+  w:switch(0, 9 * MS, 44, 0, traces.WAITING, traces.USER_REQUEST)
+  w:ready(0, 12 * MS, 44)
+  w:switch(0, 13 * MS, 0, 44, traces.RUNNING, 0)
+  w:stack(0, 13 * MS, 44, w:frames { 0x2010, 0x1040, 0x1030 })
+  w:switch(0, 14 * MS, 44, 54, traces.READY, traces.PREEMPTED)
+  w:switch(0, 17 * MS, 54, 44, traces.WAITING, 0)
+  w:switch(0, 20 * MS, 44, 0, traces.WAITING, 0)
+end
+
 local demo
 
 -- A game with one stall of each kind, shared by the tests that only read it.

@@ -49,24 +49,22 @@ function Job:expect(pattern)
   )
 end
 
+-- A child can run before its parent has noted its id, but the parent has done that once it waits.
+function Job:await_sleep()
+  assert(platform.await(function()
+    return files.read(("/proc/%d/stat"):format(self.child:id())):find "%) S"
+  end))
+end
+
 function Job:signal(name, to_group)
   local target = ("%s%d"):format(to_group and "-" or "", self.child:id())
   assert(process.output { "sh", "-c", 'kill -s "$0" -- "$1"', name, target })
 end
 
-local function names_in(folder)
-  local names = {}
-  for name in lfs.dir(folder) do
-    names[#names + 1] = name:find "[^.]" and name or nil
-  end
-  table.sort(names)
-  return names
-end
-
 -- Returns the exit status.
 function Job:finish()
   local ending = assert(self.child:wait(120e9), "it did not end")
-  assert.same({}, names_in(self.temporary))
+  assert.same({}, scratch.names_in(self.temporary))
   return ending.status
 end
 
@@ -136,6 +134,7 @@ for _, way in ipairs { { "TERM" }, { "HUP" }, { "TERM", true }, { "HUP", true },
       local job <close> = start { suites.write("", "", { cc = HANGING:format(said) }), env = env }
       job.log = said
       local compiler = job:expect "pid (%d+)%."
+      job:await_sleep()
       assert.equal(128 + NUMBERS[name], stop(job))
       platform.assert_ends(compiler)
     end)
@@ -171,7 +170,7 @@ for _, way in ipairs { { "TERM" }, { "HUP" }, { "TERM", true }, { "HUP", true },
         local job <close> = start { "trace", "query", "in.zip", "-e", query, cwd = folder }
         job:expect "writing"
         assert.equal(128 + NUMBERS[name], stop(job))
-        assert.same({ "in.zip", "out.txt" }, names_in(folder))
+        assert.same({ "in.zip", "out.txt" }, scratch.names_in(folder))
         assert.equal("good", files.read(folder .. "/out.txt"))
       end
     )
@@ -241,6 +240,6 @@ describe("Ctrl-C at a terminal", function()
       expect "busy"
       type_in "\3"
     end)
-    assert.same({}, names_in(temporary))
+    assert.same({}, scratch.names_in(temporary))
   end)
 end)

@@ -5,7 +5,6 @@ local cli = require "tests.support.cli"
 local files = require "benchlab.system.files"
 local gzip = require "benchlab.core.gzip"
 local json = require "benchlab.format.json"
-local lfs = require "lfs"
 local platform = require "tests.support.platform"
 local process = require "benchlab.system.process"
 local recordings = require "tests.support.recordings"
@@ -15,19 +14,11 @@ local traces = require "tests.support.traces"
 local zip = archives.zip
 local LOG = "FrameTime\n10\n10\n40\n"
 
-local function names_in(folder)
-  local names = {}
-  for name in lfs.dir(folder) do
-    names[#names + 1] = not name:find "^%.%.?$" and name or nil
-  end
-  return names
-end
-
 -- Calls one of `cli`'s functions, and checks that the run left nothing in its temporary folder.
 local function tidily(run, arguments)
   arguments.env = { TMPDIR = scratch.folder() }
   local result = run(arguments)
-  assert.same({}, names_in(arguments.env.TMPDIR))
+  assert.same({}, scratch.names_in(arguments.env.TMPDIR))
   return result
 end
 
@@ -92,7 +83,7 @@ describe("a frame log", function()
     local script = 'mkfifo fifo; TMPDIR="$1" "$0" trace frames fifo & '
       .. "exec 3>fifo; head -c 3000000 /dev/zero >&3; kill -9 $!; wait"
     assert(process.run { "bash", "-c", script, cli.path, temporary, cwd = folder })
-    assert.same({}, names_in(temporary))
+    assert.same({}, scratch.names_in(temporary))
   end)
 end)
 

@@ -19,31 +19,9 @@ local function by(key, rows)
   return found
 end
 
--- A thread that recurses, waits in the system's code, and is preempted.
-local function small_program(w)
-  w:process(0, "first_rundown", 40, "app.exe")
-  w:process(0, "first_rundown", 50, "hog.exe")
-  w:thread(0, "first_rundown", 40, 44, "Main")
-  w:thread(0, "first_rundown", 50, 54)
-  w:image(0, "first_rundown", 40, 0x1000, 0x1000, "\\app.exe")
-  w:image(0, "first_rundown", 40, 0x2000, 0x1000, "\\ntdll.dll")
-  w:switch(0, 1 * MS, 0, 44, traces.RUNNING, 0)
-  for i, stack in ipairs { { 0x1010, 0x1020, 0x1020, 0x1030 }, { 0x1020, 0x1030 } } do
-    w:sample(0, (1 + i) * MS, 44, stack[1])
-    w:stack(0, (1 + i) * MS, 44, w:frames(stack))
-  end
-  w:switch(0, 9 * MS, 44, 0, traces.WAITING, traces.USER_REQUEST)
-  w:ready(0, 12 * MS, 44)
-  w:switch(0, 13 * MS, 0, 44, traces.RUNNING, 0)
-  w:stack(0, 13 * MS, 44, w:frames { 0x2010, 0x1040, 0x1030 })
-  w:switch(0, 14 * MS, 44, 54, traces.READY, traces.PREEMPTED)
-  w:switch(0, 17 * MS, 54, 44, traces.WAITING, 0)
-  w:switch(0, 20 * MS, 44, 0, traces.WAITING, 0)
-end
-
 describe("trace analyze", function()
   it("adds up a small program", function()
-    local report = analyse(traces.file(small_program))
+    local report = analyse(traces.file(traces.small_program))
     assert.same({ pid = 40, name = "app.exe" }, report.overview.focus)
     local app = by("name", report.processes)["app.exe"]
     assert.same(
@@ -77,7 +55,7 @@ describe("trace analyze", function()
   end)
 
   it("leaves out what was not recorded, and says which preset has it", function()
-    local path = traces.file(small_program)
+    local path = traces.file(traces.small_program)
     local report = analyse(path)
     assert.is_nil(report.dpc or report.faults or report.disk or report.frames or report.explain)
     assert.is_not_number(report.overview.counts.dpc)
@@ -157,7 +135,7 @@ describe("trace analyze", function()
     local printed = cli.ok {
       "trace",
       "analyze",
-      traces.file(small_program),
+      traces.file(traces.small_program),
       "--folded",
       "f",
       "--out",
@@ -250,147 +228,6 @@ describe("trace report", function()
     local drivers =
       cli.json { "trace", "report", traces.file(interrupts), "--functions" }.dpc.by_driver
     assert.same({ "0x99", "net.sys+0x10", "net.sys+0x20" }, fields.names(by("driver", drivers)))
-  end)
-end)
-
-describe("a layout", function()
-  local LAYOUT = [[
-    local layout = require "benchlab.layout"
-    layout.section "mine" {
-      after = "overview",
-      build = function(tr, out) out:table(tr.faults:group("file", "n = count()")) end,
-    }
-    layout.section "cpus" { build = function(_, out) out:note "replaced" end }
-    layout.remove "disk"
-    layout.order { "dpc" }
-  ]]
-
-  it(
-    "adds, replaces, removes and reorders sections, from a file or the configuration folder",
-    function()
-      local config = { XDG_CONFIG_HOME = scratch.folder { ["benchlab/layout.lua"] = LAYOUT } }
-      for _, run in ipairs { { "--layout", scratch.file("l.lua", LAYOUT) }, { env = config } } do
-        local text = cli.ok { "trace", "analyze", traces.demo(), run[1], run[2], env = run.env }
-        assert.matches(
-          "^DPCs and ISRs.*%(overview%).*%(mine%).*forest.pak.*%(frames%).*replaced",
-          text
-        )
-        assert.is_nil(text:find "%(disk%)")
-      end
-    end
-  )
-
-  it("can be a section that `init` copied out", function()
-    local folder = scratch.folder()
-    assert.matches("%-%-layout cpus.lua", (cli.ok { "init", "cpus", cwd = folder }))
-    assert.matches("already there", cli.refusal { "init", "reports/cpus", cwd = folder })
-    assert.same(analyse(traces.demo()), analyse(traces.demo(), "--layout", folder .. "/cpus.lua"))
-  end)
-
-  it("has a failing section named, while the others print", function()
-    local path = scratch.file(
-      "l.lua",
-      'require("benchlab.layout").section "bad" { build = function(tr)\ntr.frames:where "x" end }'
-    )
-    local result = cli.run { "trace", "analyze", traces.demo(), "--layout", path }
-    assert.equal(2, result.status)
-    assert.matches("section 'bad' failed: .*l.lua:2: unknown column 'x'", result.err)
-    assert.matches("Processes", result.out)
-  end)
-end)
-
-describe("trace query", function()
-  it("prints what a line returns", function()
-    assert.equal(
-      "400\tdemo-game.exe\n",
-      cli.ok { "trace", "query", traces.demo(), "-e", "#tr.frames, tr.frames[1].process.name" }
-    )
-    assert.equal(
-      "n\r\n400\r\n",
-      cli.ok {
-        "trace",
-        "query",
-        traces.demo(),
-        "-e",
-        'tr.frames:group("", "n = count()")',
-        "--csv",
-        "-",
-      }
-    )
-  end)
-
-  it("runs a script with its arguments", function()
-    local script = scratch.file("q.lua", "print(#tr.faults, ..., arg[2])")
-    assert.equal("1\ta\tb\n", cli.ok { "trace", "query", traces.demo(), script, "a", "b" })
-  end)
-
-  it("ships eight queries, which find what was planted", function()
-    local expected = {
-      ["callers"] = "demo%-game.exe%+0x",
-      ["fps-over-time"] = "demo%-game.exe",
-      ["hot-functions"] = "demo%-game.exe%+0x",
-      ["long-dpcs"] = "ndis.sys",
-      ["slow-frames"] = "66%.%d ms",
-      ["slow-io"] = "forest.pak",
-      ["starved"] = "virus%-scan.exe",
-      ["wakers"] = "dxgkrnl.sys",
-    }
-    assert.same(fields.names(expected), require("benchlab.script").embedded_names "query")
-    expected.callers = nil
-    for name, pattern in pairs(expected) do
-      assert.matches(pattern, (cli.ok { "trace", "query", traces.demo(), name }))
-    end
-    local path = traces.file(function(w)
-      small_program(w)
-      w:sample(1, 30 * MS, 44, 0x2010)
-      w:stack(1, 30 * MS, 44, w:frames { 0x2010, 0x2020, 0x1050 })
-    end)
-    assert.matches(
-      "app.exe%+0x50 +1\n",
-      (cli.ok { "trace", "query", path, "callers", "NTDLL.dll" })
-    )
-  end)
-
-  it("names the preset for a table that was not recorded", function()
-    local message = cli.refusal { "trace", "query", traces.file(small_program), "-e", "tr.faults" }
-    assert.equal(
-      "query:1: tr.faults: this trace has no hard faults (record them with --preset disk)",
-      message
-    )
-  end)
-end)
-
-describe("trace export", function()
-  it("writes a table with names resolved", function()
-    assert.equal(
-      "ts,cpu,thread,process,address,module,symbol,stack\r\n"
-        .. "3000000,0,app.exe/Main (44),app.exe (40),0x1020,app.exe,app.exe+0x20,app.exe+0x20 < app.exe+0x30\r\n",
-      cli.ok {
-        "trace",
-        "export",
-        traces.file(small_program),
-        "--table",
-        "samples",
-        "--from",
-        "0.0025",
-      }
-    )
-  end)
-
-  it("writes every table, and ends quietly when its reader has gone", function()
-    for _, name in ipairs { "dpc", table.unpack(require("benchlab.trace.catalog").NAMES) } do
-      assert.matches(
-        "^[%w_,]+\r\n.+\r\n$",
-        (cli.ok { "trace", "export", traces.demo(), "--table", name })
-      )
-    end
-    local reader, writer = require("benchlab.core.channel").open()
-    reader:close()
-    local program = cli.program { "trace", "export", traces.demo(), "--table", "states" }
-    program.stdout = writer
-    local outcome = require("benchlab.system.process").run(program)
-    writer:close()
-    assert.same({ 0, "" }, { outcome.status, outcome.err })
   end)
 end)
 

@@ -1,0 +1,36 @@
+local cli = require "tests.support.cli"
+local traces = require "tests.support.traces"
+
+describe("trace export", function()
+  it("writes a table with names resolved", function()
+    assert.equal(
+      "ts,cpu,thread,process,address,module,symbol,stack\r\n"
+        .. "3000000,0,app.exe/Main (44),app.exe (40),0x1020,app.exe,app.exe+0x20,app.exe+0x20 < app.exe+0x30\r\n",
+      cli.ok {
+        "trace",
+        "export",
+        traces.file(traces.small_program),
+        "--table",
+        "samples",
+        "--from",
+        "0.0025",
+      }
+    )
+  end)
+
+  it("writes every table, and ends quietly when its reader has gone", function()
+    for _, name in ipairs { "dpc", table.unpack(require("benchlab.trace.catalog").NAMES) } do
+      assert.matches(
+        "^[%w_,]+\r\n.+\r\n$",
+        (cli.ok { "trace", "export", traces.demo(), "--table", name })
+      )
+    end
+    local reader, writer = require("benchlab.core.channel").open()
+    reader:close()
+    local program = cli.program { "trace", "export", traces.demo(), "--table", "states" }
+    program.stdout = writer
+    local outcome = require("benchlab.system.process").run(program)
+    writer:close()
+    assert.same({ 0, "" }, { outcome.status, outcome.err })
+  end)
+end)
