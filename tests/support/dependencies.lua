@@ -1,7 +1,7 @@
 -- Who requires or includes whom, read from the source.
 --
--- A graph maps each unit to the set of those that it uses. A unit is a path without its extension,
--- so a C file and its header are one.
+-- A graph maps each unit to the set of those that it uses. A unit is a C file or a header by its
+-- path, or a Lua module by its path without ".lua".
 
 local fields = require "benchlab.format.fields"
 local files = require "benchlab.system.files"
@@ -58,10 +58,9 @@ end
 function dependencies.of_c(root)
   local graph = {}
   for _, path in ipairs(dependencies.list(root, "%.[ch]$")) do
-    local unit = path:gsub("%.[ch]$", "")
-    graph[unit] = graph[unit] or {}
-    for header in files.read(root .. "/" .. path):gmatch '#%s*include "(.-)%.h"' do
-      graph[unit][header] = header ~= unit or nil
+    graph[path] = {}
+    for header in files.read(root .. "/" .. path):gmatch '#%s*include "(.-)"' do
+      graph[path][header] = true
     end
   end
   return graph

@@ -1,9 +1,20 @@
 -- The shape of the code, as docs/architecture.md describes it.
 
 local dependencies = require "tests.support.dependencies"
+local files = require "benchlab.system.files"
 
 local LUA_LAYERS =
   { { "cli" }, { "." }, { "bench", "trace" }, { "script" }, { "format" }, { "system" } }
+
+local C_LAYERS = {
+  { "bind" },
+  { "bench", "prompt", "record" },
+  { "counters", "readers" },
+  { "trace" },
+  { "stats", "symbols", "table" },
+  { "os" },
+  { "base" },
+}
 
 describe("the check of layers", function()
   local layers = { { "a" }, { "b", "c" }, { "d" } }
@@ -51,5 +62,31 @@ describe("the Lua library", function()
       top[unit] = not unit:find "/" or nil
     end
     assert.same({ init = true, layout = true, rules = true }, top)
+  end)
+end)
+
+describe("the C core", function()
+  local graph = dependencies.of_c "src"
+
+  it("includes only downward", function()
+    assert.is_true(graph["trace/trace.h"]["table/table.h"])
+    assert.same({}, dependencies.upward(graph, C_LAYERS))
+  end)
+
+  it("has no cycle", function()
+    assert.same({}, dependencies.cycles(graph))
+  end)
+
+  it("sees Lua only in bind, and tests for a platform only in os", function()
+    local misplaced = {}
+    for path in pairs(graph) do
+      local source = files.read("src/" .. path)
+      local sees_lua = source:find "#include <l[ua][au]%l*%.h>" and not path:find "^bind/"
+      local tests_platform = source:find "\n#%s*if[^\n]*_WIN32"
+        or source:find "\n#%s*if[^\n]*__linux__"
+      misplaced[#misplaced + 1] = (sees_lua or tests_platform and not path:find "^os/") and path
+        or nil
+    end
+    assert.same({}, misplaced)
   end)
 end)
