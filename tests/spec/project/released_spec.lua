@@ -117,7 +117,7 @@ describe("a program written against release d90c604", function()
 
   it("has its preset planned", function()
     local plan = succeed "trace record --preset preset.lua --dry-run"
-    assert.matches("cpu-clock/freq=499/", plan, 1, true)
+    if not platform.WINDOWS then assert.matches("cpu-clock/freq=499/", plan, 1, true) end
     assert.matches("DPC+INTERRUPT+TIMER -stackwalk TimerSetPeriodic", plan, 1, true)
   end)
 

@@ -61,8 +61,7 @@ describe("ab", function()
     assert.matches("both sides loaded the same file[^\n]*cost%.lua", said)
   end)
 
-  it("runs each side's own library from pages that are not the file's", function()
-    if platform.WINDOWS then return pending "Linux only" end
+  platform.linux_it("it needs /proc", "runs each side's own library from a copy", function()
     local function checking()
       local lua = [[
         bl.bench "a" {
