@@ -6,8 +6,8 @@ PACKAGES_extra += $(PACKAGES_arm)
 
 ARM      := $(BUILD)/arm
 ARM_ROOT := $(abspath $(ARM))/root
-ARM_SPEC ?= $(addprefix tests/spec/,$(addprefix trace/,explain input logs report symbols) \
-              cli/prompt_spec.lua format/query bench/compare/stats_spec.lua)
+ARM_SPEC ?= $(addprefix tests/spec/,$(addprefix trace/,explain export input logs report symbols) \
+              trace/query_spec.lua cli/prompt_spec.lua format/query bench/compare/stats_spec.lua)
 
 .PHONY: check-arm
 
