@@ -22,16 +22,18 @@ end
 -- `obstacle` it is skipped even where they are installed.
 function needs.it(programs, name, test, obstacle)
   local busted = require "busted"
-  busted.it(name .. " #extra", function()
-    for program in programs:gmatch "%S+" do
-      if not is_installed(program) then
-        assert(may_lack(program), program .. " is not installed")
-        return busted.pending(program .. " is not installed")
-      end
+  name = name .. " #extra"
+  for program in programs:gmatch "%S+" do
+    if not is_installed(program) then
+      local lack = program .. " is not installed"
+      if may_lack(program) then return busted.pending(("%s (%s)"):format(name, lack)) end
+      return busted.it(name, function()
+        error(lack, 0)
+      end)
     end
-    if obstacle then return busted.pending(obstacle) end
-    test()
-  end)
+  end
+  if obstacle then return busted.pending(("%s (%s)"):format(name, obstacle)) end
+  busted.it(name, test)
 end
 
 -- Likewise, for a test that the Windows build skips.
