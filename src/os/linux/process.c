@@ -55,10 +55,18 @@ static int spawn(pid_t *id, const bl_launch *launch, const char *const *environm
 
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    if (launch->own_group) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK |
+                                              (launch->own_group ? POSIX_SPAWN_SETPGROUP : 0));
 
+    /* A signal that ended us before the child was noted would leave it running. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    posix_spawnattr_setsigmask(&attributes, &before);
     int code = posix_spawnp(id, launch->arguments[0], &actions, &attributes,
                             (char *const *)launch->arguments, (char *const *)environment);
+    if (code == 0) bl_child_add(launch->own_group ? -*id : *id);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return code;
@@ -83,7 +91,6 @@ bool bl_process_start(bl_process *process, const bl_launch *launch, bl_error *er
         return bl_fail(error, "cannot run %s: it is not in PATH", program);
     if (code) return bl_fail(error, "cannot run %s: %s", program, strerror(code));
     *process = (bl_process){.handle = id, .id = id, .own_group = launch->own_group};
-    bl_child_add(target_of(process));
     return true;
 }
 

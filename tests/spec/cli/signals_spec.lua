@@ -49,13 +49,6 @@ function Job:expect(pattern)
   )
 end
 
--- A child can run before its parent has noted its id, but the parent has done that once it waits.
-function Job:await_sleep()
-  assert(platform.await(function()
-    return files.read(("/proc/%d/stat"):format(self.child:id())):find "%) S"
-  end))
-end
-
 function Job:signal(name, to_group)
   local target = ("%s%d"):format(to_group and "-" or "", self.child:id())
   assert(process.output { "sh", "-c", 'kill -s "$0" -- "$1"', name, target })
@@ -134,7 +127,6 @@ for _, way in ipairs { { "TERM" }, { "HUP" }, { "TERM", true }, { "HUP", true },
       local job <close> = start { suites.write("", "", { cc = HANGING:format(said) }), env = env }
       job.log = said
       local compiler = job:expect "pid (%d+)%."
-      job:await_sleep()
       assert.equal(128 + NUMBERS[name], stop(job))
       platform.assert_ends(compiler)
     end)
