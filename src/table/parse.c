@@ -364,7 +364,7 @@ static bl_item *find_item(const bl_program *program, const char *name) {
     return NULL;
 }
 
-/* A column takes the place of an earlier one of its name, except that `*` replaces nothing. A
+/* A column takes the place of an earlier one of its name. A
  * caller that takes results by position gets them all. */
 static bool add_item(parser *p, bl_item item) {
     if (!item.node) return false;
@@ -375,7 +375,7 @@ static bool add_item(parser *p, bl_item item) {
         snprintf(unique, sizeof unique, "#%d", (int)count + 1);
         if (!set_name(&item, unique, p->host)) return false;
     } else if (same && p->grammar == BL_COLUMNS) {
-        if (!item.implicit) *same = item;
+        *same = item;
         return true;
     }
     if (count == BL_MOST_ITEMS)

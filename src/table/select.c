@@ -1,6 +1,5 @@
 /* select: existing columns are shared with the input, and the others are computed. */
 #include "table/query.h"
-#include "table/stop.h"
 
 static bool has_computed_column(const bl_program *program) {
     for (size_t i = 0; i < program->items.count; i++)
@@ -29,19 +28,6 @@ static bool share_columns(const bl_table *table, const bl_program *program, bl_h
     return made || bl_out_of_memory(&host->error);
 }
 
-/* Whether `*` brings along a `stop` while `ts` or `dur` is replaced. */
-static bool moves_stop(const bl_program *program) {
-    bool carried = false, moved = false;
-    for (size_t i = 0; i < program->items.count; i++) {
-        const bl_item *item = &program->items.items[i];
-        if (item->implicit)
-            carried |= strcmp(item->name, "stop") == 0;
-        else
-            moved |= strcmp(item->name, "ts") == 0 || strcmp(item->name, "dur") == 0;
-    }
-    return carried && moved;
-}
-
 bool bl_query_select(const bl_table *table, const char *columns, bl_host *host, bl_table *out) {
     bl_program program;
     bool done = bl_program_parse(&program, columns, BL_COLUMNS, table->store, host) &&
@@ -51,10 +37,6 @@ bool bl_query_select(const bl_table *table, const char *columns, bl_host *host, 
         if (item->node->op == BL_OP_COLUMN) continue;
         bl_column *column = bl_node_materialize(&program, item->node, table, host);
         done = column && bl_store_put(out->store, item->name, NULL, column);
-    }
-    if (done && moves_stop(&program) && bl_table_has_stop(table)) {
-        bl_store_update_stop(out->store);
-        done = !out->store->failed || bl_out_of_memory(&host->error);
     }
     bl_program_free(&program);
     return done;

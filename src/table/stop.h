@@ -1,5 +1,5 @@
-/* A table of spans may have a column `stop` that holds `ts + dur`. An operation that changes `ts`
- * or `dur` asks beforehand whether it has, and if so computes it again afterwards. */
+/* A table of spans may have a column `stop` that holds `ts + dur`. An operation that clips
+ * them asks beforehand whether it has, and if so computes it again afterwards. */
 #ifndef BL_TABLE_STOP_H
 #define BL_TABLE_STOP_H
 

@@ -135,7 +135,9 @@ local function usage_error(parser, message)
     return ("%s (see '%s --help')"):format(message:gsub("\n", " "), parser._name)
   end
   if option:find(NEGATIVE) then
-    return ("no argument can be a negative number (see '%s --help')"):format(parser._name)
+    return ("a negative number reads as an option: put -- before it (see '%s --help')"):format(
+      parser._name
+    )
   end
   local known = {}
   for _, declared in ipairs(parser._options) do

@@ -35,7 +35,10 @@ describe("the command line", function()
     )
     assert.matches("^%-%-warmup takes .* not '%-.5s'", cli.refusal { "run", "--warmup", "-.5s" })
     assert.matches("^%-%-memory takes .* not '%-2'", cli.refusal { "noise", "-m", "-2" })
-    assert.matches("^no argument can be a negative number", cli.refusal { "noise", "-5" })
+    assert.matches(
+      "^a negative number reads as an option: put %-%- before it",
+      cli.refusal { "noise", "-5" }
+    )
     local script = scratch.file("a.lua", "print(...)")
     assert.equal("--help\t-1\n", (cli.ok { "lua", script, "--help", "-1" }))
   end)

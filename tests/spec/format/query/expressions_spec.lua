@@ -80,23 +80,21 @@ describe("a query", function()
     assert.equal(1, calls:group("", "cpu = min(cpu), cpu = max(cpu)")[1].cpu)
   end)
 
-  it("lets a column that is spelled out override the one from *", function()
+  it("treats * as the columns that it stands for", function()
     local first = calls:take(1)
     assert.equal("ts,dur,module,cpu\r\n1000,7,nv.sys,0\r\n", csv(first:select "*, dur = 7"))
-    assert.equal("dur,ts,module,cpu\r\n7,1000,nv.sys,0\r\n", csv(first:select "dur = 7, *"))
+    assert.equal("dur,ts,module,cpu\r\n2000000,1000,nv.sys,0\r\n", csv(first:select "dur = 7, *"))
   end)
 
-  it("keeps stop at ts + dur when those are clipped or replaced", function()
+  it("keeps stop at ts + dur when those are clipped", function()
     local spans = calls:select "*, stop = ts + dur"
     assert.same({ 2200, 2200 }, spans:during({ ts = 2100, dur = 100 }):values "stop")
     assert.same({ 4200, 4200 }, spans:during({ ts = 4000, dur = 200 }):values "stop")
-    assert.same({ 1010, 2010, 3010, 4010 }, spans:select("*, dur = 10"):values "stop")
-    assert.same({ 500, 1500 }, spans:where("cpu == 1"):select("*, ts = 0"):values "stop")
   end)
 
-  it("leaves a stop that is spelled out, or that is not ts + dur", function()
+  it("leaves a stop alone in select, and when it is not ts + dur", function()
     local spans = calls:take(1):select "*, stop = ts + dur"
-    assert.equal(2001000, spans:select("*, dur = 10, stop")[1].stop)
+    assert.equal(2001000, spans:select("*, dur = 10")[1].stop)
     assert.equal(7, spans:select("*, stop = 7"):during({ ts = 2100, dur = 100 })[1].stop)
   end)
 

@@ -378,10 +378,10 @@ describe("a user's rules", function()
     } do
       assert.matches("building pipelines in", report.explain[1].says)
     end
-    assert.matches(
-      "\ndrivers [^\n]*\nshader_compile [^\n]*\ncpu_bound ",
-      cli.ok { "rules", "--rules", path }
-    )
+    local function order(...)
+      return (cli.ok({ "rules", ... }):match "^(.-)\n\n":gsub(" [^\n]*", ""))
+    end
+    assert.equal(order(), order("--rules", path))
   end)
 
   it("are refused at their line when they name what is not there", function()

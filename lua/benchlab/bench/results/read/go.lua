@@ -45,7 +45,7 @@ local MOST_KEYS = 200
 local function read_other(into, number, line)
   local key, value = line:match "^(%l[^%s%u:]*):(.*)$"
   local outcome, failed = line:match "^%s*%-%-%- (%u+): Benchmark(%S*)"
-  local doubted, warning = line:match "^# Benchmark(%S+): (.*)$"
+  local warned_of, warning = line:match "^# Benchmark(%S+): (.*)$"
   if
     key
     and not value:find "^%S"
@@ -56,9 +56,9 @@ local function read_other(into, number, line)
     read_facts(into, number, line:match "^Unit%s+(%S+)(.*)$")
   elseif outcome == "FAIL" or outcome == "SKIP" then
     into:warn(number, "%s %s", failed, outcome == "FAIL" and "failed" or "was skipped")
-  elseif doubted then
-    into.tool_warnings[doubted] = into.tool_warnings[doubted] or {}
-    table.insert(into.tool_warnings[doubted], warning)
+  elseif warned_of then
+    into.tool_warnings[warned_of] = into.tool_warnings[warned_of] or {}
+    table.insert(into.tool_warnings[warned_of], warning)
   end
 end
 
