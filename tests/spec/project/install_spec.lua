@@ -98,7 +98,7 @@ describe("make install", function()
   end)
 
   it("lets lua5.4 load the modules that a release's scripts require", function()
-    local release = system.resolve "tests/released/d90c604" .. "/"
+    local release = system.resolve(require "tests.support.released"()) .. "/"
     local layout, rules =
       "--layout=" .. release .. "layout.lua", "--rules=" .. release .. "rules.lua"
     local text = stock_lua(prefix, MAIN, "trace", "analyze", release .. "game.etl", layout, rules)

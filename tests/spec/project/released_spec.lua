@@ -7,7 +7,7 @@ local json = require "benchlab.format.json"
 local platform = require "tests.support.platform"
 local process = require "benchlab.system.process"
 
-local RELEASE = "tests/released/d90c604"
+local RELEASE = require "tests.support.released"()
 
 -- The members whose values were wrong in the release, by the name of their output.
 local CORRECTED = {}

@@ -15,6 +15,7 @@ local perf_data = {}
 ---@field follows integer? the one process that was recorded; by default, all were
 ---@field monotonic boolean? true by default
 ---@field padding integer? bytes before a tracepoint's own fields, as other kernels have
+---@field states string? the letters of a task's states, as a tracepoint's format lists them
 ---@field features integer? more bits for the header to flag
 ---@field release string?
 
@@ -160,8 +161,9 @@ function Writer:map(at, start, size, path, more)
 end
 
 ---@param event PerfEvent
+---@param states string
 ---@return string text as tracefs has it
-local function format_of(event)
+local function format_of(event, states)
   local lines, offset = {}, 0
   for i, field in ipairs(event.fields) do
     local name, format = field:match "(.*):(.*)"
@@ -173,7 +175,7 @@ local function format_of(event)
     offset = offset + size
   end
   local text = 'name: %s\nID: %d\nformat:\n%s\nprint fmt: "%%s", __print_flags(0, "|", %s)\n'
-  return text:format(event.name:match ":(.*)", event.config, table.concat(lines), STATES)
+  return text:format(event.name:match ":(.*)", event.config, table.concat(lines), states)
 end
 
 ---@return string
@@ -181,7 +183,11 @@ function Writer:tracing_data()
   local systems = {}
   for _, event in ipairs(self.events) do
     systems[#systems + 1] = event.fields
-      and ("<zI4s8"):pack(event.name:match "^[^:]*", 1, format_of(event))
+      and ("<zI4s8"):pack(
+        event.name:match "^[^:]*",
+        1,
+        format_of(event, self.options.states or STATES)
+      )
   end
   local start = ("<zBBI4zs8zs8I4I4"):pack(
     "\x17\x08\x44tracing0.6",
