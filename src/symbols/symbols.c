@@ -1,5 +1,7 @@
 #include "symbols/symbols.h"
 
+#include "base/order.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,13 +47,7 @@ void bl_symbols_seal(bl_symbols *symbols) {
 /* How many of the items, each of which begins with a sorted key, have one no greater than this. */
 static size_t count_up_to(const void *items, size_t count, size_t size, uint64_t key) {
     size_t low = 0;
-    while (low < count) {
-        size_t middle = (low + count) / 2;
-        if (*(const uint64_t *)((const char *)items + middle * size) <= key)
-            low = middle + 1;
-        else
-            count = middle;
-    }
+    BL_BISECT(low, count, *(const uint64_t *)((const char *)items + middle * size) <= key);
     return low;
 }
 

@@ -82,6 +82,15 @@ function scripts.configured(kind, name)
 end
 
 ---@param kind string
+---@param word string
+---@return string message
+local function unknown(kind, word)
+  local known, configured = scripts.embedded_names(kind), scripts.configured_names(kind)
+  table.move(configured, 1, #configured, #known + 1, known)
+  return fields.unknown(scripts.KINDS[kind].noun, word, known)
+end
+
+---@param kind string
 ---@param name string
 ---@return Script? script from its kind's part of the configuration folder, or else embedded
 ---@return string? message
@@ -89,10 +98,7 @@ function scripts.named(kind, name)
   local script, message = scripts.configured(kind, name)
   if script or message then return script, message end
   script = scripts.embedded(kind, name)
-  if script then return script end
-  local known, configured = scripts.embedded_names(kind), scripts.configured_names(kind)
-  table.move(configured, 1, #configured, #known + 1, known)
-  return nil, fields.unknown(scripts.KINDS[kind].noun, name, known)
+  return script, not script and unknown(kind, name) or nil
 end
 
 ---A word with a folder or an extension is a path first; a bare word is only ever a name.
@@ -110,8 +116,10 @@ function scripts.find(kind, word)
     script, message = scripts.configured("settings", name)
   end
   if script or message then return script, message end
-  if word:find "%." and not scripts.embedded(kind, name) then return scripts.at(word) end
-  return scripts.named(kind, name)
+  script = scripts.embedded(kind, name)
+  if script then return script end
+  if word:find "%." then return scripts.at(word) end
+  return nil, unknown(kind, word)
 end
 
 ---Runs a script with globals of its own. Errors in it are raised with its file and line.

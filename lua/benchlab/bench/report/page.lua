@@ -104,8 +104,9 @@ local COLOURS =
   { regressed = "red", improved = "green", unchanged = "blue", inconclusive = "amber" }
 
 ---@param comparison BenchComparison
+---@param built Report of it
 ---@return string html
-function page.of_comparison(comparison)
+function page.of_comparison(comparison, built)
   local data = {
     metric = wording.is_time(comparison.metric) and "time" or comparison.metric,
     each = comparison.method == "paired" and "launch" or "sample",
@@ -125,7 +126,7 @@ function page.of_comparison(comparison)
     data.intervals[#data.intervals + 1] = interval_of(result.name, result, COLOURS[result.verdict])
   end
   data.curves = curves.of(points)
-  return document(require "benchlab.bench.report.comparison"(comparison), data)
+  return document(built, data)
 end
 
 return page

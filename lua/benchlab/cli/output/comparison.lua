@@ -1,6 +1,7 @@
 -- The options and the output that `ab` and `compare` share.
 
 local add = require "benchlab.cli.options.add"
+local fields = require "benchlab.format.fields"
 local gate = require "benchlab.bench.compare.gate"
 local options = require "benchlab.cli.options.bench"
 local output = require "benchlab.system.output"
@@ -18,7 +19,7 @@ local function conditions(option)
   return function(word)
     local chosen = {}
     for _, name in ipairs(values.split { word }) do
-      local _, problem = values.choice(option, gate.CONDITIONS)(name)
+      local problem = fields.not_among(option .. " value", name, gate.CONDITIONS)
       if problem then return nil, problem end
       chosen[#chosen + 1] = name
     end
@@ -50,12 +51,13 @@ function comparison_output.probe(args, inputs)
 end
 
 ---@param comparison BenchComparison
+---@param built Report of it
 ---@param args table
-local function save(comparison, args)
+local function save(comparison, built, args)
   if not comparison.results[1] then output.withhold(args, { "json", "html" }) end
   if args.json then output.save(args.json, verdict.json(comparison)) end
   if args.html then
-    output.save(args.html, require("benchlab.bench.report.page").of_comparison(comparison))
+    output.save(args.html, require("benchlab.bench.report.page").of_comparison(comparison, built))
   end
 end
 
@@ -78,20 +80,23 @@ function comparison_output.finish(comparison, args)
     fail_on[condition] = true
   end
   comparison.gate = gate.decide(comparison, fail_on)
-  save(comparison, args)
+  local built = report_of(comparison)
+  save(comparison, built, args)
 
-  local built, is_shown = report_of(comparison), not options.takes_stdout(args)
-  local render = args.format == "markdown" and require "benchlab.format.report.markdown"
-    or require "benchlab.format.report.text"
-  local body, footer = render(built, math.maxinteger, terminal.painter(io.stdout))
-  if is_shown then show(body) end
+  local body, footer
+  if not options.takes_stdout(args) then
+    local render = args.format == "markdown" and require "benchlab.format.report.markdown"
+      or require "benchlab.format.report.text"
+    body, footer = render(built, math.maxinteger, terminal.painter(io.stdout))
+    show(body)
+  end
   for i, warning in ipairs(built.warnings) do
     (i <= #comparison.warnings and terminal.warn or terminal.error)(warning)
   end
   if not (comparison.results[1] or comparison.failures[1] or comparison.interrupted) then
     terminal.error "no case has a result on both sides; check their names, and the metric"
   end
-  if is_shown then
+  if footer then
     show(footer)
   else
     terminal.note("Gate: " .. comparison.gate.says)
