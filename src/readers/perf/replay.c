@@ -14,12 +14,13 @@ typedef struct {
     uint8_t stage;    /* the last step seen of it */
 } request;
 
-/* Only its end will tell whether a fault was a major one. */
+/* Only its end will tell whether a fault was a major one. Where the starts of faults are not
+ * recorded, this is the thread's latest reading from a disk, which may turn out to be a fault's. */
 typedef struct {
-    int64_t ts;
+    int64_t ts, latest_step;
     uint64_t address;
     uint32_t request;
-    bool is_open, in_kernel, is_only_wait;
+    bool is_open, in_kernel, is_inferred, has_waited;
 } fault;
 
 /* A thread's latest fault, and the file that it last read or synced. */
@@ -28,7 +29,6 @@ typedef struct {
     int64_t used_at;
     uint64_t inode;
     uint32_t device;
-    uint32_t waited_for; /* its latest request before its latest wait */
 } thread_state;
 
 typedef struct {
@@ -92,6 +92,23 @@ static uint64_t file_in_use(replay *r, thread_state *thread, int64_t ts) {
     return file_key(r, (bl_string){name, (size_t)length});
 }
 
+/* The steps of one reading follow each other within this. */
+enum { STEP_GAP_NS = 1000000 };
+
+static const request *completed_request(const replay *r, const fault *f) {
+    const request *latest = f->request ? &r->requests.items[f->request - 1] : NULL;
+    return latest && latest->stage == BL_PERF_BLOCK_COMPLETE ? latest : NULL;
+}
+
+/* A reading adds pages to the cache, requests them, and waits unless the disk answers at once. */
+static void note_reading(const replay *r, fault *f, int64_t ts) {
+    if (r->tasks.header->has_role[BL_PERF_FAULT_START]) return;
+    if (!f->is_open || f->has_waited || ts - f->latest_step > STEP_GAP_NS ||
+        completed_request(r, f))
+        *f = (fault){ts, .is_open = true, .is_inferred = true};
+    f->latest_step = ts;
+}
+
 /* A queued request may be sent to the disk by any thread, so it belongs to the one that queued it.
  * The place on the disk is all that ties a request's steps together. */
 static bool apply_request(replay *r, const bl_perf_step *step, thread_state *thread) {
@@ -105,10 +122,11 @@ static bool apply_request(replay *r, const bl_perf_step *step, thread_state *thr
         return true;
     }
     if (step->kind == BL_PERF_BLOCK_COMPLETE) return true;
+    note_reading(r, &thread->fault, step->ts);
     request begun = {{step->ts, .file = file_in_use(r, thread, step->ts),
                       .offset = step->sector * SECTOR, .tid = step->tid, .bytes = step->bytes,
                       .disk = step->device, .is_write = step->is_write},
-                     thread->fault.request == thread->waited_for ? 0 : thread->fault.request,
+                     thread->fault.request,
                      step->kind};
     if (!bl_array_add(&r->requests, begun)) return false;
     thread->fault.request = (uint32_t)r->requests.count;
@@ -127,9 +145,17 @@ static uint32_t attribute_reads(replay *r, uint32_t number, uint64_t file) {
     return (uint32_t)BL_MIN(bytes, BL_UNKNOWN_BYTES);
 }
 
+static bool is_end_of(const replay *r, const fault *f, const bl_perf_step *step) {
+    if (!f->is_open) return false;
+    if (!f->is_inferred)
+        return f->in_kernel == step->in_kernel &&
+               (!step->address || !f->address || (step->address ^ f->address) < PAGE);
+    const request *read = completed_request(r, f);
+    return f->has_waited || (read && step->ts - read->event.ts - read->event.dur <= STEP_GAP_NS);
+}
+
 static void end_fault(replay *r, const bl_perf_step *step, fault *start) {
-    bool matches = start->is_open && (start->is_only_wait || start->in_kernel == step->in_kernel) &&
-                   (!step->address || !start->address || (step->address ^ start->address) < PAGE);
+    bool matches = is_end_of(r, start, step);
     uint64_t address = matches && !step->address ? start->address : step->address;
     const bl_perf_mapping *mapping = bl_perf_tasks_mapping(&r->tasks, step->pid, address);
     bl_transfer_event event = {.ts = matches ? start->ts : step->ts,
@@ -155,17 +181,18 @@ static bool apply_transfer(replay *r, const bl_perf_step *step) {
     if (!thread) return false;
     switch (step->kind) {
     case BL_PERF_FILE_USE:
-        *thread =
-            (thread_state){thread->fault, step->ts, step->inode, step->device, thread->waited_for};
+        if (thread->fault.is_inferred && thread->inode != step->inode)
+            thread->fault.is_open = false;
+        note_reading(r, &thread->fault, step->ts);
+        *thread = (thread_state){thread->fault, step->ts, step->inode, step->device};
         break;
     case BL_PERF_FAULT_START:
-        thread->fault = (fault){step->ts, step->address, .is_open = true, step->in_kernel};
+        thread->fault =
+            (fault){step->ts, .address = step->address, .is_open = true, step->in_kernel};
         break;
     case BL_PERF_SWITCH: /* its address says whether the wait could be a fault's */
-        thread->fault = (fault){
-            step->ts, 0, thread->fault.request != thread->waited_for ? thread->fault.request : 0,
-            step->address, .is_only_wait = true};
-        thread->waited_for = thread->fault.request;
+        note_reading(r, &thread->fault, step->ts);
+        thread->fault.is_open = thread->fault.has_waited = step->address;
         break;
     case BL_PERF_MAJOR_FAULT: end_fault(r, step, &thread->fault); break;
     default: return apply_request(r, step, thread);

@@ -90,7 +90,7 @@ static bool wants_transfers(const bl_perf_decoder *d) {
            bl_capture_wants(d->capture, BL_DISK_EVENTS);
 }
 
-/* Without an event at the start of every fault, a major one is timed from the wait in it. */
+/* Without an event at the start of every fault, a major one is timed from its reads and its wait. */
 static void note_wait_for_faults(bl_perf_decoder *d, const sample *s) {
     const bl_perf_header *h = d->header;
     uint64_t state = number(s, BL_PREV_STATE);
@@ -201,7 +201,7 @@ static void decode_block(bl_perf_decoder *d, const sample *s) {
 }
 
 static void decode_file_use(bl_perf_decoder *d, const sample *s) {
-    if (!bl_capture_wants(d->capture, BL_DISK_EVENTS)) return;
+    if (!wants_transfers(d)) return;
     bl_perf_step *step = bl_perf_add_step(d, &s->origin, BL_PERF_FILE_USE);
     step->device = (uint32_t)number(s, BL_FILE_DEVICE);
     step->inode = number(s, BL_FILE_INODE);

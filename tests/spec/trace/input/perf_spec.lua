@@ -147,6 +147,32 @@ describe("the perf.data reader", function()
     assert.matches("page%-faults/period=1/", recordings.warnings(folder))
   end)
 
+  it("times a fault from its read, where the starts of faults were not recorded", function()
+    local tr = recordings.open(function(w)
+      local function read(us, sector, waits)
+        events.request(w, us, "issue", 40, sector)
+        if waits then events.switch(w, us + 5, 0, 40, 0, events.UNINTERRUPTIBLE) end
+        events.request(w, us + 20, "complete", 0, sector)
+        if waits then events.switch(w, us + 25, 0, 0, 40) end
+      end
+      for i, us in ipairs { 100, 200, 300, 400 } do
+        read(us, 8 * i, i == 2)
+        if i ~= 3 then w:sample("major-faults", at(us + (i == 4 and 5000 or 30), 40, 0)) end
+      end
+      read(9000, 64)
+      read(9100, 72)
+      w:sample("major-faults", at(9130, 40, 0))
+    end, {
+      events = {
+        "major-faults",
+        "sched:sched_switch",
+        "block:block_rq_issue",
+        "block:block_rq_complete",
+      },
+    })
+    assert.same({ "30000 8192", "30000 8192", "- -", "30000 8192" }, lines(tr.faults, "dur, bytes"))
+  end)
+
   it("does not take a fault in the kernel for the end of an earlier one in user code", function()
     local tr = recordings.open(function(w)
       for i, ip in ipairs { 0x401000, KERNEL } do
