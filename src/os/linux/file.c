@@ -50,20 +50,21 @@ bool bl_file_replace(const char *from, const char *to, bl_error *error) {
     return rename(from, to) == 0 || bl_fail(error, "%s", strerror(errno));
 }
 
-/* Pages that have yet to be written would stay. */
-void bl_file_sync(const char *path) {
+static void write_out(const char *path, int advice) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) return;
     fdatasync(descriptor);
+    posix_fadvise(descriptor, 0, 0, advice);
     close(descriptor);
 }
 
+void bl_file_sync(const char *path) {
+    write_out(path, POSIX_FADV_NORMAL);
+}
+
+/* Pages that have yet to be written would stay in the cache. */
 void bl_file_uncache(const char *path) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) return;
-    fdatasync(descriptor);
-    posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
-    close(descriptor);
+    write_out(path, POSIX_FADV_DONTNEED);
 }
 
 char *bl_file_resolve(const char *path) {

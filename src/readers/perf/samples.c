@@ -90,7 +90,8 @@ static bool wants_transfers(const bl_perf_decoder *d) {
            bl_capture_wants(d->capture, BL_DISK_EVENTS);
 }
 
-/* Without an event at the start of every fault, a major one is timed from its reads and its wait. */
+/* Without an event at the start of every fault, a major one is timed from its reads and its wait.
+ */
 static void note_wait_for_faults(bl_perf_decoder *d, const sample *s) {
     const bl_perf_header *h = d->header;
     uint64_t state = number(s, BL_PREV_STATE);

@@ -4,8 +4,8 @@
 -- goroutine from thread to thread. So this looks at how many of them want a CPU, again and again.
 
 local files = require "benchlab.system.files"
-local lfs = require "lfs"
 local system = require "benchlab.core.os"
+local tasks = require "benchlab.system.tasks"
 
 local threads = {}
 
@@ -14,18 +14,13 @@ local INTERVAL_NS, STARTING_LOOKS, LEAST_LOOKS, MOST_LOOKS = 2e6, 3, 70, 2000
 ---@param pid integer
 ---@return integer runnable of its threads, and of those of the processes that it has started
 local function runnable(pid)
-  local count, folder = 0, ("/proc/%d/task/"):format(pid)
-  pcall(function()
-    for tid in lfs.dir(folder) do
-      if tid:find "^%d" then
-        local state = (files.read(folder .. tid .. "/stat") or ""):match "^.*%) (%a)"
-        count = count + (state == "R" and 1 or 0)
-        for child in (files.read(folder .. tid .. "/children") or ""):gmatch "%d+" do
-          count = count + runnable(math.tointeger(child) --[[@as integer]])
-        end
-      end
+  local count = 0
+  for _, each in ipairs(tasks.family(pid)) do
+    for _, tid in ipairs(tasks.of(each)) do
+      local stat = files.read(("/proc/%d/task/%d/stat"):format(each, tid)) or ""
+      count = count + (stat:match "^.*%) (%a)" == "R" and 1 or 0)
     end
-  end)
+  end
   return count
 end
 

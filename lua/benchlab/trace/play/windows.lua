@@ -4,10 +4,10 @@ local core = require "benchlab.core.recorder"
 local failure = require "benchlab.system.failure"
 local folder = require "benchlab.trace.record.folder"
 local frame_run = require "benchlab.trace.report.frame_run"
+local plans = require "benchlab.trace.record.windows.plans"
 local start_game = require "benchlab.trace.play.game"
 local steps = require "benchlab.trace.record.steps"
 local temporary = require "benchlab.system.temporary"
-local windows = require "benchlab.trace.record.windows"
 
 ---Frames are seen only afterwards, so the delay counts from the launch, and must cover the start.
 local DELAY = 10
@@ -37,7 +37,7 @@ return function(line, request, title)
   local function play()
     steps.wait(title .. ":", request.timed, has_ended)
   end
-  failure.check(steps.run(windows.plan_around(FRAMES_ONLY, path, launch, play)))
+  failure.check(steps.run(plans.around(FRAMES_ONLY, path, launch, play)))
   if core.stop_requested() then return nil end
   local run = frame_run.of_capture(path, { process = request.process })
   -- Windows removes no file that is still mapped.

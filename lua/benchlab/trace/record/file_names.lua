@@ -1,12 +1,11 @@
 -- The paths of files that are opened during a recording. The kernel's events tell only a file's
 -- device and inode, and the file may be closed, renamed or deleted before the recording ends.
 
-local files = require "benchlab.system.files"
 local helpers = require "benchlab.trace.record.helper"
 local lfs = require "lfs"
 local list_mounts = require "benchlab.trace.record.mounts"
 local system = require "benchlab.core.os"
-local tasks = require "benchlab.trace.record.tasks"
+local tasks = require "benchlab.system.tasks"
 
 ---@class FileName
 ---@field id string what the trace calls the file
@@ -48,7 +47,7 @@ function FileNames:note(path, inode)
   self.by_id[id], self.older[id] = names, nil
 end
 
----@param pid string|integer
+---@param pid integer
 function FileNames:note_open_in(pid)
   for _, descriptor in ipairs(tasks.numbered_in(("/proc/%s/fd"):format(pid))) do
     local link = ("/proc/%s/fd/%s"):format(pid, descriptor)
@@ -59,11 +58,10 @@ function FileNames:note_open_in(pid)
   end
 end
 
----@param pid string|integer
+---@param pid integer
 function FileNames:note_open_under(pid)
-  self:note_open_in(pid)
-  for child in (files.read(("/proc/%s/task/%s/children"):format(pid, pid)) or ""):gmatch "%d+" do
-    self:note_open_under(child)
+  for _, each in ipairs(tasks.family(pid)) do
+    self:note_open_in(each)
   end
 end
 

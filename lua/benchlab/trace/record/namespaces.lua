@@ -3,7 +3,7 @@
 
 local files = require "benchlab.system.files"
 local lfs = require "lfs"
-local tasks = require "benchlab.trace.record.tasks"
+local tasks = require "benchlab.system.tasks"
 
 local namespaces = {}
 

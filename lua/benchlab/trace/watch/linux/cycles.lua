@@ -6,7 +6,7 @@ local failure = require "benchlab.system.failure"
 local helpers = require "benchlab.trace.record.helper"
 local hooks = require "benchlab.trace.record.hooks"
 local new_cutter = require "benchlab.trace.watch.linux.cutter"
-local tasks = require "benchlab.trace.record.tasks"
+local tasks = require "benchlab.system.tasks"
 local terminal = require "benchlab.system.terminal"
 
 local RINGS = { 64 << 10, 256 << 10, 64 << 10, 64 << 10 }

@@ -2,7 +2,7 @@
 
 local failure = require "benchlab.system.failure"
 local namespaces = require "benchlab.trace.record.namespaces"
-local tasks = require "benchlab.trace.record.tasks"
+local tasks = require "benchlab.system.tasks"
 
 local ENTRY, LAST_FRAME_KIND = 32, 4
 

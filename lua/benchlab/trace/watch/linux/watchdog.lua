@@ -4,7 +4,7 @@
 local files = require "benchlab.system.files"
 local mappings_of = require "benchlab.trace.record.mappings"
 local rules = require "benchlab.trace.rules"
-local tasks = require "benchlab.trace.record.tasks"
+local tasks = require "benchlab.system.tasks"
 local unwind = require "benchlab.core.unwind"
 
 local MOST_THREADS, LONGEST_PAUSE, GIVES_UP_AFTER = 64, 100e6, 10e9

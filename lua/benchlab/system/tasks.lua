@@ -30,4 +30,19 @@ function tasks.name(pid, tid)
   return (files.read(("/proc/%d/task/%d/comm"):format(pid, tid)) or ""):match "[^\n]*"
 end
 
+---Any thread can start a process.
+---@param pid integer
+---@param found integer[]?
+---@return integer[] pids of it, and of all that it has started, and those in turn
+function tasks.family(pid, found)
+  found = found or {}
+  found[#found + 1] = pid
+  for _, tid in ipairs(tasks.of(pid)) do
+    for child in (files.read(("/proc/%d/task/%d/children"):format(pid, tid)) or ""):gmatch "%d+" do
+      tasks.family(math.tointeger(child) --[[@as integer]], found)
+    end
+  end
+  return found
+end
+
 return tasks
