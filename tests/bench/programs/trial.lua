@@ -36,8 +36,8 @@ local function own(harness, name)
 end
 
 -- Go's own benchmarks stay as they are. Its `testing` has them run more iterations than it counts.
-local function of_go(package, name)
-  local workload = { group = "held-out", title = package .. " " .. name, name = name }
+local function of_go(package, name, group)
+  local workload = { group = group or "held-out", title = package .. " " .. name, name = name }
   workload.cwd = GOROOT .. "/src/" .. package
   function workload.build(work)
     local source, changed = GOROOT .. "/src/testing/benchmark.go", scratch.path .. "/benchmark.go"
@@ -64,10 +64,13 @@ local WORKLOADS = {
   own("go", "BenchmarkChain"),
   own("go", "BenchmarkAllocate"),
   own("criterion", "chain"),
+  of_go("net/url", "BenchmarkQueryEscape/#03", "tuning"),
+  of_go("time", "BenchmarkMarshalText"),
+  of_go("html", "BenchmarkUnescapeSparse"),
+  of_go("math/big", "BenchmarkBinomial"),
   of_go("crypto/sha1", "BenchmarkHash1K/Sum"),
   of_go("strconv", "BenchmarkAppendFloat/NegExp"),
   of_go("regexp", "BenchmarkOnePassShortA"),
-  of_go("net/url", "BenchmarkQueryEscape/#03"),
   of_go("unicode/utf8", "BenchmarkValidStringTenJapaneseChars"),
 }
 

@@ -100,11 +100,16 @@ function program_case.measure(programs, given)
   programs[1]:begin_case()
   programs[2]:begin_case()
   terminal.progress(given.title)
-  local how = (takes_requests and pilot.run or pilot.plain)(function(request)
+  local function run_once(request)
     return run_both(programs, name, request, 1)
-  end, rules)
+  end
+  local how = (takes_requests and pilot.run or pilot.plain)(run_once, rules)
 
-  local deadline, reread_at = began + rules.limit_ns, began
+  local function has_time(ns)
+    return system.now() + ns <= began + rules.limit_ns
+  end
+  local checking_ns = rules.metric == "time" and how.full and how.full.ns or 0
+  local deadline, reread_at = began + rules.limit_ns - checking_ns, began
   local test = sequential.test(rules, (deadline - system.now()) // how.each_ns)
   local outcome = { launches = {}, plan = how }
   repeat
@@ -121,6 +126,10 @@ function program_case.measure(programs, given)
     outcome.estimate, outcome.verdict =
       test:look(outcome.launches, 2 * system.now() - start > deadline)
   until outcome.estimate
+  if checking_ns > 0 and outcome.verdict ~= "inconclusive" then
+    terminal.progress(given.title .. ", a long run")
+    full_runs.take(run_once, how, outcome.estimate, has_time)
+  end
   terminal.progress(nil)
   outcome.spent_ns = system.now() - began
   local result = case.judge(outcome, rules, CHECKS)

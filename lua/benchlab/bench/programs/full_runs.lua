@@ -6,37 +6,49 @@ local wording = require "benchlab.bench.results.wording"
 
 local full_runs = {}
 
-full_runs.LENGTH_NS, full_runs.MOST = 1e9, 3
+full_runs.LENGTH_NS = 1e9
 
----The shares of a case's time that one pair of them may take, and by which the last must end.
+local MOST = 3
+
+---The share of a case's time that one pair of them may take.
 local PAIR_SHARE = 1 / 5
-full_runs.ALL_SHARE = 2 / 3
 
 local APART = math.log(1.05)
 
----@param pair RunPair that shows how long the programs take over a sample
----@param sample_ns number that it was asked for
----@param limit_ns number of the case
----@return number ns
-function full_runs.length(pair, sample_ns, limit_ns)
-  local elapsed_ns = pair[1].outcome.elapsed_ns + pair[2].outcome.elapsed_ns
-  return math.min(full_runs.LENGTH_NS, sample_ns * PAIR_SHARE * limit_ns / elapsed_ns)
-end
+---@alias FullRequest { wanted: Wanted[], ns: number } with about how long a pair of them takes
 
----@param pair RunPair
----@return number ratio as the logarithm of new over old
-function full_runs.ratio(pair)
-  return math.log(runs_of.undisturbed_cost(pair[2]) / runs_of.undisturbed_cost(pair[1]))
+---@param pair_ns number how long the two programs took over one sample each
+---@param sample_ns number that they were asked for
+---@param limit_ns number of the case
+---@return number length_ns of a full run's sample
+---@return number ns that a pair of them will take
+function full_runs.length(pair_ns, sample_ns, limit_ns)
+  local length_ns = math.min(full_runs.LENGTH_NS, sample_ns * PAIR_SHARE * limit_ns / pair_ns)
+  return length_ns, pair_ns * length_ns / sample_ns
 end
 
 ---@param ratios number[] at least one
 ---@param usual number
----@param gap number?
+---@param gap number
 ---@return number? ratio the nearest to the usual one, if all lie beyond the gap on one side of it
-function full_runs.nearest_apart(ratios, usual, gap)
+local function nearest_apart(ratios, usual, gap)
   local least, most = math.min(table.unpack(ratios)), math.max(table.unpack(ratios))
-  gap = gap or APART
   return least > usual + gap and least or most < usual - gap and most or nil
+end
+
+---Those that differ from the launches are repeated, since the machine may have been the cause.
+---@param run fun(request: RunRequest): RunPair
+---@param plan ProgramPlan whose `full_ratios` they add to
+---@param found Estimate of the launches
+---@param has_time fun(ns: number): boolean
+function full_runs.take(run, plan, found, has_time)
+  local ratios, full = plan.full_ratios, plan.full
+  if not (ratios and full) then return end
+  local usual = math.log(found.new_ns / found.old_ns)
+  repeat
+    local old, new = table.unpack(run { wanted = full.wanted, is_pinned = plan.is_pinned })
+    ratios[#ratios + 1] = math.log(runs_of.undisturbed_cost(new) / runs_of.undisturbed_cost(old))
+  until #ratios == MOST or not nearest_apart(ratios, usual, APART) or not has_time(full.ns)
 end
 
 local UNSEEN = "there was no time for a long run, so a cost that comes seldom is not measured;"
@@ -53,7 +65,7 @@ function full_runs.check(outcome, rules)
   if not ratios then return nil end
   if not ratios[1] then return outcome.verdict == "unchanged" and { says = UNSEEN } or nil end
   local usual = math.log(found.new_ns / found.old_ns)
-  local ratio = full_runs.nearest_apart(ratios, usual, APART * full_runs.MOST / #ratios)
+  local ratio = nearest_apart(ratios, usual, APART * MOST / #ratios)
   if not ratio then return nil end
   local says = DIFFERENT:format(wording.change(math.exp(ratio) - 1), wording.change(found.change))
   return { says = says, ratios = { ratio } }

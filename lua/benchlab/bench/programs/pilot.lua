@@ -19,8 +19,9 @@ local OF_OVERHEAD = 1 / 20
 ---Short samples are wrong if this many long ones all differ from them by this much, the same way.
 local LONG_RUNS, APART, GROWTH = 5, 1.05, 8
 
----Where the sides allocate differently, a sample allocates this much, so that it pays for collections.
-local COLLECTED_BYTES = 16 << 20
+---Samples that agree with long ones can still miss collections that cost up to `APART`. Where the
+---sides allocate alike, both miss as much. Elsewhere a sample allocates this much, to pay for them.
+local ALLOCATES_ALIKE, COLLECTED_BYTES = 0.1, 16 << 20
 
 local MOST_ITERATIONS = 1000000000
 
@@ -37,6 +38,7 @@ local MOST_ITERATIONS = 1000000000
 ---@field average Average
 ---@field is_interrupted boolean its samples are too long to escape other work on the machine
 ---@field each_ns number about how long a launch takes
+---@field full FullRequest|false|nil
 ---@field full_ratios number[]? of the full runs; nil if its launches are as long, or have no adapter
 
 ---@class ProgramPilot
@@ -100,20 +102,30 @@ function Pilot:calibrate()
   return runs
 end
 
----@param long RunPair that were not pinned
 ---@return boolean is_single whether each side works on one thread at a time
 ---@return boolean never_waits
-function Pilot:use_of_threads(long)
-  if not long[1].outcome.cpu_ns then return false, false end
-  if runs_of.both(long, runs_of.is_running) then return true, true end
-  -- Watching would take seconds.
-  if long[1].command.may_overlap then return runs_of.both(long, runs_of.has_one_thread), false end
+function Pilot:watch_threads()
   local are_single, neither_waits = true, true
   self:try(2 * LONG_NS, nil, function(child)
     local is_single, never_waits = threads.watch(child)
     are_single, neither_waits = are_single and is_single, neither_waits and never_waits
   end)
   return are_single, neither_waits
+end
+
+---@param long RunPair that were not pinned
+---@return boolean is_single
+---@return boolean never_waits as it will be run
+function Pilot:use_of_threads(long)
+  if not long[1].outcome.cpu_ns then return false, false end
+  if runs_of.both(long, runs_of.is_running) then return true, true end
+  -- Watching would take seconds.
+  if long[1].command.may_overlap then return runs_of.both(long, runs_of.has_one_thread), false end
+  local is_single, never_waits = self:watch_threads()
+  if not is_single or never_waits or not self.rules.may_pin then return is_single, never_waits end
+  -- Threads that hand work to each other, as to a collector, may all wait only when on several CPUs.
+  self.is_pinned = true
+  return true, (select(2, self:watch_threads()))
 end
 
 ---Other work lengthens a long sample, so its true time is only known to lie between two.
@@ -151,7 +163,7 @@ function Pilot:sample_length(short)
     bytes[side] = stats.median(run.values["B/op"] or { 0 })
   end
   local most = math.max(bytes[1], bytes[2])
-  if math.abs(bytes[2] - bytes[1]) > 0.01 * most then
+  if math.abs(bytes[2] - bytes[1]) > ALLOCATES_ALIKE * most then
     ns = math.max(ns, math.min(slowest * COLLECTED_BYTES / most, LONG_NS))
   end
   while math.max(ns, slowest) < LONG_NS / GROWTH and self.rules.now() < self.deadline do
@@ -159,22 +171,6 @@ function Pilot:sample_length(short)
     ns = GROWTH * ns
   end
   return ns
-end
-
----Full runs that differ from a launch are repeated, since the machine may have been the cause.
----@param length_ns number
----@param launch RunRequest
----@param began number when the case did
----@return number[] ratios
-function Pilot:full_ratios(length_ns, launch, began)
-  local rules, ratios, short = self.rules, {}, self.run(launch)
-  local usual = math.log(runs_of.cost(short[2]) / runs_of.cost(short[1]))
-  repeat
-    local start = rules.now()
-    ratios[#ratios + 1] = full_runs.ratio(self:try(length_ns))
-    local is_late = 2 * rules.now() - start > began + full_runs.ALL_SHARE * rules.limit_ns
-  until is_late or #ratios == full_runs.MOST or not full_runs.nearest_apart(ratios, usual)
-  return ratios
 end
 
 ---CPU time stands for the time only of code that never waits. Where the harness does not give it, it is
@@ -214,8 +210,7 @@ end
 ---@return ProgramPlan
 function pilot.run(run, rules)
   local self = setmetatable({ run = run, rules = rules, is_pinned = rules.may_pin }, Pilot)
-  local began = rules.now()
-  self.deadline = began + rules.limit_ns / 4
+  self.deadline = rules.now() + rules.limit_ns / 4
   local short = self:calibrate()
   local is_long, may_overlap = are_long(short), short[2].command.may_overlap
   self.is_pinned = false
@@ -232,10 +227,13 @@ function pilot.run(run, rules)
   made.wanted = pilot.wanted(self.costs, sample_ns, not is_long and RUN_NS or nil)
   made.is_pinned = self.is_pinned
   made.overlaps = may_overlap and is_on_one_cpu and longest_ns == SAMPLE_NS
-  made.each_ns = short[1].outcome.elapsed_ns + short[2].outcome.elapsed_ns + 2 * RUN_NS
+  local pair_ns = long[1].outcome.elapsed_ns + long[2].outcome.elapsed_ns
+  made.each_ns = short[1].outcome.elapsed_ns + short[2].outcome.elapsed_ns
+    + pair_ns * math.max(sample_ns, RUN_NS) / LONG_NS
   if not may_overlap and runs_of.measured(long[2]) < full_runs.LENGTH_NS / 2 then
-    local length_ns = full_runs.length(long, LONG_NS, rules.limit_ns)
-    made.full_ratios = length_ns > LONG_NS and self:full_ratios(length_ns, made, began) or {}
+    local length_ns, ns = full_runs.length(pair_ns, LONG_NS, rules.limit_ns)
+    made.full = length_ns > LONG_NS and { wanted = pilot.wanted(self.costs, length_ns), ns = ns }
+    made.full_ratios = {}
   end
   -- A run's first sample is its warm-up, unless it has hardly any others.
   local warm_up = math.ceil((rules.warmup_ns or 0) / longest_ns)

@@ -28,10 +28,15 @@ local function plan(old, new, warmup_ns)
   function rules.now()
     return 0
   end
-  return pilot.run(function(request)
+  local function run(request)
     if request.watch then request.watch { follow = tostring } end
     return { run_of(old, request.wanted[1]), run_of(new or old, request.wanted[2]) }
-  end, rules)
+  end
+  local made = pilot.run(run, rules)
+  full_runs.take(run, made, { old_ns = 100, new_ns = 100 }, function()
+    return true
+  end)
+  return made
 end
 
 local function steady(ns, more)
@@ -77,6 +82,8 @@ describe("the first runs of a program", function()
 
   it("lengthen samples where the sides allocate differently, or setting up is slow", function()
     assert.equal(4000, plan(steady(100, { bytes = 128 })).wanted[2].iterations)
+    local alike = plan(steady(100, { bytes = 128 }), steady(100, { bytes = 136 }))
+    assert.equal(4000, alike.wanted[2].iterations)
     local made = plan(steady(100, { bytes = 64 }), steady(100, { bytes = 128 }))
     assert.equal((16 << 20) // 128, made.wanted[2].iterations)
     assert.is_true(plan(steady(100, { setup_ns = 50e6 })).wanted[1].ns > 10e6)
