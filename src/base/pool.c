@@ -1,6 +1,6 @@
 #include "base/pool.h"
 
-static uint64_t hash_bytes(const char *bytes, size_t length) {
+uint64_t bl_hash_bytes(const char *bytes, size_t length) {
     uint64_t hash = length, word = 0;
     for (; length >= 8; bytes += 8, length -= 8) {
         memcpy(&word, bytes, 8);
@@ -23,11 +23,11 @@ static inline int32_t find(const bl_pool *pool, const void *bytes, size_t length
 }
 
 int32_t bl_pool_find(const bl_pool *pool, const void *bytes, size_t length) {
-    return find(pool, bytes, length, hash_bytes(bytes, length), &(uint32_t){0});
+    return find(pool, bytes, length, bl_hash_bytes(bytes, length), &(uint32_t){0});
 }
 
 int32_t bl_pool_intern(bl_pool *pool, const void *bytes, size_t length) {
-    uint64_t hash = hash_bytes(bytes, length);
+    uint64_t hash = bl_hash_bytes(bytes, length);
     uint32_t tag = 0;
     int32_t found = find(pool, bytes, length, hash, &tag);
     if (found >= 0) return found;

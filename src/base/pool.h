@@ -22,6 +22,8 @@ static inline bool bl_string_is(bl_string text, const char *word) {
     return text.length == strlen(word) && bl_string_starts(text, word);
 }
 
+uint64_t bl_hash_bytes(const char *bytes, size_t length);
+
 typedef struct {
     BL_ARRAY(bl_string) strings;
     bl_map numbers;

@@ -34,6 +34,29 @@ static int read_kallsyms(lua_State *L) {
     return done ? 1 : bl_push_failure(L, &error);
 }
 
+#define KALLSYMS_INDEX "benchlab.kallsyms_index"
+
+static int index_kallsyms(lua_State *L) {
+    const char *path = luaL_checkstring(L, 1);
+    bl_kallsyms_index *index = bl_push_object(L, sizeof *index, KALLSYMS_INDEX);
+    bl_error error;
+    return bl_kallsyms_index_read(index, path, &error) ? 1 : bl_push_failure(L, &error);
+}
+
+static int address_of(lua_State *L) {
+    bl_string name;
+    name.bytes = luaL_checklstring(L, 2, &name.length);
+    uint64_t address = bl_kallsyms_address_of(luaL_checkudata(L, 1, KALLSYMS_INDEX), name);
+    lua_pushinteger(L, (lua_Integer)address);
+    return address != 0;
+}
+
+static int close_index(lua_State *L) {
+    bl_kallsyms_index *index = luaL_checkudata(L, 1, KALLSYMS_INDEX);
+    bl_array_free(index);
+    return 0;
+}
+
 static int read_pe(lua_State *L) {
     const char *path = luaL_checkstring(L, 1), *pdb_path = luaL_optstring(L, 2, NULL);
     bl_error error;
@@ -115,7 +138,10 @@ BL_MODULE(symbols) {
                                          {"read_perf_map", read_perf_map},
                                          {"at_offsets", at_offsets},
                                          {"read_kallsyms", read_kallsyms},
+                                         {"index_kallsyms", index_kallsyms},
                                          {0}};
+    static const luaL_Reg of_index[] = {{"address_of", address_of}, {"__gc", close_index}, {0}};
+    bl_define_class(L, KALLSYMS_INDEX, of_index);
     bl_define_class(L, BL_SYMBOLS_TYPE, methods);
     luaL_newlib(L, functions);
     return 1;

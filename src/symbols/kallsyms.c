@@ -71,3 +71,25 @@ bool bl_kallsyms_read(bl_symbols *symbols, const char *path, const char *module,
     bl_symbols_seal(symbols);
     return true;
 }
+
+static int64_t key_of(bl_string name) {
+    return (int64_t)bl_hash_bytes(name.bytes, name.length);
+}
+
+static bool add_to_index(void *context, const bl_kallsym *symbol) {
+    bl_kallsyms_index *index = context;
+    return !symbol->is_code ||
+           bl_array_add(index, (bl_keyed){key_of(symbol->name), symbol->address});
+}
+
+bool bl_kallsyms_index_read(bl_kallsyms_index *index, const char *path, bl_error *error) {
+    return bl_kallsyms_each(path, add_to_index, index, error) &&
+           (bl_sort(index->items, index->count) || bl_out_of_memory(error));
+}
+
+uint64_t bl_kallsyms_address_of(const bl_kallsyms_index *index, bl_string name) {
+    int64_t key = key_of(name);
+    size_t i = 0;
+    BL_BISECT(i, index->count, index->items[middle].key < key);
+    return i < index->count && index->items[i].key == key ? index->items[i].value : 0;
+}

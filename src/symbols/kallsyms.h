@@ -3,6 +3,7 @@
 #define BL_SYMBOLS_KALLSYMS_H
 
 #include "base/error.h"
+#include "base/order.h"
 #include "base/pool.h"
 #include "symbols/symbols.h"
 
@@ -24,5 +25,13 @@ bool bl_kallsyms_each(const char *path, bl_kallsym_visitor *visit, void *context
  * and its base is taken from the file. */
 bool bl_kallsyms_read(bl_symbols *symbols, const char *path, const char *module, uint64_t base,
                       bl_error *error);
+
+/* The addresses of functions by the hashes of their names, in a third of the file's size. */
+typedef BL_ARRAY(bl_keyed) bl_kallsyms_index;
+
+bool bl_kallsyms_index_read(bl_kallsyms_index *index, const char *path, bl_error *error);
+
+/* That of the first function of the name, or 0. */
+uint64_t bl_kallsyms_address_of(const bl_kallsyms_index *index, bl_string name);
 
 #endif

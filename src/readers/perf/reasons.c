@@ -26,7 +26,7 @@ static const char *const function_names[BL_WHY_INTERRUPTIBLE][MOST_NAMES] = {
     [BL_WHY_KERNEL_LOCK] = {"__mutex_lock", "rwsem_down_read_slowpath", "rwsem_down_write_slowpath"},
     [BL_WHY_SLEEP] = {"do_nanosleep", "hrtimer_nanosleep"},
     [BL_WHY_FUTEX] = {"do_futex", "futex_wait", "futex_wait_multiple", "futex_lock_pi",
-                      "futex_do_wait", "futex_wait_queue", "futex_wait_queue_me"},
+                      "__futex_wait", "futex_do_wait", "futex_wait_queue", "futex_wait_queue_me"},
     [BL_WHY_NTSYNC] = {"ntsync_char_ioctl", "ntsync_schedule"},
     [BL_WHY_POLL] = {"do_sys_poll", "do_select", "ep_poll", "do_epoll_wait", "poll_schedule_timeout"},
     [BL_WHY_PIPE] = {"pipe_read", "pipe_write", "anon_pipe_read", "anon_pipe_write"},

@@ -59,7 +59,7 @@ end
 function Game:plant(kind)
   local frame = self:rest()
   local length = (SMALLEST * (LARGEST / SMALLEST) ^ math.random() - 1) * frame // 1
-  local stall = { kind = kind.name, start = system.now() }
+  local stall = { kind = kind.name, start = system.now(), length = length }
   if kind.outside then
     local cgroup = self.environment.cgroups[kind.controller]
     failure.check(process.output(self:disturbance(kind.name, length, cgroup)))
@@ -129,7 +129,7 @@ local function choose(environment, engine)
   return chosen
 end
 
--- Returns a list of { kind, start, stop }, on the monotonic clock.
+-- Returns a list of { kind, length, start, stop }, on the monotonic clock.
 return function(environment, run, capture)
   environment:prepare(run.engine)
   local shared <close> = temporary.folder "/dev/shm"

@@ -12,6 +12,10 @@ local score = {}
 
 local SMALLEST = 1.6
 
+-- Neverball also stalls by itself, for up to a second. A frame that is so many times as long as we
+-- made it, and 100 ms more, has a cause that is not known.
+local OWN_FACTOR, OWN_NS = 4, 100e6
+
 local KIND_NAMED = {}
 for _, kind in ipairs(kinds) do
   KIND_NAMED[kind.name] = kind
@@ -26,7 +30,8 @@ end
 local function stalled_frame(trace, stall)
   local from, to = stall.start - trace.info.zero_ticks, stall.stop - trace.info.zero_ticks
   local span = { from = from, to = to }
-  local usual = trace.frames:where("ts > $from - 550ms and ts + dur < $from", span):value "p50(dur)"
+  local before = trace.frames:where("ts + dur < $from", span)
+  local usual = before:where("ts > $from - 550ms", span):value "p50(dur)" or before:value "p50(dur)"
   if KIND_NAMED[stall.kind].is_open then
     return { ts = from, dur = to - from }, (to - from) / usual
   end
@@ -75,7 +80,9 @@ function score.capture(capture, run, stalls)
       given = entry.ts_ns <= middle and middle < stop and entry or given
       if entry.ts_ns + zero < stall.stop and stop + zero > stall.start then others[entry] = nil end
     end
-    if stall.size >= SMALLEST then
+    local made = OWN_FACTOR * (frame.dur / stall.size + stall.length) + OWN_NS
+    stall.is_mixed = not KIND_NAMED[stall.kind].is_open and frame.dur > made
+    if stall.size >= SMALLEST and not stall.is_mixed then
       stall.verdict = judge(KIND_NAMED[stall.kind], run.engine, given)
       stall.cause = given and given.cause or "missed"
       stall.says = ("%s, %s at %s, %.1f frames: %s"):format(

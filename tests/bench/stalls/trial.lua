@@ -101,11 +101,13 @@ local function show(is_met, text, ...)
 end
 
 local tally = score.tally(all)
-print(
-  ("\n%d more stalls left their frame under 1.6 times as long, and are not scored."):format(
-    #all - tally.all
-  )
-)
+local mixed = 0
+for _, stall in ipairs(all) do
+  mixed = mixed + (stall.is_mixed and 1 or 0)
+end
+local unscored =
+  "\nNot scored: %d stalls left their frame under 1.6 times as long, and %d met one of the game's own."
+print(unscored:format(#all - tally.all - mixed, mixed))
 print(("%d of the other %d frames were hitches too."):format(other_hitches, frames - #all))
 show(tally.all >= TARGET.stalls, "%d stalls; target %d", tally.all, TARGET.stalls)
 show(

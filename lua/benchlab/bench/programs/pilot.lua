@@ -228,7 +228,8 @@ function pilot.run(run, rules)
   made.is_pinned = self.is_pinned
   made.overlaps = may_overlap and is_on_one_cpu and longest_ns == SAMPLE_NS
   local pair_ns = long[1].outcome.elapsed_ns + long[2].outcome.elapsed_ns
-  made.each_ns = short[1].outcome.elapsed_ns + short[2].outcome.elapsed_ns
+  made.each_ns = short[1].outcome.elapsed_ns
+    + short[2].outcome.elapsed_ns
     + pair_ns * math.max(sample_ns, RUN_NS) / LONG_NS
   if not may_overlap and runs_of.measured(long[2]) < full_runs.LENGTH_NS / 2 then
     local length_ns, ns = full_runs.length(pair_ns, LONG_NS, rules.limit_ns)

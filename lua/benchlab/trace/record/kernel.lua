@@ -39,7 +39,7 @@ end
 ---@field events KernelEvent[] none when nothing is allowed
 ---@field left_out string[]
 ---@field symbols string? the kernel's
----@field package symbols_path string? where they are once they are shared
+---@field symbols_path string? where they are instead, once they are saved
 ---@field recording Recording once it is open
 ---@field rings integer[] their sizes on each CPU, once it is open
 ---@field package head string
@@ -80,12 +80,11 @@ function Kernel:follow_only()
   end
 end
 
----@param name string of a function or another symbol of the kernel
+---@param symbols string the kernel's
+---@param name string of a function or another symbol
 ---@return integer?
-function Kernel:address_of(name)
-  local symbols = self.symbols or self.symbols_path and files.read(self.symbols_path) or ""
+local function address_in(symbols, name)
   local at = symbols:find(" " .. name .. "\n", 1, true)
-    or symbols:find(" " .. name .. "\t", 1, true)
   return at and tonumber(symbols:sub(math.max(at - 18, 1), at):match "(%x+) %a $", 16)
 end
 
@@ -144,7 +143,7 @@ function Kernel:open(pids, rings, fit)
   self.symbols = self.reach ~= "user" and self.helper:kernel_symbols() or nil
   local followed = not self.is_whole and pids[1] or nil
   self.head, self.trailer = make_header(listed, self.helper, function(name)
-    return self:address_of(name)
+    return address_in(self.symbols or "", name)
   end, followed)
   self.recording = core.new_recording(self.helper.channel, uses, fit ~= nil)
 end
@@ -157,15 +156,19 @@ function Kernel:write_to(folder, from)
   if not done then failure.raise("cannot write %s: %s", path, message) end
 end
 
----The kernel's symbols are large. So clips share one file, and they are then kept only there.
----@param run string the folder of all clips
----@param clip string
-function Kernel:share_symbols(run, clip)
-  if self.symbols then
-    output.save(run .. "/" .. capture.KERNEL_SYMBOLS, self.symbols)
-    self.symbols, self.symbols_path = nil, run .. "/" .. capture.KERNEL_SYMBOLS
-    collectgarbage()
-  end
+---The kernel's symbols are large, so they are then kept only there.
+---@param folder string
+function Kernel:save_symbols(folder)
+  if not self.symbols then return end
+  local path = folder .. "/" .. capture.KERNEL_SYMBOLS
+  output.save(path, self.symbols)
+  self.symbols, self.symbols_path = nil, path
+  collectgarbage()
+end
+
+---Clips share one file of them.
+---@param clip string its folder
+function Kernel:share_symbols(clip)
   local own = clip .. "/" .. capture.KERNEL_SYMBOLS
   if self.symbols_path and not lfs.link(self.symbols_path, own) then
     output.save(own, failure.check(files.read(self.symbols_path)))

@@ -89,9 +89,7 @@ local function start_kernel(r)
   r.file_names = events.named(r.kernel.events, "block:block_rq_issue")
     and watch_files(game and game.pid)
   r.throttling = game and watch_throttling(game.pid)
-  if r.kernel.symbols then
-    output.save(folder.join(request.folder, capture.KERNEL_SYMBOLS), r.kernel.symbols)
-  end
+  r.kernel:save_symbols(request.folder)
   r.kernel:write_to(request.folder)
   r.kernel:start()
 end

@@ -15,8 +15,8 @@ local units = require "benchlab.format.units"
 local watched = require "benchlab.trace.input.watched"
 
 ---A hitch is judged against the frames on both sides of it. One frame can keep a clip going for
----`LONGEST`, and a clip takes in no new hitch after as long.
-local BEFORE, AFTER, LONGEST = 600000000, 400000000, 10000000000
+---`LONGEST`. After as long, a clip grows only so that it does not end within a hitch.
+local BEFORE, AFTER, JUST_AFTER, LONGEST = 600000000, 400000000, 20000000, 10000000000
 
 ---@class Clip
 ---@field name string
@@ -94,9 +94,12 @@ end
 function Clips:want(ts, dur, excess)
   local saving = excess < math.huge and self.writer.saving
   if saving and ts < saving.ts + saving.dur and ts + dur > saving.ts then return end
-  local to, current = ts + math.min(dur, LONGEST) + AFTER, self.current
-  local is_shared = current
-    and (to <= current.to or not current.is_ending and ts < current.from + LONGEST)
+  local current = self.current
+  local is_growing = current and not current.is_ending
+  local is_young = is_growing and ts < current.from + LONGEST
+  local is_within = is_growing and ts < math.min(current.to, current.from + 2 * LONGEST)
+  local to = ts + math.min(dur, LONGEST) + (is_within and not is_young and JUST_AFTER or AFTER)
+  local is_shared = current and (to <= current.to or is_young or is_within)
   local clip = is_shared and current or self.next
   if not clip then
     local previous = self.saved[#self.saved]

@@ -17,6 +17,13 @@ function Symbols:find_address(address) end
 ---@return Symbols? part the functions in a range of addresses, if it has any, by offset from its start
 function Symbols:slice(start, size) end
 
+---@class KallsymsIndex
+local KallsymsIndex = {}
+
+---@param name string of one of the kernel's functions
+---@return integer?
+function KallsymsIndex:address_of(name) end
+
 local symbols = {}
 
 ---@param name string
@@ -43,6 +50,11 @@ function symbols.read_pdb(path, build_id) end
 ---@return Symbols?
 ---@return string? message
 function symbols.read_kallsyms(path, module, base) end
+
+---@param path string
+---@return KallsymsIndex?
+---@return string? message
+function symbols.index_kallsyms(path) end
 
 ---Reads a Windows program or DLL, for the offsets that a Linux trace has under Wine.
 ---@param path string

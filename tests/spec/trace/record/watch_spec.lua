@@ -211,6 +211,16 @@ describe("trace watch", function()
     assert.is_number(outcome.report.explain[1].running_ns)
   end)
 
+  it("does not end a long clip within a hitch", function()
+    local MS = 1000000
+    local clips = require "benchlab.trace.watch.clips" { writer = {} }
+    clips.current = { from = 0, to = 10300 * MS, worst = 0 }
+    clips:want(10200 * MS, 1000 * MS, 990 * MS)
+    assert.same({ 11220 * MS }, { clips.current.to, clips.next })
+    clips:want(11300 * MS, 50 * MS, 40 * MS)
+    assert.same({ 11220 * MS, 11750 * MS }, { clips.current.to, clips.next.to })
+  end)
+
   platform.linux_it("it is Linux's", "says what is wrong with a request", function()
     assert.matches("either %-%- COMMAND or %-%-pid", cli.refusal { "trace", "watch" })
     assert.matches(

@@ -103,5 +103,13 @@ describe("names from the kernel's symbols", function()
       w:sample("cpu-clock", recordings.at(2, 40, 0), { ip = driver + 0x30 })
     end, {}, { kallsyms = kallsyms })
     assert.same({ "[kernel]!schedule", "snd-hda.ko.xz!azx_irq" }, (tr.samples:values "symbol"))
+
+    local path = scratch.file("kallsyms", kallsyms)
+    local index = assert(require("benchlab.core.symbols").index_kallsyms(path))
+    assert.same(
+      { driver, -0x7EFFFFC0 },
+      { index:address_of "azx_irq", index:address_of "schedule" }
+    )
+    assert.is_nil((index:address_of "table"))
   end)
 end)

@@ -68,6 +68,7 @@ function Linux:open_clips()
   if not kernel.events[1] then return nil end
 
   watch_events.open(kernel, self.pid)
+  failure.attempt(kernel.save_symbols, kernel, self.request.folder) -- or else the first clip fails
   kernel:start()
   local throttling = watch_throttling(self.pid)
   self.file_names = events.named(kernel.events, "block:block_rq_issue")
@@ -129,6 +130,7 @@ end
 
 function Linux:close()
   self:close_clips()
+  if self.kernel and self.kernel.symbols_path then os.remove(self.kernel.symbols_path) end
   if self.cycles then self.cycles:close() end
 end
 

@@ -4,6 +4,7 @@
 local files = require "benchlab.system.files"
 local mappings_of = require "benchlab.trace.record.mappings"
 local rules = require "benchlab.trace.rules"
+local symbols = require "benchlab.core.symbols"
 local tasks = require "benchlab.system.tasks"
 local unwind = require "benchlab.core.unwind"
 
@@ -11,7 +12,7 @@ local MOST_THREADS, LONGEST_PAUSE, GIVES_UP_AFTER = 64, 100e6, 10e9
 
 ---@class Watchdog
 ---@field package kernel KernelRecording
----@field package addresses table<string, integer|false> of the kernel's functions
+---@field package functions KallsymsIndex?
 ---@field package frame integer? the start of the one that is being looked at
 ---@field package due number
 ---@field package pid integer? of the process that was last looked at
@@ -23,24 +24,24 @@ Watchdog.__index = Watchdog
 ---@param task string its folder in /proc
 ---@return integer? address within the function that the thread waits in
 local function wait_address(self, task)
-  local name = files.read(task .. "/wchan") or "0"
-  if self.addresses[name] == nil then
-    local address = name ~= "0" and self.kernel:address_of(name)
-    self.addresses[name] = address and address + 1 or false
-  end
-  return self.addresses[name] or nil
+  local address = self.functions and self.functions:address_of(files.read(task .. "/wchan") or "0")
+  return address and address + 1
 end
 
 ---Wine makes system calls on a second stack. Only unwinding that tells where the game's own is.
 ---@param pid integer
 ---@return Unwinder?
 local function unwinder_for_wine(pid)
-  local unwinder, is_wine = unwind.new(), false
-  for _, mapping in ipairs(mappings_of(pid)) do
-    unwinder:map(pid, mapping)
+  local mappings, is_wine = mappings_of(pid), false
+  for _, mapping in ipairs(mappings) do
     is_wine = is_wine or mapping.path:find "/ntdll%.so$" ~= nil
   end
-  return is_wine and unwinder or nil
+  if not is_wine then return nil end
+  local unwinder = unwind.new()
+  for _, mapping in ipairs(mappings) do
+    unwinder:map(pid, mapping)
+  end
+  return unwinder
 end
 
 ---@param self Watchdog
@@ -85,5 +86,6 @@ end
 ---@param kernel KernelRecording
 ---@return Watchdog
 return function(kernel)
-  return setmetatable({ kernel = kernel, addresses = {} }, Watchdog)
+  local functions = kernel.symbols_path and symbols.index_kallsyms(kernel.symbols_path)
+  return setmetatable({ kernel = kernel, functions = functions }, Watchdog)
 end

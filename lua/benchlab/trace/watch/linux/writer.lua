@@ -48,7 +48,8 @@ function Writer:advance(clip, path, now)
     clip.from, clip.to = state.from, state.to
     if state.problem then failure.raise("cannot write %s: %s", path, state.problem) end
     save_presents(self, clip, path)
-    self.kernel:share_symbols(self.folder, path)
+    self.kernel:save_symbols(self.folder)
+    self.kernel:share_symbols(path)
   elseif not clip.is_ending then
     clip.is_ending = now >= clip.to + PATIENCE
     self.kernel.recording:end_clip(clip.to, not clip.is_ending)
