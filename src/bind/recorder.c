@@ -1,6 +1,7 @@
 /* benchlab.core.recorder: privileges, free space, and waiting for the
  * user to end a recording. */
 #include "record/recorder.h"
+#include "base/memory.h"
 #include "bind/recorder/binding.h"
 
 static int is_elevated(lua_State *L) {
@@ -31,10 +32,21 @@ static int pause_for(lua_State *L) {
     return 1;
 }
 
+static int use_little_memory(lua_State *L) {
+    (void)L;
+    bl_alloc_sparingly();
+    return 0;
+}
+
 BL_MODULE(recorder) {
     static const luaL_Reg functions[] = {
-        {"is_elevated", is_elevated},       {"free_bytes", free_bytes}, {"defer_stop", defer_stop},
-        {"stop_requested", stop_requested}, {"pause", pause_for},       {0},
+        {"is_elevated", is_elevated},
+        {"free_bytes", free_bytes},
+        {"defer_stop", defer_stop},
+        {"stop_requested", stop_requested},
+        {"pause", pause_for},
+        {"use_little_memory", use_little_memory},
+        {0},
     };
     luaL_newlib(L, functions);
     bl_bind_own_recorder(L);

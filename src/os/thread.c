@@ -20,10 +20,17 @@ static void run_worker(void *pointer) {
     drain(queue, ++queue->last_worker);
 }
 
+static bool works_alone;
+
+void bl_thread_work_alone(void) {
+    works_alone = true;
+}
+
 bool bl_thread_run(bl_task *task, void *job, size_t count, int workers) {
     work_queue queue = {.task = task, .job = job, .count = count};
     bl_thread threads[BL_MOST_WORKERS];
     int started = 0;
+    if (works_alone) workers = 1;
     while ((size_t)started + 1 < count && started + 1 < workers && started < BL_MOST_WORKERS &&
            bl_thread_start(&threads[started], run_worker, &queue))
         started++;

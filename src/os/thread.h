@@ -36,6 +36,9 @@ typedef bool bl_task(void *job, int worker, size_t item);
  */
 bool bl_thread_run(bl_task *task, void *job, size_t count, int workers);
 
+/* From now on, the caller does all such work itself. */
+void bl_thread_work_alone(void);
+
 /* A spin lock. A zeroed one is unlocked. */
 typedef atomic_bool bl_lock;
 

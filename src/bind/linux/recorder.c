@@ -2,12 +2,12 @@
 #define _GNU_SOURCE
 #include "bind/recorder/binding.h"
 
-#include "base/memory.h"
+#include "record/linux/late.h"
+#include "record/linux/priority.h"
 #include "record/linux/user.h"
 #include "record/linux/waits.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -38,9 +38,17 @@ static int pass_signals_to(lua_State *L) {
     return 0;
 }
 
-static int make_way(lua_State *L) {
-    bl_alloc_sparingly();
-    if (lua_toboolean(L, 1)) sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
+static int run_when_idle(lua_State *L) {
+    bl_run_when_idle((pid_t)luaL_optinteger(L, 1, 0));
+    return 0;
+}
+
+static int await_late_frame(lua_State *L) {
+    const luaL_Stream *log = luaL_checkudata(L, 1, LUA_FILEHANDLE);
+    lua_Integer room = luaL_checkinteger(L, 2);
+    luaL_argcheck(L, log->closef && room > 0, 1, "no open log");
+    bl_await_late_frame(fileno(log->f), (uint64_t)room, luaL_checkinteger(L, 3),
+                        luaL_checkinteger(L, 4), luaL_checkinteger(L, 5));
     return 0;
 }
 
@@ -132,12 +140,10 @@ void bl_bind_own_recorder(lua_State *L) {
                                        {"__gc", stop},           {0}};
     bl_define_class(L, RECORDING, methods);
     lua_pop(L, 1);
-    static const luaL_Reg functions[] = {{"program_in_memory", program_in_memory},
-                                         {"become", become},
-                                         {"pass_signals_to", pass_signals_to},
-                                         {"clip_requested", clip_requested},
-                                         {"new_recording", new_recording},
-                                         {"make_way", make_way},
-                                         {0}};
+    static const luaL_Reg functions[] = {
+        {"program_in_memory", program_in_memory}, {"become", become},
+        {"pass_signals_to", pass_signals_to},     {"clip_requested", clip_requested},
+        {"new_recording", new_recording},         {"run_when_idle", run_when_idle},
+        {"await_late_frame", await_late_frame},   {0}};
     luaL_setfuncs(L, functions, 0);
 }

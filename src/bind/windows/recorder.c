@@ -162,9 +162,9 @@ static int processes(lua_State *L) {
     return 1;
 }
 
-/* A game would inherit a lower priority, so only a process that finishes clips takes one. */
-static int make_way(lua_State *L) {
-    if (lua_toboolean(L, 1)) SetPriorityClass(GetCurrentProcess(), IDLE_PRIORITY_CLASS);
+/* Windows gives any other thread the CPU at once, so a process can see to this itself. */
+static int run_when_idle(lua_State *L) {
+    if (lua_isnone(L, 1)) SetPriorityClass(GetCurrentProcess(), IDLE_PRIORITY_CLASS);
     return 0;
 }
 
@@ -188,7 +188,7 @@ void bl_bind_own_recorder(lua_State *L) {
                                          {"allow_sampling", allow_sampling},
                                          {"device_of", device_of},
                                          {"processes", processes},
-                                         {"make_way", make_way},
+                                         {"run_when_idle", run_when_idle},
                                          {"register_hotkey", register_hotkey},
                                          {"clip_requested", clip_requested},
                                          {"present", present},

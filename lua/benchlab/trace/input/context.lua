@@ -16,7 +16,7 @@ local context = {}
 ---@param throttles Throttle[]
 ---@return string text
 function context.encode(names, throttles)
-  return json.encode { files = names, throttles = throttles }
+  return json.compact { files = names, throttles = throttles }
 end
 
 ---@param value any

@@ -2,6 +2,7 @@
 -- process finishes each, so that the watch is never held up.
 
 local capture = require "benchlab.trace.input.capture"
+local core = require "benchlab.core.recorder"
 local failure = require "benchlab.system.failure"
 local files = require "benchlab.system.files"
 local folder = require "benchlab.trace.record.folder"
@@ -144,8 +145,8 @@ local function finish_next(self, patience)
   if not self.unfinished[1] then return end
   local program = self.writer:finisher(self:path_of(self.unfinished[1]), self.start)
   program.stdin, program.own_group = false, true
-  collectgarbage()
   self.finisher = failure.check(process.start(program))
+  core.run_when_idle(self.finisher:id())
 end
 
 ---@param self Clips
@@ -179,7 +180,7 @@ function Clips:finish(now)
       clip.to = math.min(clip.to, now)
     end
     advance(self, math.maxinteger)
-    require("benchlab.core.recorder").pause(5)
+    core.pause(5)
   end
   while self.unfinished[1] do
     finish_next(self)

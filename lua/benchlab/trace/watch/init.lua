@@ -35,14 +35,17 @@ local watched = require "benchlab.trace.input.watched"
 ---@field has_ended fun(self: Watched): boolean
 ---@field refresh fun(self: Watched) brings the presents up to date
 ---@field do_chores fun(self: Watched)
----@field look_into fun(self: Watched, open: LiveFrame, tid: integer): number when to look again
+---@field wait fun(self: Watched, open: LiveFrame?, tid: integer?, latest: integer) or till a frame is late
 ---@field close_clips fun(self: Watched)
 ---@field close fun(self: Watched) ends all recording, however far it was started
 ---@field await fun(self: Watched): integer the game's status
 
 ---How often the chores are done, and the frames are written. An open frame is given to the trigger
 ---only after `LONG_FRAME`, so that saving a clip does not add to a short hitch.
-local CHORES, FLUSHES, LONG_FRAME = 50e6, 1e9, 200e6
+local CHORES, FLUSHES, LONG_FRAME = 50000000, 1000000000, 200000000
+
+---The pause, speed and step of Lua's collector. Its usual steps would keep a game from a CPU for 2 ms.
+local IN_SMALL_STEPS, AS_USUAL = { 200, 20, 10 }, { 200, 100, 13 }
 
 ---@class WatchLoop
 ---@field request WatchRequest
@@ -51,6 +54,7 @@ local CHORES, FLUSHES, LONG_FRAME = 50e6, 1e9, 200e6
 ---@field clips Clips? while they can be saved
 ---@field log file*
 ---@field encoder FrameLogEncoder
+---@field unwritten string[] of the log
 local Watch = {}
 Watch.__index = Watch
 
@@ -65,7 +69,7 @@ function Watch:judge(frame)
 end
 
 ---@param now integer
----@return number due when to look again at the latest
+---@return LiveFrame? open
 function Watch:look(now)
   self.game:refresh()
   if self.game.presents then
@@ -74,22 +78,24 @@ function Watch:look(now)
     end)
   end
   local open = self.streams:open_frame(now)
-  if not open then return math.huge end
-  if open.dur >= LONG_FRAME then self:judge(open) end
-  return self.game:look_into(open, self.streams.latest.source.tid)
+  if open and open.dur >= LONG_FRAME then self:judge(open) end
+  return open
+end
+
+---This is done a little at a time, since the game may be waiting for the CPU.
+---@param before integer presents that began from then on are waited for
+function Watch:encode(before)
+  if not self.game.presents then return end
+  self.game.presents:each_ended(before, function(source, start, stop)
+    table.insert(self.unwritten, self.encoder:present(source, start, stop))
+  end)
 end
 
 ---@param now integer
----@param before integer presents that began from then on are waited for
-function Watch:flush(now, before)
-  local pieces = {}
-  if self.game.presents then
-    self.game.presents:each_ended(before, function(source, start, stop)
-      pieces[#pieces + 1] = self.encoder:present(source, start, stop)
-    end)
-  end
-  local written, message = self.log:write(table.concat(pieces) .. self.encoder:time(now))
+function Watch:flush(now)
+  local written, message = self.log:write(table.concat(self.unwritten) .. self.encoder:time(now))
   if not written then failure.raise("cannot write %s: %s", watched.FRAMES, message) end
+  self.unwritten = {}
 end
 
 ---Frames are still logged when clips cannot be saved.
@@ -106,6 +112,7 @@ end
 ---@param now integer
 function Watch:do_chores(now)
   self.game:do_chores()
+  self:encode(now - 10000000000)
   self:with_clips(function(clips)
     if core.clip_requested() then clips:want(now - 1000000000, 1000000000, math.huge) end
     clips:poll(now)
@@ -113,19 +120,19 @@ function Watch:do_chores(now)
 end
 
 function Watch:follow()
-  local chores, flush, lag = 0.0, 0.0, self.game.lag
+  local chores, flush, lag = 0, 0, self.game.lag
   repeat
-    local now = system.now() - lag
-    local due, has_ended = self:look(now), false
+    local now, has_ended = system.now() - lag, false
+    local open = self:look(now)
     if now >= chores then
       self:do_chores(now)
       chores, has_ended = now + CHORES, self.game:has_ended()
     end
     if now >= flush then
-      self:flush(now, now - 10000000000)
+      self:flush(now)
       flush = now + FLUSHES
     end
-    core.pause(math.max(math.ceil((math.min(due, chores) + lag - system.now()) / 1e6), 0))
+    self.game:wait(open, open and self.streams.latest.source.tid, chores + lag)
   until has_ended
   local now = system.now()
   for _ = 1, lag // CHORES do
@@ -133,7 +140,8 @@ function Watch:follow()
     self:look(math.min(system.now() - lag, now))
   end
   self:look(now)
-  self:flush(now, math.maxinteger)
+  self:encode(math.maxinteger)
+  self:flush(now)
   self:with_clips(function(clips)
     clips:finish(now)
   end)
@@ -183,13 +191,16 @@ return function(request)
     system.platform == "linux" and require "benchlab.trace.watch.linux"
     or require "benchlab.trace.watch.windows"
   )(request)
-  local self = setmetatable({ request = request, game = game, streams = new_streams() }, Watch)
+  local self =
+    setmetatable({ request = request, game = game, streams = new_streams(), unwritten = {} }, Watch)
   core.defer_stop(true)
   local ok, message = xpcall(function()
     self:start()
+    collectgarbage("incremental", table.unpack(IN_SMALL_STEPS))
     self:follow()
   end, failure.describe)
   game:close()
+  collectgarbage("incremental", table.unpack(AS_USUAL))
   if not ok and not game.has_launched then error(message, 0) end
   if not ok then pcall(terminal.warn, message .. "; the game goes on unwatched") end
 

@@ -48,7 +48,7 @@ function recorder.processes() end
 ---@return boolean registered false if another program has it
 function recorder.register_hotkey(function_key) end
 
----The rest is only on Linux, but for `make_way` and `clip_requested`.
+---The rest is only on Linux, but for `use_little_memory`, `run_when_idle` and `clip_requested`.
 ---@param bytes string
 ---@return string? path that this process can run
 ---@return string? message
@@ -68,8 +68,19 @@ function recorder.become(uid, gid, name, home) end
 function recorder.pass_signals_to(game) end
 
 ---Has this process keep little memory, for the game's sake.
----@param when_idle boolean? and run only on a CPU that nothing else wants
-function recorder.make_way(when_idle) end
+function recorder.use_little_memory() end
+
+---Has a process run only on a CPU that nothing else wants.
+---@param pid integer? by default this one
+function recorder.run_when_idle(pid) end
+
+---Sleeps until `due`. A frame that begins meanwhile puts that off, to `patience` after its start.
+---@param log file* the hooks'
+---@param room integer for entries
+---@param due integer
+---@param patience integer
+---@param latest integer when it returns in any case
+function recorder.await_late_frame(log, room, due, patience, latest) end
 
 ---@return boolean requested since the last call
 function recorder.clip_requested() end

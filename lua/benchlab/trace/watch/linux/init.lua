@@ -115,11 +115,16 @@ function Linux:do_chores()
   if self.throttling then self.throttling:poll() end
 end
 
----@param frame LiveFrame
----@param tid integer
----@return number
-function Linux:look_into(frame, tid)
-  return self.watchdog and self.watchdog:look(frame, tid) or math.huge
+---@param open LiveFrame?
+---@param tid integer?
+---@param latest integer
+function Linux:wait(open, tid, latest)
+  local due, patience = latest, 0
+  if self.watchdog and open and tid then
+    due, patience = self.watchdog:look(open, tid)
+  end
+  if not self.presents then return core.pause(math.max(latest - system.now(), 0) // 1000000 + 1) end
+  self.presents:await_late(due, patience, latest)
 end
 
 function Linux:close_clips()
@@ -144,7 +149,7 @@ end
 ---@param request WatchRequest
 ---@return LinuxWatch
 return function(request)
-  core.make_way()
+  core.use_little_memory()
   if not request.pid then launch.check(request.command[1]) end
   local game = not request.pid and launch.hold(request.command, true, LOG_SIZE) or nil
   local self = { request = request, game = game, has_launched = game ~= nil }

@@ -1,5 +1,6 @@
 -- Follows the hooks' log while the game runs. src/readers/perf/present_log.h describes it.
 
+local core = require "benchlab.core.recorder"
 local failure = require "benchlab.system.failure"
 local namespaces = require "benchlab.trace.record.namespaces"
 local tasks = require "benchlab.system.tasks"
@@ -110,6 +111,14 @@ function Presents:since(from)
     end
   end
   return self.ids:translate((self:read(low, count)))
+end
+
+---Sleeps until `due`, which each new frame puts off to `patience` after its start.
+---@param due integer
+---@param patience integer
+---@param latest integer
+function Presents:await_late(due, patience, latest)
+  core.await_late_frame(self.file, self.room, due, patience, latest)
 end
 
 ---Passes over all that the log has so far.

@@ -8,13 +8,13 @@ local symbols = require "benchlab.core.symbols"
 local tasks = require "benchlab.system.tasks"
 local unwind = require "benchlab.core.unwind"
 
-local MOST_THREADS, LONGEST_PAUSE, GIVES_UP_AFTER = 64, 100e6, 10e9
+local MOST_THREADS, LONGEST_PAUSE, GIVES_UP_AFTER = 64, 100000000, 10000000000
 
 ---@class Watchdog
 ---@field package kernel KernelRecording
 ---@field package functions KallsymsIndex?
 ---@field package frame integer? the start of the one that is being looked at
----@field package due number
+---@field package due integer
 ---@field package pid integer? of the process that was last looked at
 ---@field package unwinder Unwinder? for that process, if it runs under Wine
 local Watchdog = {}
@@ -65,22 +65,25 @@ end
 
 ---@param frame LiveFrame that is open
 ---@param tid integer its render thread
----@return number due when to call again at the latest
+---@return integer due when to call again at the latest
+---@return integer patience how long a frame may take before it is overdue
 function Watchdog:look(frame, tid)
+  local excess = math.max(
+    (rules.get "hitch_factor" - 1) * frame.typical,
+    rules.get "hitch_excess",
+    math.min(3 * frame.spread, frame.typical / 2)
+  )
+  local now, patience =
+    frame.ts + frame.dur, math.floor(frame.typical + math.min(excess, GIVES_UP_AFTER))
   if frame.ts ~= self.frame then
-    local excess = math.max(
-      (rules.get "hitch_factor" - 1) * frame.typical,
-      rules.get "hitch_excess",
-      math.min(3 * frame.spread, frame.typical / 2)
-    )
-    self.frame, self.due = frame.ts, frame.ts + frame.typical + excess
+    self.frame, self.due = frame.ts, frame.ts + patience
   end
-  if frame.ts + frame.dur >= self.due then
+  if now >= self.due then
     copy_waits(self, frame.pid, tid)
-    local pause = frame.dur < GIVES_UP_AFTER and math.min(frame.dur / 2, LONGEST_PAUSE) or math.huge
-    self.due = frame.ts + frame.dur + pause
+    self.due = frame.dur < GIVES_UP_AFTER and now + math.min(frame.dur // 2, LONGEST_PAUSE)
+      or math.maxinteger
   end
-  return self.due
+  return self.due, patience
 end
 
 ---@param kernel KernelRecording

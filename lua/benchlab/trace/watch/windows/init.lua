@@ -8,6 +8,7 @@ local follow_presents = require "benchlab.trace.watch.windows.presents"
 local guard = require "benchlab.trace.record.windows.guard"
 local rings = require "benchlab.trace.watch.windows.rings"
 local sessions = require "benchlab.trace.record.windows.sessions"
+local system = require "benchlab.core.os"
 local temporary = require "benchlab.system.temporary"
 local terminal = require "benchlab.system.terminal"
 
@@ -87,9 +88,9 @@ end
 
 function Windows.do_chores() end
 
----@return number
-function Windows.look_into()
-  return math.huge
+---@param latest integer
+function Windows.wait(_, _, _, latest)
+  core.pause(math.max(latest - system.now(), 0) // 1000000 + 1)
 end
 
 ---@param self WindowsWatch
