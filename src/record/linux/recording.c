@@ -17,11 +17,18 @@
 #define LATEST_RECORD (20 * MS)
 #define LATEST_WAIT (250 * MS)
 
-/* A clip is copied in slices, which bounds the memory that it takes. It can start this long ago. */
+/* A clip is copied in slices, which bounds the memory that it takes. It can start this long ago;
+ * or less, while processes start so fast that their records fill MANY_TASK_WORDS. */
 #define SLICE (100 * MS)
 #define LONGEST_PAST (4000 * MS)
+#define SHORT_PAST (1200 * MS)
 
-enum { MOST_WAIT_WORDS = 1 << 19, USUAL_COMMIT = 1 << 20, GIVES_WAY = 10 };
+enum {
+    MOST_WAIT_WORDS = 1 << 19,
+    MANY_TASK_WORDS = 1 << 18,
+    USUAL_COMMIT = 1 << 20,
+    GIVES_WAY = 10
+};
 
 static bl_sample_use use_of(const bl_recording *r, const bl_record *record) {
     if (record->type != PERF_RECORD_SAMPLE) return BL_AS_IT_IS;
@@ -133,9 +140,22 @@ static bool note_gap(bl_recording *r) {
     return bl_backlog_add(&r->unwritten, &gap.header);
 }
 
-static void end_copy(bl_recording *r, const bl_round_record *copy) {
+static void forget_past(bl_recording *r, int64_t until) {
+    size_t count;
+    bl_backlog_sort(&r->tasks, until, &count);
+    for (size_t i = 0; i < count; i++)
+        bl_processes_apply(&r->processes, bl_backlog_at(&r->tasks, i));
+    bl_backlog_drop(&r->tasks, count);
+    r->forgotten_until = BL_MAX(r->forgotten_until, until);
     bl_lock_acquire(&r->lock);
+    bl_backlog_move(&r->waits, until, NULL);
+    bl_lock_release(&r->lock);
+}
+
+static void end_copy(bl_recording *r, const bl_round_record *copy) {
     bool is_first = r->copied_until <= r->state.from; /* that has anything */
+    if (is_first) forget_past(r, copy->from - LATEST_WAIT);
+    bl_lock_acquire(&r->lock);
     if (is_first) r->state.from = r->state.until = copy->from;
     bool is_last = copy->until >= r->wanted_until && !r->end_may_move;
     bool done = bl_backlog_move(&r->waits, copy->until, &r->unwritten);
@@ -159,7 +179,7 @@ static void send_request(const bl_recording *r, const char *text) {
 
 static void ask_for_slice(bl_recording *r, int64_t now) {
     bl_lock_acquire(&r->lock);
-    int64_t from = r->copied_until ? r->copied_until : r->wanted_from;
+    int64_t from = r->copied_until ? r->copied_until : BL_MAX(r->wanted_from, r->forgotten_until);
     int64_t until = BL_MAX(BL_MIN(from + SLICE, r->wanted_until), from);
     bool is_wanted = r->state.is_writing && (until > from || !r->end_may_move);
     bl_lock_release(&r->lock);
@@ -171,24 +191,14 @@ static void ask_for_slice(bl_recording *r, int64_t now) {
     send_request(r, text);
 }
 
-static void forget_past(bl_recording *r, int64_t until) {
-    size_t count;
-    bl_backlog_sort(&r->tasks, until, &count);
-    for (size_t i = 0; i < count; i++)
-        bl_processes_apply(&r->processes, bl_backlog_at(&r->tasks, i));
-    bl_backlog_drop(&r->tasks, count);
-    bl_lock_acquire(&r->lock);
-    bl_backlog_move(&r->waits, until, NULL);
-    bl_lock_release(&r->lock);
-}
-
 static void end_round(bl_recording *r, int64_t now) {
     bl_lock_acquire(&r->lock);
     bool is_writing = r->state.is_writing;
     r->state.has_begun = true;
     bl_lock_release(&r->lock);
     if (is_writing && !r->makes_clips) advance_file(r, now - LATEST_RECORD, false);
-    if (!is_writing) forget_past(r, now - LONGEST_PAST);
+    bool has_many = r->tasks.words.count > MANY_TASK_WORDS;
+    if (!is_writing) forget_past(r, now - (has_many ? SHORT_PAST : LONGEST_PAST));
 }
 
 static void take(bl_recording *r, const bl_record *record, int64_t *now) {

@@ -39,7 +39,7 @@ typedef struct {
     bl_live_processes processes;
     uint32_t clip;
     int64_t copied_until; /* 0 before a clip's first copy */
-    int64_t slice_due;
+    int64_t forgotten_until, slice_due;
     bool awaits_copy;
 } bl_recording;
 
