@@ -24,7 +24,7 @@ $(STALLS): tests/bench/stalls/requests.h
 	@mkdir -p $(@D)
 	$(STALL_CC) -std=c11 $(WARNINGS) -O2 -o $@ $(filter %.c,$^) $(if $(filter %.exe,$@),-ld3d9,-pthread -ldl)
 
-PAIRS ?= 60
+PAIRS ?= 300
 PARTS ?= cost saving memory
 
 .PHONY: bench-games bench-stalls bench-watch

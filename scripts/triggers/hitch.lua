@@ -1,5 +1,5 @@
 -- Says which frames `trace watch` saves a clip for. It is called for each frame as it ends, and
--- again and again for one that has been open for 200 ms.
+-- again and again for one that has been open for 100 ms.
 
 local rules = require "benchlab.rules"
 

@@ -19,9 +19,9 @@ local temporary = require "benchlab.system.temporary"
 local timing = require "tests.bench.timing"
 local units = require "benchlab.format.units"
 
-local PAIRS, SLICE_MS = assert(tonumber((...)), "PAIRS is not a number"), 400
+local PAIRS, SLICE_MS = assert(tonumber((...)), "PAIRS is not a number"), 150
 local PARTS = select(2, ...) or "cost saving memory"
-local CLIPS = PAIRS // 5
+local CLIPS = PAIRS // 12
 
 rules.load {}
 
@@ -137,9 +137,9 @@ local function ask_for_clip(watch)
   failure.check(process.output { "sh", "-c", 'kill -USR1 "$0"', tostring(watch:id()) })
 end
 
--- Frames of the next 2.5 s that the rules would call hitches, against the median of them all.
+-- Frames of the next 2 s that the rules would call hitches, against the median of them all.
 local function count_hitches(game)
-  local lengths = frame_times(game, 2500)
+  local lengths = frame_times(game, 2000)
   table.sort(lengths)
   local typical, count = lengths[#lengths // 2], 0
   local least = math.max(

@@ -100,12 +100,7 @@ return function(trace)
   if info.inferred_states then
     warn "the context switches are compact, so whether a thread waited or was preempted is inferred"
   end
-  if info.run and info.run.problem then
-    warn(
-      "%s; without it, no clip explains a hitch, but the folder of each still opens",
-      info.run.problem
-    )
-  end
+  if info.run and info.run.problem then warn("%s", info.run.problem) end
   if info.notes_problem then
     warn(
       "%s; without it, a delay counts as recorded, and functions may lack names",

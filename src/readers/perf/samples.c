@@ -45,7 +45,11 @@ static void add_stack(bl_perf_decoder *d, const sample *s, uint32_t tid) {
     size_t depth = 0;
     for (size_t at = 0; at < s->stack.left && depth < BL_DEEPEST_STACK; at += 8) {
         frames[depth] = bl_u64(s->stack.next + at);
-        depth += frames[depth] && frames[depth] < FIRST_CONTEXT;
+        if (!frames[depth] || frames[depth] >= FIRST_CONTEXT) continue;
+        /* Code without frame pointers leads the kernel to any word, but it never calls the kernel.
+         */
+        if (depth && frames[depth] >> 63 > frames[depth - 1] >> 63) break;
+        depth++;
     }
     if (!depth) return;
     uint32_t half = bl_collect_half(d->capture, d->out, (const uint8_t *)frames, depth, false);

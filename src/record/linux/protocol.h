@@ -38,7 +38,7 @@ typedef enum {
 enum bl_event_flags {
     BL_BY_FREQUENCY = 1 << 0,
     BL_WITH_STACK = 1 << 1,
-    BL_WITH_EMPTY_STACK = 1 << 2, /* for a wait's stack to be put in */
+    BL_WITH_EMPTY_STACK = 1 << 2, /* for a wait's stack; with the above, its kernel part stays */
     BL_WITH_ADDRESS = 1 << 3,     /* in the task ring: with mappings of data too */
     BL_WITH_SWITCHES = 1 << 4,
     BL_NOT_KERNEL = 1 << 5,

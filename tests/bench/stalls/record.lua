@@ -10,6 +10,7 @@ local temporary = require "benchlab.system.temporary"
 
 local DISTURB = files.split(system.executable()) .. "/stalls/disturb"
 local SMALLEST, LARGEST = 1.6, 20 -- a stalled frame, in ordinary frames
+local FEWEST_FRAMES = 8
 local REFRESH, SETTLED_AFTER, PATIENCE = 16666667, 300, 60e9
 
 -- The places in requests.h.
@@ -43,12 +44,15 @@ function Game:wait_for(place, least)
   end
 end
 
--- Lets it play for a while, and returns how long a frame took.
+-- Lets it play for a while, and returns how long a frame took. Its own long stalls do not count.
 function Game:rest()
   recorder.pause(150)
   local start, frames = system.now(), self:get(FRAMES)
   recorder.pause(math.random(550, 850))
-  return (system.now() - start) / math.max(self:get(FRAMES) - frames, 1)
+  frames = self:get(FRAMES) - frames
+  if frames >= FEWEST_FRAMES then return (system.now() - start) / frames end
+  self:wait_for(FRAMES, self:get(FRAMES) + 1)
+  return self:rest()
 end
 
 function Game:disturbance(name, length, cgroup)

@@ -80,6 +80,35 @@ local function is_idle(part)
   return true
 end
 
+---A watch learns the reason for a wait only once a frame is overdue. So a thread's usual waits that
+---have none are taken for the same as its longest that has one, and that ended alike.
+---@param list Part[]
+local function match_unnamed_waits(list)
+  local groups = grouped(list, function(part)
+    local is_plain = part.state == "waiting" and not part.in_fault and not part.transfer
+    return is_plain
+        and ("%d %s %s"):format(part.thread.tid, part.waker and part.waker.tid, part.timed_out)
+      or nil
+  end)
+  for _, alike in pairs(groups) do
+    local unnamed, named = nil, nil
+    for _, part in ipairs(alike) do
+      if part.reason == "interruptible" then
+        unnamed = part
+      elseif is_idle(part) and part.time > (named and named.time or 0) then
+        named = part
+      end
+    end
+    if unnamed and named and unnamed.usual > unnamed.time then
+      local share = 1 - unnamed.time / unnamed.usual
+      for _, field in ipairs { "usual", "usual_count" } do
+        local moved = share * unnamed[field]
+        named[field], unnamed[field] = named[field] + moved, unnamed[field] - moved
+      end
+    end
+  end
+end
+
 ---The wait for a deadline takes whatever is left of the period, so its mean says little. It is a
 ---cause only by what it took beyond its full length.
 ---@param case FrameGroup
@@ -234,6 +263,7 @@ end
 ---@return number total
 function excess.assign(trace, case, typical)
   local list = case.parts
+  match_unnamed_waits(list)
   for _, part in ipairs(list) do
     part.excess, part.shared = math.max(part.time - part.usual, 0), 0
   end

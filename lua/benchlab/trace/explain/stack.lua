@@ -10,44 +10,67 @@ local MOST_SHOWN = 6
 ---@field calls string[] innermost first
 ---@field time number
 ---@field is_wait boolean?
+---@field is_cut boolean? it has only calls that would be left out
 
 ---@param view ThreadView
 ---@param rows Table with `stack` and `time`
 ---@param skips fun(module: string): any whose innermost calls are left out, unless they are all
 ---@param found WeighedStack[] to add to
-local function add(view, rows, skips, found)
+---@param is_wait boolean?
+local function add(view, rows, skips, found, is_wait)
   local totals = rows:where "stack":group("stack", "time = sum(time)")
   local depths, modules, symbols, times =
     view.trace:unwind(totals):values "depth, module, symbol, time"
-  local is_skipping = true
   for i, depth in ipairs(depths) do
     if depth == 0 then
-      found[#found + 1], is_skipping = { calls = {}, time = times[i] }, true
+      found[#found + 1] = { calls = {}, time = times[i], is_wait = is_wait, is_cut = true }
     end
-    if is_skipping and modules[i] and not skips(modules[i]) then
-      found[#found].calls, is_skipping = {}, false
+    local own = found[#found]
+    if own.is_cut and modules[i] and not skips(modules[i]) then
+      own.calls, own.is_cut = {}, nil
     end
-    table.insert(found[#found].calls, symbols[i])
+    table.insert(own.calls, symbols[i])
   end
+end
+
+---A watch has the game's calls for few of many short waits for a disk. Those, and the samples of the
+---same reading or writing, stand for the rest.
+---@param stacks WeighedStack[]
+---@return WeighedStack[]
+local function completed(stacks)
+  local whole, all_time, whole_time = {}, 0, 0
+  for _, each in ipairs(stacks) do
+    whole[#whole + 1] = not each.is_cut and each or nil
+    all_time, whole_time = all_time + each.time, whole_time + (each.is_cut and 0 or each.time)
+  end
+  if whole_time <= 0 then return stacks end
+  for _, each in ipairs(whole) do
+    each.time = each.time * all_time / whole_time
+  end
+  return whole
 end
 
 ---@param view ThreadView
 ---@return WeighedStack[] stacks of its samples and its waits, without the kernel's part
 function stack.weigh(view)
-  local trace, found = view.trace, {}
+  local trace, found, of_files = view.trace, {}, {}
+  local is_system = rules.matcher "wait_code"
   if trace:has "samples" then
     local each = { interval = trace.info.sample_interval or 1e6 }
-    add(view, view.work:select("stack, time = $interval", each), rules.matcher "kernel_code", found)
+    local work = view.work:select("stack, is_file = activity == 'file', time = $interval", each)
+    add(view, work:where "not is_file", rules.matcher "kernel_code", found)
+    add(view, work:where "is_file", is_system, of_files)
   end
   if trace:has "states" then
-    local waits = view.states:where "state == 'waiting'":select "stack, time = dur"
-    local first = #found + 1
-    add(view, waits, rules.matcher "wait_code", found)
-    for i = first, #found do
-      found[i].is_wait = true
-    end
+    local given = { is_disk = rules.matcher "disk_reasons" }
+    local waits = view.states
+      :where "state == 'waiting'"
+      :select("stack, is_disk = $is_disk(reason), time = dur", given)
+    add(view, waits:where "not is_disk", is_system, found, true)
+    add(view, waits:where "is_disk", is_system, of_files, true)
   end
-  return found
+  of_files = completed(of_files)
+  return table.move(of_files, 1, #of_files, #found + 1, found)
 end
 
 ---The function under which at least half of the excess lay, and which is furthest in.

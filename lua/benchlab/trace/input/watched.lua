@@ -8,6 +8,7 @@ local json = require "benchlab.format.json"
 local lfs = require "lfs"
 local output = require "benchlab.system.output"
 local temporary = require "benchlab.system.temporary"
+local units = require "benchlab.format.units"
 
 local watched = {}
 
@@ -24,7 +25,7 @@ watched.FRAMES, watched.INDEX = "frames.log", "run.json"
 ---@field clips SavedClip[] in order of time
 ---@field dropped integer clips that the limit on disk space left no room for
 ---@field windows string? its version, if the run was watched there
----@field problem string? why its list of clips is of no use
+---@field problem string? why its list of clips, or part of that, is of no use
 ---@field sample Trace? its first clip that opens, without tables
 
 ---@param entries string[] of the hooks' log
@@ -63,9 +64,10 @@ end
 ---@param folder string
 ---@param index table
 ---@return SavedClip[] clips without those that have been removed
+---@return string? problem
 local function clips_of(folder, index)
-  local clips = {}
-  for _, clip in ipairs(type(index.clips) == "table" and index.clips or {}) do
+  local clips, listed = {}, type(index.clips) == "table" and index.clips or {}
+  for _, clip in ipairs(listed) do
     local is_named = type(clip) == "table"
       and type(clip.name) == "string"
       and files.is_plain_name(clip.name)
@@ -73,6 +75,7 @@ local function clips_of(folder, index)
     if
       path
       and type(clip.from_ns) == "number"
+      and math.abs(clip.from_ns) < math.huge
       and (
         lfs.attributes(path .. "/" .. capture.RECORDING)
         or lfs.attributes(path .. "/" .. capture.KERNEL_PART)
@@ -82,7 +85,14 @@ local function clips_of(folder, index)
         { path = path, from = clip.from_ns, to = tonumber(clip.to_ns) or math.huge }
     end
   end
-  return clips
+  local unusable =
+    "%s/%s lists %s whose folder is gone, or whose name or from_ns is wrong, so its hitches are not explained"
+  return clips,
+    #clips < #listed and unusable:format(
+      folder,
+      watched.INDEX,
+      units.counted(#listed - #clips, "clip")
+    ) or nil
 end
 
 ---Raises if it is such a folder, but of no use.
@@ -99,6 +109,8 @@ function watched.open(path)
   end
   ---@cast frames -false
   local index, problem = json.read(folder .. "/" .. watched.INDEX)
+  problem = problem
+    and problem .. "; without it, no clip explains a hitch, but the folder of each still opens"
   index = type(index) == "table" and index or {}
   local copy = temporary.folder()
   output.save(copy.path .. "/" .. capture.RECORDING, names_only(frames, index))
@@ -107,7 +119,8 @@ function watched.open(path)
     watched.presents_log(frames.entries, frames.count)
   )
   local dropped = math.tointeger(index.dropped) or 0
-  local run = { copy = copy, clips = clips_of(folder, index), dropped = dropped, problem = problem }
+  local clips, unusable = clips_of(folder, index)
+  local run = { copy = copy, clips = clips, dropped = dropped, problem = problem or unusable }
   run.windows = index.platform == "windows" and tostring(index.kernel) or nil
   return run
 end

@@ -41,8 +41,9 @@ local watched = require "benchlab.trace.input.watched"
 ---@field await fun(self: Watched): integer the game's status
 
 ---How often the chores are done, and the frames are written. An open frame is given to the trigger
----only after `LONG_FRAME`, so that saving a clip does not add to a short hitch.
-local CHORES, FLUSHES, LONG_FRAME = 50000000, 1000000000, 200000000
+---only after `LONG_FRAME`, so that saving a clip does not add to a short hitch. Much later, a flood of
+---events, as from a disk, could have overwritten its start.
+local CHORES, FLUSHES, LONG_FRAME = 50000000, 1000000000, 100000000
 
 ---The pause, speed and step of Lua's collector. Its usual steps would keep a game from a CPU for 2 ms.
 local IN_SMALL_STEPS, AS_USUAL = { 200, 20, 10 }, { 200, 100, 13 }

@@ -124,7 +124,8 @@ static bool parse_event(const char *line, event *e) {
     a->exclude_user = !!(e->flags & BL_NOT_USER);
     a->exclude_idle = !!(e->flags & BL_NOT_IDLE);
     a->exclude_callchain_user = !!(e->flags & BL_WITH_EMPTY_STACK);
-    a->exclude_callchain_kernel = a->exclude_callchain_user || a->exclude_kernel;
+    a->exclude_callchain_kernel =
+        (a->exclude_callchain_user && !(e->flags & BL_WITH_STACK)) || a->exclude_kernel;
     a->precise_ip = e->flags / BL_PRECISION & 3;
     a->context_switch = !!(e->flags & BL_WITH_SWITCHES);
     a->inherit = !!(e->flags & BL_OF_FOLLOWED);

@@ -329,6 +329,21 @@ describe("a missed refresh", function()
     assert_cause("cpu_bound", "libai.so", found)
   end)
 
+  it("is blamed on the work when only the late frame's wait has a reason, as in a watch", function()
+    local is_late = false
+    local found = explain(function(g)
+      g:play(function()
+        g:run(g.render, 4 * MS, "libai.so")
+        is_late = true
+      end, function()
+        g:run(g.render, 14 * MS)
+        wait_for_refresh(g, is_late and "sleep" or "not recorded")
+        is_late = false
+      end)
+    end)
+    assert_cause("cpu_bound", "libai.so", found)
+  end)
+
   it("is blamed on the frame before when the wait comes first in a frame", function()
     assert_cause(
       "cpu_bound",

@@ -51,6 +51,18 @@ describe("the stack of a hitch", function()
     )
   end)
 
+  it("takes the calls of disk waits that have none from the samples of the same reads", function()
+    assert.equal(
+      "load main",
+      modules_of(function(g, render)
+        for _ = 1, 4 do
+          g:run(render, 1 * MS, "ext4_file_read_iter", "libc.so.6", "load", "main")
+          g:wait(render, "disk", 6 * MS)
+        end
+      end)
+    )
+  end)
+
   it("is empty when the thread lacked a CPU", function()
     assert.equal(
       "",

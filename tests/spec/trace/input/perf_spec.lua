@@ -173,6 +173,18 @@ describe("the perf.data reader", function()
     assert.same({ "30000 8192", "30000 8192", "- -", "30000 8192" }, lines(tr.faults, "dur, bytes"))
   end)
 
+  it("ends a stack where frame pointers lead from a program back into the kernel", function()
+    local tr = recordings.open(function(w)
+      w:map(at(1, 40, 0), 0x1000, 0x1000, "/bin/game")
+      w:sample(
+        "cpu-clock",
+        at(5, 40, 0),
+        { ip = KERNEL, stack = { KERNEL, 0x1010, 1 << 63, 0x1020 } }
+      )
+    end)
+    assert.same({ "[kernel]", "game" }, lines(tr:unwind(tr.samples), "module"))
+  end)
+
   it("does not take a fault in the kernel for the end of an earlier one in user code", function()
     local tr = recordings.open(function(w)
       for i, ip in ipairs { 0x401000, KERNEL } do

@@ -60,6 +60,10 @@ describe("a watched run", function()
     local folder = scratch.folder { ["frames.log"] = log, ["run.json"] = "{" }
     local report = cli.json { "trace", "analyze", folder }
     assert.matches("run.json.*no clip explains a hitch", table.concat(report.overview.warnings))
+    local listed = '{"clips": [{"name": "clip-0001", "from_ns": 0}]}'
+    folder = scratch.folder { ["frames.log"] = log, ["run.json"] = listed }
+    report = cli.json { "trace", "analyze", folder }
+    assert.matches("lists 1 clip whose folder is gone", table.concat(report.overview.warnings))
     local index =
       '{"clips":[1,{"name":"../x","from_ns":0},{"name":"gone","from_ns":0}],"dropped":"x"}'
     assert.same({}, assert(open(log, index)).info.run.clips)

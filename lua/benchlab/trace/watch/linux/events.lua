@@ -36,8 +36,10 @@ function watch_events.prepare(preset)
   end
   local switch = events.named(recording.events, "sched:sched_switch")
   if switch and switch.has.empty_stack then
-    -- Waits for a disk are few, and often too short for the watchdog, so they keep their stacks.
-    local rare = { part_of = switch, has = { stack = true, if_uninterruptible = true } }
+    -- Waits for a disk are few, and often too short for the watchdog, so they keep the kernel's part of
+    -- their stacks, which tells their reason. The rest would be wrong without frame pointers.
+    local has = { stack = true, empty_stack = true, if_uninterruptible = true }
+    local rare = { part_of = switch, has = has }
     switch.has.unless_uninterruptible = true
     table.insert(recording.events, setmetatable(rare, { __index = switch }))
   end
