@@ -84,7 +84,7 @@ local function frame_rate(game)
   for _, length in ipairs(lengths) do
     total = total + length
   end
-  return #lengths * 1e9 / math.max(total, 1)
+  return lengths[1] and #lengths * 1e9 / total or 1e3 / SLICE_MS
 end
 
 local function time_cost(name, game, target)
@@ -210,8 +210,11 @@ local function measure_space(game)
   stop_watch(watch)
 end
 
+local GODOT = { "godot3-runner", "--audio-driver", "Dummy", "--path", "tests/bench/stalls/godot" }
+
+-- Each draws the same in every frame.
 local GAMES = {
-  { "Neverball on one core", 2, { "taskset", "-c", environment.game_cpu, "/usr/games/neverball" } },
+  { "Godot on one core", 2, { "taskset", "-c", environment.game_cpu, table.unpack(GODOT) } },
   { "glmark2 on all cores", 5, { "glmark2", "-s", "800x600", "-b", "build:duration=3600" } },
 }
 
