@@ -21,6 +21,20 @@ function drawBar(canvas, graph, at, ms, narrowest = 1) {
 }
 
 /**
+ * Of the frames that start within one pixel, only the longest can be seen.
+ * @param {PlotterEvent["points"]} points in order of time
+ */
+function longestPerPixel(points) {
+  /** @type {Map<number, PlotterEvent["points"][0]>} */
+  const longest = new Map();
+  for (const point of points) {
+    const pixel = Math.floor(point.canvasx * devicePixelRatio);
+    if (point.yval > (longest.get(pixel)?.yval ?? -1)) longest.set(pixel, point);
+  }
+  return longest.values();
+}
+
+/**
  * The longest get their letters first, and the others where there is room.
  * @param {CanvasRenderingContext2D} canvas
  * @param {Graph} graph
@@ -156,7 +170,7 @@ function frameChartSpec({ x, series: [{ y }] }, view) {
       /** @param {PlotterEvent} event */
       plotter({ drawingContext: canvas, dygraph: graph, points }) {
         canvas.fillStyle = themeColour("frames");
-        for (const { xval, yval } of points) drawBar(canvas, graph, xval, yval);
+        for (const { xval, yval } of longestPerPixel(points)) drawBar(canvas, graph, xval, yval);
         drawScenes(canvas, graph, scenes);
         drawHitches(canvas, graph, view);
       },
