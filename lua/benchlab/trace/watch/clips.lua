@@ -96,9 +96,9 @@ function Clips:want(ts, dur, excess)
   local saving = excess < math.huge and self.writer.saving
   if saving and ts < saving.ts + saving.dur and ts + dur > saving.ts then return end
   local current = self.current
-  local is_growing = current and not current.is_ending
-  local is_young = is_growing and ts < current.from + LONGEST
-  local is_within = is_growing and ts < math.min(current.to, current.from + 2 * LONGEST)
+  local growing = current and not current.is_ending and current or nil
+  local is_young = growing and ts < growing.from + LONGEST
+  local is_within = growing and ts < math.min(growing.to, growing.from + 2 * LONGEST)
   local to = ts + math.min(dur, LONGEST) + (is_within and not is_young and JUST_AFTER or AFTER)
   local is_shared = current and (to <= current.to or is_young or is_within)
   local clip = is_shared and current or self.next
