@@ -10,7 +10,7 @@ local temporary = require "benchlab.system.temporary"
 
 local DISTURB = files.split(system.executable()) .. "/stalls/disturb"
 local SMALLEST, LARGEST = 1.6, 20 -- a stalled frame, in ordinary frames
-local FEWEST_FRAMES = 8
+local FEWEST_FRAMES, MOST_RESTS = 8, 10
 local REFRESH, SETTLED_AFTER, PATIENCE = 16666667, 300, 60e9
 
 -- The places in requests.h.
@@ -45,14 +45,15 @@ function Game:wait_for(place, least)
 end
 
 -- Lets it play for a while, and returns how long a frame took. Its own long stalls do not count.
+-- Returns nothing if they go on, as Neverball's sometimes do for good.
 function Game:rest()
-  recorder.pause(150)
-  local start, frames = system.now(), self:get(FRAMES)
-  recorder.pause(math.random(550, 850))
-  frames = self:get(FRAMES) - frames
-  if frames >= FEWEST_FRAMES then return (system.now() - start) / frames end
-  self:wait_for(FRAMES, self:get(FRAMES) + 1)
-  return self:rest()
+  for _ = 1, MOST_RESTS do
+    recorder.pause(150)
+    local start, frames = system.now(), self:get(FRAMES)
+    recorder.pause(math.random(550, 850))
+    frames = self:get(FRAMES) - frames
+    if frames >= FEWEST_FRAMES then return (system.now() - start) / frames end
+  end
 end
 
 function Game:disturbance(name, length, cgroup)
@@ -60,8 +61,7 @@ function Game:disturbance(name, length, cgroup)
   return { "taskset", "-c", cpu, DISTURB, name, self.pid, nanoseconds, cgroup }
 end
 
-function Game:plant(kind)
-  local frame = self:rest()
+function Game:plant(kind, frame)
   local length = (SMALLEST * (LARGEST / SMALLEST) ^ math.random() - 1) * frame // 1
   local stall = { kind = kind.name, start = system.now(), length = length }
   if kind.outside then
@@ -143,7 +143,12 @@ return function(environment, run, capture)
   game.load = run.has_load and failure.check(process.start(game:disturbance("load", 600e9)))
   game:wait_for(FRAMES, SETTLED_AFTER)
   for i, kind in ipairs(choose(environment, run.engine)) do
-    stalls[i] = game:plant(kind)
+    local frame = game:rest()
+    if not frame then
+      print(("%s stays stalled by itself, so it gets only %d stalls."):format(run.name, #stalls))
+      break
+    end
+    stalls[i] = game:plant(kind, frame)
   end
   return stalls
 end
