@@ -147,19 +147,20 @@ static bl_scene find_slow_run(const scene_finder *f, size_t first, size_t count,
                               double long_frame) {
     enum { FEWEST_LOADING = 3, FIRST_FRAMES = 3 };
     bl_scene run = {first, first, BL_PLAY};
-    double total = 0, longest = 0, gap = 0, play = 0;
-    size_t found = 0;
+    double total = 0, gap = 0, play = 0;
+    size_t found = 0, pauses = 0;
     for (size_t i = first; i < count && gap <= 5 * long_frame && play <= 0.6 * long_frame; i++) {
         double frame = (double)f->frames[i];
         gap += frame, play += frame < 0.4 * long_frame ? frame : 0;
         if (frame < long_frame) continue;
-        total += gap, longest = BL_MAX(longest, frame), found++;
+        total += gap, found++, pauses += frame >= f->limits->pause_time;
         run.end = i + 1, gap = play = 0;
     }
-    if (longest >= f->limits->pause_time) run.kind = BL_PAUSE;
+    if (pauses) run.kind = BL_PAUSE;
     if (found >= FEWEST_LOADING && total >= f->limits->loading_time) run.kind = BL_LOADING;
     if (first < FIRST_FRAMES) run = (bl_scene){0, run.end, BL_LOADING};
     if (found >= FEWEST_LOADING && is_slow_play(f, run, total)) run.kind = BL_PLAY;
+    if (first >= FIRST_FRAMES && 2 * pauses > found) run.kind = BL_PAUSE;
     return run;
 }
 

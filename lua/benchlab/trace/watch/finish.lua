@@ -56,7 +56,9 @@ return function(folder, start, names)
       lines[#lines + 1] = ("%s: %s"):format(name, explain.title(found))
     end
   end
+  local has_frames = explainer and explainer.subject.count > 0
+  local otherwise = has_frames and "none of its frames stands out" or "it holds no whole frame"
   terminal.note(
-    lines[1] and table.concat(lines, "\n") or name .. " is saved; none of its frames stands out"
+    lines[1] and table.concat(lines, "\n") or ("%s is saved; %s"):format(name, otherwise)
   )
 end

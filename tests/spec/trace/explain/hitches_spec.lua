@@ -133,6 +133,10 @@ describe("a hitch", function()
     )
   end)
 
+  it("is not judged against frames that each take many seconds, however even", function()
+    assert.same({ {}, "play 400, pause 18" }, { judge { { 400, 25 }, { 18, 40000 } } })
+  end)
+
   it("may be a freeze in play, or be in a game that is slow throughout", function()
     assert.same({ { 201 }, "play 401" }, { judge { { 200, 16 }, { 1, 2500 }, { 200, 16 } } })
     assert.same({ { 51 }, "play 101" }, { judge { { 50, 150 }, { 1, 400 }, { 50, 150 } } })

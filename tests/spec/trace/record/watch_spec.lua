@@ -123,6 +123,7 @@ describe("trace watch", function()
     local ask = 'kill -USR1 $PPID; until [ -e "$0/clip-0001" ]; do sleep 0.05; done'
     local outcome <close> = watch_script(ask, "--disk-limit=0")
     assert.matches("Dropped clip%-0001 to keep within %-%-disk%-limit", succeeded(outcome).err)
+    assert.matches("clip%-0001 is saved; it holds no whole frame", outcome.err)
     assert.same({ 0, 1 }, { outcome.report.overview.clips, outcome.report.overview.dropped_clips })
     assert.is_nil(lfs.attributes(outcome.folder .. "/clip-0001"))
   end)
