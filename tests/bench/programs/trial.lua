@@ -46,8 +46,9 @@ local function of_go(package, name, group)
     assert(count == 1, "this version of Go runs its benchmarks in another way")
     output.save(changed, text .. "\nvar work string\n")
     output.save(scratch.path .. "/overlay.json", json.encode { Replace = { [source] = changed } })
-    local script =
-      'go test -c -vet=off -overlay %s/overlay.json -ldflags "-X testing.work=$2" -o "$3" %s'
+    -- Debian leaves out the time zones that the tests of `time` read.
+    local script = "go test -c -vet=off -tags=timetzdata -overlay %s/overlay.json"
+      .. ' -ldflags "-X testing.work=$2" -o "$3" %s'
     return harnesses.make(
       package:gsub("/", "-"),
       work,
