@@ -116,10 +116,11 @@ describe("a watch on Windows", function()
     "saves a clip at the key, and takes a frame that its own saving delayed for no hitch",
     function()
       local never = scratch.file("never.lua", "return function() end")
-      local env = { STAND_IN_AT = "if seconds == 3 then io.open(state .. '/key', 'w'):close() end" }
-      watch(env, "--pid", pid, "--trigger", never)
+      local PRESS = "pressed = pressed or seconds >= 3 and io.open(state .. '/key', 'w'):close()"
+      watch({ STAND_IN_AT = PRESS }, "--pid", pid, "--trigger", never)
       local clips = json.read(machine.folder .. "/run.json").clips
-      assert(#clips == 1 and clips[1].from_ns <= 2000 * MS and clips[1].to_ns >= 3000 * MS)
+      assert.equal(1, #clips)
+      assert(clips[1].from_ns <= 2000 * MS and clips[1].to_ns >= 3000 * MS)
 
       local writer = { saving = { ts = 10000 * MS, dur = 500 * MS } }
       local queue = require "benchlab.trace.watch.clips" { writer = writer }
