@@ -5,6 +5,7 @@
 -- hash seeds that it happened to get. So both are launched many times, and each launch counts once.
 
 local estimate = require "benchlab.bench.compare.estimate"
+local generator = require "benchlab.bench.compare.random"
 local pilot = require "benchlab.bench.compare.pilot"
 local plan = require "benchlab.bench.compare.plan"
 local sequential = require "benchlab.bench.compare.sequential"
@@ -30,16 +31,6 @@ local WARM_BATCH_NS = 1e6
 ---@field alpha number for the whole suite
 ---@field cases integer in it
 ---@field seed integer
-
----@param seed integer
----@return fun(): number from 0 up to 1
-local function generator(seed)
-  local state = seed
-  return function()
-    state = state * 6364136223846793005 + 1442695040888963407
-    return (state >> 11) / (1 << 53)
-  end
-end
 
 ---Sides that are measured in turns warm up in turns, and the one that is further behind goes next.
 ---A side that finished early would have lost its caches by the time the other was ready.

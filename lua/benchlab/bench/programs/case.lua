@@ -7,6 +7,7 @@ local estimate = require "benchlab.bench.compare.estimate"
 local failure = require "benchlab.system.failure"
 local fields = require "benchlab.format.fields"
 local full_runs = require "benchlab.bench.programs.full_runs"
+local generator = require "benchlab.bench.compare.random"
 local go_names = require "benchlab.bench.results.go_names"
 local machine = require "benchlab.bench.machine"
 local pilot = require "benchlab.bench.programs.pilot"
@@ -68,15 +69,15 @@ end
 
 local CHECKS = { checks.unattributed_stalls, full_runs.check, busy_machine }
 
----The sides take turns at going first.
 ---@param programs BenchProgram[] by side
 ---@param name string
 ---@param request RunRequest
 ---@param launch integer from 1
+---@param first Side
 ---@return RunPair
-local function run_both(programs, name, request, launch)
+local function run_both(programs, name, request, launch, first)
   local _pinned <close> = machine.confine(request.is_pinned and { core_machine.current() })
-  local runs, first, second = {}, 2 - launch % 2, 1 + launch % 2
+  local runs, second = {}, 3 - first
   local function run_second()
     runs[second] = programs[second]:run(name, request.wanted[second], launch, request.watch)
   end
@@ -101,7 +102,7 @@ function program_case.measure(programs, given)
   programs[2]:begin_case()
   terminal.progress(given.title)
   local function run_once(request)
-    return run_both(programs, name, request, 1)
+    return run_both(programs, name, request, 1, 1)
   end
   local how = (takes_requests and pilot.run or pilot.plain)(run_once, rules)
 
@@ -111,7 +112,7 @@ function program_case.measure(programs, given)
   local checking_ns = rules.metric == "time" and how.full and how.full.ns or 0
   local deadline, reread_at = began + rules.limit_ns - checking_ns, began
   local test = sequential.test(rules, (deadline - system.now()) // how.each_ns)
-  local outcome = { launches = {}, plan = how }
+  local outcome, random = { launches = {}, plan = how }, generator(rules.seed)
   repeat
     local start, count = system.now(), #outcome.launches + 1
     terminal.progress(("%s, launch %d"):format(given.title, count))
@@ -120,7 +121,8 @@ function program_case.measure(programs, given)
       programs[2]:reread()
       reread_at = start + math.max(REREAD_NS, (system.now() - start) / REREAD_SHARE)
     end
-    local runs = run_both(programs, name, how, count)
+    -- In any fixed order, a rhythm of the machine could favour one side in launch after launch.
+    local runs = run_both(programs, name, how, count, random() < 0.5 and 1 or 2)
     outcome.launches[count] =
       estimate.launch(sample_pairs(runs, how, rules.metric), how, rules.metric)
     outcome.estimate, outcome.verdict =

@@ -23,6 +23,9 @@ local LONG_RUNS, APART, GROWTH = 5, 1.05, 8
 ---sides allocate alike, both miss as much. Elsewhere a sample allocates this much, to pay for them.
 local ALLOCATES_ALIKE, COLLECTED_BYTES = 0.1, 16 << 20
 
+---Sides whose costs are within this factor get the same number of iterations.
+local NEAR = 2
+
 local MOST_ITERATIONS = 1000000000
 
 ---How to run the two sides once.
@@ -48,6 +51,7 @@ local MOST_ITERATIONS = 1000000000
 ---@field is_pinned boolean
 ---@field never_waits boolean
 ---@field costs number[] by side, the least that an operation has taken, and so the least disturbed
+---@field are_near boolean? in some run since they were calibrated
 local Pilot = {}
 Pilot.__index = Pilot
 
@@ -61,7 +65,7 @@ function pilot.wanted(costs, sample_ns, run_ns)
   local slowest, wanted = math.max(costs[1], costs[2]), {}
   local samples = math.ceil((run_ns or 1) / math.max(sample_ns, slowest))
   for side = 1, 2 do
-    local cost = slowest < 2 * math.min(costs[1], costs[2]) and slowest or costs[side]
+    local cost = slowest < NEAR * math.min(costs[1], costs[2]) and slowest or costs[side]
     local iterations = math.ceil(math.min(sample_ns / math.max(cost, 0.01), MOST_ITERATIONS))
     wanted[side] = { samples = samples, iterations = iterations, ns = sample_ns }
   end
@@ -70,14 +74,36 @@ end
 
 ---@param sample_ns number
 ---@param run_ns number?
+---@return Wanted[]
+function Pilot:wanted(sample_ns, run_ns)
+  local slowest = math.max(self.costs[1], self.costs[2])
+  return pilot.wanted(self.are_near and { slowest, slowest } or self.costs, sample_ns, run_ns)
+end
+
+---@param request RunRequest
+---@return RunPair
+---@return number[] least by side, the cost in its fastest sample
+function Pilot:learn_costs(request)
+  local runs, least = self.run(request), {}
+  for side, run in ipairs(runs) do
+    least[side] = stats.quantile(run.values["ns/op"], 0)
+    self.costs[side] = math.min(self.costs[side], least[side])
+  end
+  return runs, least
+end
+
+---One lucky sample can halve a side's cost, and the longer samples that it then got would make it
+---look slower in every launch. So the sides are far apart only if every run says so.
+---@param sample_ns number
+---@param run_ns number?
 ---@param watch fun(child: Process)?
 ---@return RunPair
 function Pilot:try(sample_ns, run_ns, watch)
-  local wanted = pilot.wanted(self.costs, sample_ns, run_ns)
-  local runs = self.run { wanted = wanted, is_pinned = self.is_pinned, watch = watch }
-  for side, run in ipairs(runs) do
-    self.costs[side] = math.min(self.costs[side], stats.quantile(run.values["ns/op"], 0))
-  end
+  local wanted = self:wanted(sample_ns, run_ns)
+  local runs, least =
+    self:learn_costs { wanted = wanted, is_pinned = self.is_pinned, watch = watch }
+  local slower = self.costs[1] > self.costs[2] and 1 or 2
+  self.are_near = self.are_near or least[slower] < NEAR * least[3 - slower]
   return runs
 end
 
@@ -96,7 +122,8 @@ function Pilot:calibrate()
   self.costs = { runs_of.cost(runs[1]), runs_of.cost(runs[2]) }
   while not are_long(runs) do
     local before = self.costs[1] * self.costs[2]
-    runs = self:try(SAMPLE_NS, 5 * SAMPLE_NS)
+    local wanted = self:wanted(SAMPLE_NS, 5 * SAMPLE_NS)
+    runs = self:learn_costs { wanted = wanted, is_pinned = self.is_pinned }
     if self.costs[1] * self.costs[2] >= before / 2 then break end
   end
   return runs
@@ -224,7 +251,7 @@ function pilot.run(run, rules)
   local is_on_one_cpu = self.is_pinned or is_single and type(rules.cpus) == "table"
   local is_running = never_waits and (is_on_one_cpu or runs_of.both(long, runs_of.has_one_thread))
   local made = timed_plan(long, is_running, longest_ns)
-  made.wanted = pilot.wanted(self.costs, sample_ns, not is_long and RUN_NS or nil)
+  made.wanted = self:wanted(sample_ns, not is_long and RUN_NS or nil)
   made.is_pinned = self.is_pinned
   made.overlaps = may_overlap and is_on_one_cpu and longest_ns == SAMPLE_NS
   local pair_ns = long[1].outcome.elapsed_ns + long[2].outcome.elapsed_ns
@@ -233,7 +260,7 @@ function pilot.run(run, rules)
     + pair_ns * math.max(sample_ns, RUN_NS) / LONG_NS
   if not may_overlap and runs_of.measured(long[2]) < full_runs.LENGTH_NS / 2 then
     local length_ns, ns = full_runs.length(pair_ns, LONG_NS, rules.limit_ns)
-    made.full = length_ns > LONG_NS and { wanted = pilot.wanted(self.costs, length_ns), ns = ns }
+    made.full = length_ns > LONG_NS and { wanted = self:wanted(length_ns), ns = ns }
     made.full_ratios = {}
   end
   -- A run's first sample is its warm-up, unless it has hardly any others.

@@ -64,6 +64,19 @@ describe("the first runs of a program", function()
     assert.equal(made.wanted[1].iterations, made.wanted[2].iterations)
   end)
 
+  it("give the sides different iterations only if every run shows them far apart", function()
+    local lucky, samples = {}, 0
+    function lucky.cost()
+      samples = samples + 1
+      return samples == 4 and 30 or 100
+    end
+    local made = plan(steady(100), lucky)
+    assert.same({ 4000, 4000 }, { made.wanted[1].iterations, made.wanted[2].iterations })
+    assert.same(made.full.wanted[1], made.full.wanted[2])
+    made = plan(steady(100), steady(25))
+    assert.same({ 4000, 16000 }, { made.wanted[1].iterations, made.wanted[2].iterations })
+  end)
+
   it("lengthen samples until they hold what only long ones saw", function()
     local collecting = {}
     function collecting.cost(iterations)

@@ -93,10 +93,22 @@ describe("ab --programs", function()
         { { "BenchmarkGone" }, { "BenchmarkNew" } },
         { comparison.only_old, comparison.only_new }
       )
-      assert.same({ 1, ("1\n2\n2\n1\n"):rep(6) }, { outcome.status, files.read(log) })
+      assert.same({ 1, 2 * 12 }, { outcome.status, select(2, files.read(log):gsub("\n", "")) })
       assert.matches("identical", ab({ old, old }).warnings[1])
     end
   )
+
+  it_with_scripts("takes no rhythm of the machine for a change", function()
+    for phase = 0, 3 do
+      -- Two runs are fast and the next two slow, whichever program makes them.
+      local text = "echo >>%s; echo BenchmarkA 5 $((100 + ($(wc -l <%s) + %d) / 2 %% 2 * 50)) ns/op"
+      local log = scratch.file "log"
+      local old = script(text:format(log, log, phase))
+      local new = script(text:format(log, log, phase) .. "\n")
+      local verdict = ab({ old, new, "--seed=1" }).results[1].verdict
+      assert(verdict == "inconclusive" or verdict == "unchanged", verdict)
+    end
+  end)
 
   local ADAPTER = [[
     return {
