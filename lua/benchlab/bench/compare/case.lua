@@ -24,7 +24,6 @@ local case = {}
 ---@field threshold number
 ---@field alpha number
 ---@field cases integer that share alpha
----@field seed integer
 ---@field sample_children ChildSampler? with --why
 
 ---@param outcome PairedOutcome
@@ -78,6 +77,7 @@ function case.measure(pool, given)
       terminal.progress(("%s, launch %d"):format(given.title, done + 1))
     end,
     now = system.now,
+    seed = pool.options.seed,
     is_command = given.kind == "command",
     may_pin = given.cpus == nil and given.kind ~= "command",
   }, { __index = given }) --[[@as PairedRules]]

@@ -101,7 +101,6 @@ local function rules_for(old, new, rules)
     launches = rules.launches,
     threshold = chosen.threshold / 100,
     alpha = rules.alpha,
-    seed = rules.seed,
     sample_children = rules.sample_children,
   }
 end

@@ -90,9 +90,10 @@ end
 ---Raises when a side fails, with its label.
 ---@param programs BenchProgram[] by side
 ---@param given CaseRules
+---@param seed integer
 ---@return Compared
 ---@return ProgramPlan
-function program_case.measure(programs, given)
+function program_case.measure(programs, given, seed)
   local _confined <close> = machine.confine(given.cpus)
   local own = { now = system.now, may_pin = given.cpus == nil }
   local rules = setmetatable(own, { __index = given }) --[[@as PairedRules]]
@@ -112,7 +113,7 @@ function program_case.measure(programs, given)
   local checking_ns = rules.metric == "time" and how.full and how.full.ns or 0
   local deadline, reread_at = began + rules.limit_ns - checking_ns, began
   local test = sequential.test(rules, (deadline - system.now()) // how.each_ns)
-  local outcome, random = { launches = {}, plan = how }, generator(rules.seed)
+  local outcome, random = { launches = {}, plan = how }, generator(seed)
   repeat
     local start, count = system.now(), #outcome.launches + 1
     terminal.progress(("%s, launch %d"):format(given.title, count))

@@ -52,7 +52,7 @@ function programs.compare(old, new, rules)
     )
   end
   return cases.measure_each(comparison, shared, rules, function(given)
-    local result, plan = program_case.measure(both, given)
+    local result, plan = program_case.measure(both, given, rules.seed)
     shared_files.check(result, { both[1]:code_files(), both[2]:code_files() }, { old, new })
     why.explain(result, given, profiles.round, { programs = both, plan = plan })
     return result
