@@ -84,7 +84,7 @@ describe("ab --programs", function()
         "echo %s >>%s; printf 'BenchmarkA-2 5 %d ns/op\\nBenchmarkB 5 7 ns/op\\nBenchmark%s 1 1 ns/op\\n'"
       local old, new =
         script(lines:format(1, log, 100, "Gone")), script(lines:format(2, log, 150, "New"))
-      local comparison, outcome = ab { old, new }
+      local comparison, outcome = ab { old, new, "--seed=1" }
       assert.same(
         { ["BenchmarkA-2"] = "100 +50.0% regressed", BenchmarkB = "7 +0.0% unchanged" },
         changes(comparison)
@@ -93,7 +93,8 @@ describe("ab --programs", function()
         { { "BenchmarkGone" }, { "BenchmarkNew" } },
         { comparison.only_old, comparison.only_new }
       )
-      assert.same({ 1, 2 * 12 }, { outcome.status, select(2, files.read(log):gsub("\n", "")) })
+      local launches = files.read(log):gsub("(%d)\n(%d)\n", "%1%2 ")
+      assert.same({ 1, "12 21 21 12 21 21 21 12 21 12 21 21 " }, { outcome.status, launches })
       assert.matches("identical", ab({ old, old }).warnings[1])
     end
   )
